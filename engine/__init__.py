@@ -1,0 +1,1 @@
+"""Everything that works without a screen. Never imports Qt or the window."""

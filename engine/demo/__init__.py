@@ -1,0 +1,1 @@
+"""The real dsh runtime with a scripted model, in a throwaway home."""

@@ -1,0 +1,1 @@
+"""Our footing in a dsh home: mounting the bridge, checking the set-up, reading logs."""

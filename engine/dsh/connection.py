@@ -1,0 +1,172 @@
+"""Connects a dsh home to this installation, keeps that current, and disconnects it."""
+
+import json
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dsh_guard import resources
+from dsh_guard.engine import files
+from dsh_guard.engine.dsh import patch
+from dsh_guard.engine.home import PATCH_NAME, Home
+from dsh_guard.engine.host import election
+from dsh_guard.engine.host.client import Client, NoEngine
+from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.settings import document
+from dsh_guard.engine.settings.layers import REMINDER_PLUGIN, patch_rows
+from dsh_guard.engine.settings.lock import locked
+from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS, TOKENS, Values
+
+ORIGINAL_PLUGINS = ("dsh-turn-budget", REMINDER_PLUGIN, "dsh-loop-continue")
+PRESETS: dict[str, Values] = {
+    "baseline": {STEPS: 24, CALLS: 40, TOKENS: None, ON_LIMIT: "block"},
+    "roomy": {STEPS: 100, CALLS: 200, TOKENS: 5_000_000, ON_LIMIT: "block"},
+    "watch": {ON_LIMIT: "watch"},
+}
+# Without a package.json beside the bridge, dsh 0.1.5 picks up a stray one higher up.
+_PACKAGE = b'{"name": "dsh-guard-bridge", "version": "1.0.0", "private": true}\n'
+
+
+def bridge_path(home: Home) -> Path:
+    return home.guard / "bridge.mjs"
+
+
+def launch_path(home: Home) -> Path:
+    return home.guard / "launch.json"
+
+
+def launch_record() -> dict[str, Any]:
+    """How the bridge starts an engine, and the paths whose absence means that the app is gone."""
+    return {
+        "command": [sys.executable, "-P", "-m", "dsh_guard.gui", "serve", "--exit-when-idle"],
+        "needs": [sys.executable, str(resources.FOLDER / "bridge.mjs")],
+    }
+
+
+def is_connected(home: Home) -> bool:
+    try:
+        found = document.read(home.patch)
+        row = patch.our_row(found)
+    except GuardError:
+        return False
+    if row is None or patch.is_disabled(found):
+        return False
+    return bool(row["name"] == bridge_path(home).as_uri()) and bridge_path(home).exists()
+
+
+def connect(home: Home) -> None:
+    """The bridge is written before its row: dsh 0.1.5 does not boot on a row without its file."""
+    url = bridge_path(home).as_uri()
+    with locked(home, home.patch):
+        found = document.read(home.patch)
+        row = patch.our_row(found)
+        if patch.is_disabled(found):
+            raise GuardError(patch.disabled_message(home.patch))
+        _install(home)
+        if row and row["name"] == url:
+            return
+        added, undo = patch.add_row(patch.remove_row(found, None), url)
+        files.write_record(_undo_path(home), {"undo": undo, "created": not home.patch.exists()})
+        files.replace_file(home.patch, added.encode())
+
+
+def refresh(home: Home) -> None:
+    """After an upgrade or a move, point a connected home at this installation."""
+    with suppress(GuardError, OSError):  # `doctor` reports what is left out of date
+        if launch_path(home).exists() or is_connected(home):
+            _install(home)
+
+
+def disconnect(home: Home) -> bool:
+    """Whether there was a row to remove."""
+    had_row = patch.our_row(document.read(home.patch)) is not None
+    if had_row:
+        with locked(home, home.patch):
+            found, record = document.read(home.patch), files.read_record(_undo_path(home))
+            undo = record.get("undo")
+            if record.get("created") and undo and found.text == undo[0]:
+                home.patch.unlink()
+            else:
+                removed = patch.remove_row(found, undo and (undo[0], undo[1]))
+                files.replace_file(home.patch, removed.encode())
+    for path in (*_installed(home), launch_path(home), _undo_path(home)):
+        path.unlink(missing_ok=True)
+    return had_row
+
+
+def purge(home: Home) -> None:
+    """Remove everything under `guard/` but the backups. A headless engine is asked to leave."""
+    if not home.guard.exists():
+        return
+    with suppress(NoEngine), Client(home, "command") as client:
+        if not client.request("leave"):
+            raise GuardError(phrase("Close the dsh-guard window, then purge again."))
+    lock = election.claim(home, wait=5)
+    if lock is None:
+        raise GuardError(phrase("Close the dsh-guard window, then purge again."))
+    lock.release()
+    for path in home.guard.iterdir():
+        if path != home.backups:
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    if not home.backups.exists():
+        home.guard.rmdir()
+
+
+def outdated_files(home: Home) -> list[Path]:
+    return [
+        path
+        for path, content in _installed(home).items()
+        if not path.exists() or path.read_bytes() != content
+    ]
+
+
+def original_plugins(home: Home) -> list[tuple[str, str]]:
+    """Each original plugin that is still mounted, with its profile (empty for all profiles)."""
+    shared = _rows(home.patch)
+    found = [(name, "") for name in _mounted(shared, [])]
+    for folder in home.profile_folders():
+        try:
+            manifest = json.loads((folder / "package.json").read_bytes())
+            bundles = list(manifest["dsh"]["profile"]["bundles"])
+        except (OSError, ValueError, KeyError, TypeError):
+            bundles = []
+        names = _mounted([*_rows(folder / PATCH_NAME), *shared], bundles)
+        found += [(name, folder.name) for name in names if (name, "") not in found]
+    return found
+
+
+def _mounted(rows: list[dict[Any, Any]], bundles: list[Any]) -> list[str]:
+    disabled = [row.get("id") for row in rows if row.get("disabled") is True]
+    named = [row.get("name") for row in rows if row.get("id") not in disabled]
+    return [
+        name
+        for name in ORIGINAL_PLUGINS
+        if name in named or (name in bundles and name.rpartition("dsh-")[2] not in disabled)
+    ]
+
+
+def _rows(path: Path) -> list[dict[Any, Any]]:
+    try:
+        return [row for row, _ in patch_rows(document.read(path))]
+    except GuardError:
+        return []
+
+
+def _installed(home: Home) -> dict[Path, bytes]:
+    bridge = (resources.FOLDER / "bridge.mjs").read_bytes()
+    return {home.guard / "package.json": _PACKAGE, bridge_path(home): bridge}
+
+
+def _install(home: Home) -> None:
+    home.make_guard_folder()
+    if files.read_record(launch_path(home)) != launch_record():
+        files.write_record(launch_path(home), launch_record())
+    for path in outdated_files(home):
+        files.replace_file(path, _installed(home)[path])
+    (home.guard / "stood-down").unlink(missing_ok=True)
+
+
+def _undo_path(home: Home) -> Path:
+    return home.guard / "connection.json"

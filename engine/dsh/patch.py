@@ -1,0 +1,99 @@
+"""Adds our row to the home's `cordis.patch.yml`, and takes it out again, byte for byte."""
+
+import os.path
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.settings import splice
+from dsh_guard.engine.settings.document import Document, Node
+from dsh_guard.engine.settings.layers import patch_rows
+
+ROW_ID = "dsh-guard"
+Undo = tuple[str, str]
+"""The text that adding the row put in, and the text that it replaced."""
+
+
+def our_row(patch: Document) -> dict[Any, Any] | None:
+    return next((row for row, _ in patch_rows(patch) if _is_ours(row)), None)
+
+
+def is_disabled(patch: Document) -> bool:
+    return any(
+        row.get("id") == ROW_ID and row.get("disabled") is True for row, _ in patch_rows(patch)
+    )
+
+
+def disabled_message(path: Path) -> Phrase:
+    return phrase("A row in {file} disables dsh-guard. Remove its disabled: true.", file=str(path))
+
+
+def add_row(patch: Document, url: str) -> tuple[Document, Undo]:
+    row = {"insert": [{"id": ROW_ID, "name": url}]}
+    item = f"insert: [{{id: {ROW_ID}, name: {splice.inline(url)}}}]"
+    added = splice.first_verified(patch, _with_row(patch, item), [[*(patch.data or []), row]])
+    start = len(os.path.commonprefix([patch.text, added.text]))
+    old, new = patch.text[start:], added.text[start:]
+    shared = len(os.path.commonprefix([old[::-1], new[::-1]]))
+    return added, (new[: len(new) - shared], old[: len(old) - shared])
+
+
+def remove_row(patch: Document, undo: Undo | None) -> Document:
+    """The result is always a list: dsh does not boot on an empty patch file."""
+    while (found := _locate(patch)) and patch.root:
+        parent, node = found
+        top = patch.root
+        if parent is top:
+            rows = [child.data for child in top.children if child is not node]
+        else:
+            kept = [child.data for child in parent.children if child is not node]
+            rows = [
+                child.data | {"insert": kept} if parent in child.children else child.data
+                for child in top.children
+            ]
+        patch = splice.first_verified(patch, _without(patch, parent, node, undo), [rows])
+    return patch
+
+
+def _is_ours(row: object) -> bool:
+    return isinstance(row, dict) and row.get("id") == ROW_ID and "name" in row
+
+
+def _locate(patch: Document) -> tuple[Node, Node] | None:
+    """The list that holds our row, and the item to take out of it."""
+    if our_row(patch) is None or patch.root is None:
+        return None
+    for top in patch.root.children:
+        inserted = top.entry("insert")
+        rows = inserted[1] if inserted and inserted[1].kind == "list" else None
+        for node in rows.children if rows else [top]:
+            if _is_ours(node.data):
+                return (rows, node) if rows and len(rows.children) > 1 else (patch.root, top)
+    raise GuardError(splice.cannot_change(patch))
+
+
+def _with_row(patch: Document, item: str) -> Iterator[str]:
+    text, root = patch.text, patch.root
+    if root and root.flow and root.children:
+        yield splice.with_flow_item(text, root, f"{{{item}}}")
+    elif root and root.children:
+        line = " " * (root.start - splice.line_start(text, root.start)) + f"- {item}"
+        yield splice.with_lines(patch, len(text), [line])
+        yield splice.with_lines(patch, splice.line_end(text, root.end)[1], [line])
+    else:
+        if root:
+            yield f"{text[: root.start]}- {item}{text[root.end :]}"
+            yield f"{text[: root.start]}[{{{item}}}]{text[root.end :]}"
+        yield splice.with_lines(patch, len(text), [f"- {item}"])
+
+
+def _without(patch: Document, parent: Node, node: Node, undo: Undo | None) -> Iterator[str]:
+    text = patch.text
+    if undo and undo[0] in text:
+        yield text.replace(*undo, 1)
+    dash = re.search(r"-\s+\Z", text[: node.start])
+    start = dash.start() if dash and not parent.flow else node.start
+    yield from splice.without(patch, parent, start, node)
+    yield f"{text[:start]}[]{text[node.end :]}"

@@ -1,0 +1,1 @@
+"""The rules. Pure: no IO, clock or thread."""

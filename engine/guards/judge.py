@@ -1,0 +1,110 @@
+"""What the judge is asked about a turn's ending, and what its answer means."""
+
+import re
+from collections import Counter
+from typing import Any, TypedDict
+
+from dsh_guard.engine.guards.ledger import Turn
+from dsh_guard.engine.guards.text import clean, clip
+from dsh_guard.engine.guards.usage import Tokens, revised
+from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.settings.schema import LoopContinue
+
+KEPT_STEPS = 100
+MAX_TOOLS_CHARS = 200
+_DECORATION = " \t\r\n\"'`*_“”‘’「」.!?,;:。！？，；：…"
+
+
+class Ending(TypedDict):
+    """All that any settings can show the judge. `tools` has a line for each of the newest steps."""
+
+    request: str
+    steps: int
+    tools: list[str]
+    text: str
+
+
+class Route(TypedDict):
+    provider: str
+    model: str
+
+
+class JudgeCall(Route):
+    system: str
+    input: str
+    maxTokens: int
+    temperature: float
+
+
+class Verdict(TypedDict):
+    """`value` is None for no verdict, and then `cause` says why."""
+
+    value: bool | None
+    cause: Phrase | None
+    answer: str
+    tokens: int | None
+    seconds: float
+
+
+def ending_of(turn: Turn) -> Ending:
+    tools = [tool_line(step.tools) for step in turn.steps[-KEPT_STEPS:]]
+    return {"request": turn.request, "steps": len(turn.steps), "tools": tools, "text": turn.text}
+
+
+def tool_line(names: list[str]) -> str:
+    if len(names) < 2:
+        return "".join(names)[:MAX_TOOLS_CHARS]
+    counted = (name if n == 1 else f"{name} x{n}" for name, n in Counter(names).items())
+    return ", ".join(counted)[:MAX_TOOLS_CHARS]
+
+
+def summary(ending: Ending, loop: LoopContinue) -> str:
+    shown = ending["tools"][-loop.max_steps :]
+    hidden = ending["steps"] - len(shown)
+    lines = [f"(steps before {hidden + 1} are not shown)"] if hidden > 0 else []
+    lines += [f"step {n}: {tools or 'no tool call'}" for n, tools in enumerate(shown, hidden + 1)]
+    return "\n\n".join(
+        [
+            f"User request:\n{ending['request'] or '(none)'}",
+            "Tool calls per step:\n" + "\n".join(lines),
+            f"Last message:\n{clip(ending['text'], loop.max_tail_chars)}",
+        ]
+    )
+
+
+def call_for(ending: Ending, loop: LoopContinue, conversation: Route) -> JudgeCall:
+    return {
+        "provider": loop.judge_provider or conversation["provider"],
+        "model": loop.judge_model or conversation["model"],
+        "system": loop.judge_prompt,
+        "input": summary(ending, loop),
+        "maxTokens": loop.judge_max_tokens,
+        "temperature": loop.judge_temperature,
+    }
+
+
+def no_verdict(cause: Phrase, seconds: float) -> Verdict:
+    return {"value": None, "cause": cause, "answer": "", "tokens": None, "seconds": seconds}
+
+
+def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
+    """`reply` is what the bridge gathered from the stream: text, finish, error and usage."""
+    answer = clean(reply.get("text"), 4000)
+    word = re.sub(r"(?is)\A.*</think>", "", answer).strip(_DECORATION).lower()
+    cause = None
+    if reply.get("error"):
+        cause = phrase("The judge call failed: {error}", error=clean(reply["error"], 500))
+    elif reply.get("finish") == "max-tokens":
+        cause = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
+    elif not word:
+        cause = phrase("The answer was empty.")
+    elif word not in ("true", "false"):
+        cause = phrase("The answer was neither true nor false.")
+    usage: Tokens | None = revised(None, reply.get("usage"))
+    return {
+        "value": None if cause else word == "true",
+        "cause": cause,
+        "answer": answer,
+        "tokens": usage.counted() if usage else None,
+        "seconds": seconds,
+    }

@@ -1,0 +1,1 @@
+"""Finished turns: storing them, and asking what other limits would have done."""

@@ -1,0 +1,22 @@
+"""One engine per home: whoever holds this lock hosts it. The OS frees the lock after a crash."""
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from dsh_guard.engine.home import Home
+
+
+def claim(home: Home, name: str = "engine", wait: float = 0) -> BaseFileLock | None:
+    """The held lock, or None if another process has it."""
+    lock = FileLock(home.make_guard_folder() / f"{name}.lock", thread_local=False, mode=0o600)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        return None
+    return lock
+
+
+def is_taken(home: Home) -> bool:
+    lock = claim(home)
+    if lock:
+        lock.release()
+    return lock is None

@@ -1,0 +1,1 @@
+"""Labelled turn endings, and comparing two judge prompts on them."""

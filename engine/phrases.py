@@ -1,0 +1,36 @@
+"""Sentences for people, kept as a template and values so that the window can translate them."""
+
+from collections.abc import Callable
+from typing import TypedDict
+
+
+class Phrase(TypedDict):
+    template: str
+    values: "dict[str, str | int | Phrase]"
+
+
+def phrase(template: str, **values: "str | int | Phrase") -> Phrase:
+    """Mark `template` for translation. It must be a literal; outside text goes in `values`."""
+    return {"template": template, "values": values}
+
+
+def render(said: Phrase, translate: Callable[[str], str] = str) -> str:
+    values = {
+        name: render(value, translate) if isinstance(value, dict) else value
+        for name, value in said["values"].items()
+    }
+    return translate(said["template"]).format(**values)
+
+
+class GuardError(Exception):
+    """A failure that the user can act on. It is shown as its sentence, never as a traceback."""
+
+    def __init__(self, said: Phrase) -> None:
+        super().__init__(render(said))
+        self.phrase = said
+
+
+def explain(error: Exception) -> Phrase:
+    if isinstance(error, GuardError):
+        return error.phrase
+    return phrase("{detail}", detail=str(error) or type(error).__name__)

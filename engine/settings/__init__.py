@@ -1,0 +1,1 @@
+"""What the settings are, and how the files that hold them are read and written."""

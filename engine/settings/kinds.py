@@ -1,0 +1,130 @@
+"""The kinds of value that a setting can hold, and what each accepts from a file or a person."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from pydantic_core import CoreSchema, core_schema
+
+from dsh_guard.engine.phrases import GuardError, phrase
+
+Value = bool | int | float | str | None
+MAX_SAFE_INTEGER = 2**53 - 1
+MAX_PROMPT_CHARS = 100_000
+_AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([km]?)")
+_SCALES = {"": 1, "k": 1000, "m": 1_000_000}
+
+
+class Kind:
+    """Annotates a settings field, and is that field's pydantic validator."""
+
+    def parse(self, raw: object) -> Value:
+        raise NotImplementedError
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(self.parse)
+
+
+@dataclass(frozen=True)
+class Count(Kind):
+    low: int = 1
+    high: int = MAX_SAFE_INTEGER
+
+    def parse(self, raw: object) -> int | None:
+        number = self._number(raw)
+        if number is not None and self.low <= number <= self.high and number == int(number):
+            return int(number)
+        raise self._refusal()
+
+    def _number(self, raw: object) -> Decimal | float | None:
+        if isinstance(raw, str):
+            found = _AMOUNT.fullmatch(raw.strip().lower())
+            if not found or (found[3] and not isinstance(self, TokenLimit)):
+                return None
+            return Decimal(found[1].replace(",", "") + (found[2] or "")) * _SCALES[found[3]]
+        return raw if isinstance(raw, int | float) and not isinstance(raw, bool) else None
+
+    def _refusal(self) -> GuardError:
+        if self.high == MAX_SAFE_INTEGER:
+            return GuardError(phrase("Use a whole number, 1 or more."))
+        return GuardError(
+            phrase("Use a whole number from {low} to {high}.", low=self.low, high=self.high)
+        )
+
+
+@dataclass(frozen=True)
+class Limit(Count):
+    """A count that can be off. `usual` is where it starts when it is switched on."""
+
+    usual: int = 1
+
+    def parse(self, raw: object) -> int | None:
+        if raw is None or (isinstance(raw, str) and raw.strip().lower() in ("off", "null")):
+            return None
+        return super().parse(raw)
+
+    def _refusal(self) -> GuardError:
+        return GuardError(phrase("Use a whole number, 1 or more, or off."))
+
+
+class TokenLimit(Limit):
+    def _refusal(self) -> GuardError:
+        return GuardError(phrase("Use a token count such as 250000, 250k or 2M, or off."))
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    low: int
+    high: int
+
+    def parse(self, raw: object) -> float:
+        try:
+            number = float(str(raw))
+        except ValueError:
+            number = math.nan
+        if self.low <= number <= self.high:
+            return number
+        raise GuardError(phrase("Use a number from {low} to {high}.", low=self.low, high=self.high))
+
+
+class Switch(Kind):
+    def parse(self, raw: object) -> bool:
+        word = str(raw).strip().lower()
+        if word not in ("true", "yes", "on", "false", "no", "off"):
+            raise GuardError(phrase("Use true or false."))
+        return word in ("true", "yes", "on")
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    names: tuple[str, ...]
+
+    def parse(self, raw: object) -> str:
+        word = str(raw).strip().lower()
+        if word not in self.names:
+            raise GuardError(phrase("Use one of: {names}.", names=", ".join(self.names)))
+        return word
+
+
+class Prompt(Kind):
+    def parse(self, raw: object) -> str:
+        if not isinstance(raw, str) or not raw.strip():
+            raise GuardError(phrase("Write some text, or reset this to the built-in wording."))
+        if len(raw) > MAX_PROMPT_CHARS:
+            raise GuardError(phrase("Keep it within {most:,} characters.", most=MAX_PROMPT_CHARS))
+        if re.search("[\ud800-\udfff]", raw):
+            raise GuardError(phrase("This is not valid Unicode text."))
+        return raw
+
+
+class Name(Kind):
+    """A provider or model id. Nothing means: follow the conversation."""
+
+    def parse(self, raw: object) -> str | None:
+        if raw is None:
+            return None
+        if not isinstance(raw, str) or not raw.isprintable() or len(raw) > 200:
+            raise GuardError(phrase("Use a name on one line, of up to 200 characters."))
+        return None if raw.strip() in ("", "null") else raw.strip()

@@ -1,0 +1,348 @@
+"""Every setting, declared once. Cards, commands and the manual's table derive from `OPTIONS`."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from dsh_guard import resources
+from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.settings.kinds import (
+    Choice,
+    Count,
+    Kind,
+    Limit,
+    Name,
+    Number,
+    Prompt,
+    Switch,
+    TokenLimit,
+    Value,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """How a field is presented: on which card, under what label, with what help."""
+
+    card: str
+    label: Phrase
+    help: Phrase
+    advanced: bool = False
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
+
+
+class TurnBudget(_Section):
+    max_steps_per_turn: Annotated[
+        int | None,
+        Limit(usual=24),
+        Shown("budget", phrase("Steps per turn"), phrase("Model requests that one turn may make.")),
+    ] = 24
+    max_tool_calls_per_turn: Annotated[
+        int | None,
+        Limit(usual=40),
+        Shown(
+            "budget",
+            phrase("Tool calls per turn"),
+            phrase("Further calls are denied, and the model gets one step to answer."),
+        ),
+    ] = 40
+    max_provider_tokens_per_turn: Annotated[
+        int | None,
+        TokenLimit(usual=2_000_000),
+        Shown(
+            "budget",
+            phrase("Tokens per turn"),
+            phrase("Input, cache and output, as the provider reports them. Takes 250k or 2M."),
+        ),
+    ] = None
+    on_limit: Annotated[
+        str,
+        Choice(("block", "ask", "watch")),
+        Shown(
+            "budget",
+            phrase("At a limit"),
+            phrase("Stop the turn, hold it for your answer, or only record it."),
+        ),
+    ] = "block"
+    ask_seconds: Annotated[
+        int,
+        Count(),
+        Shown(
+            "budget",
+            phrase("Seconds to wait for an answer"),
+            phrase("Then a held turn stops. With no window open it stops at once."),
+        ),
+    ] = 90
+    wrap_up: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "budget",
+            phrase("Announce the last step"),
+            phrase("Tell the model when a step is its last, and deny tools in it."),
+        ),
+    ] = False
+    count_cache_reads: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "budget",
+            phrase("Count cache reads"),
+            phrase("Whether cached input counts against the token limits."),
+        ),
+    ] = True
+    include_subagents: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "budget",
+            phrase("Include subagents"),
+            phrase("Their tokens also count against the turn that started them."),
+        ),
+    ] = False
+    max_provider_tokens_per_session: Annotated[
+        int | None,
+        TokenLimit(usual=20_000_000),
+        Shown(
+            "budget",
+            phrase("Tokens per session"),
+            phrase("Over all of a session's own turns. The only limit that bounds a dsh goal."),
+        ),
+    ] = None
+    max_seconds_per_response: Annotated[
+        int | None,
+        Limit(usual=300),
+        Shown(
+            "budget",
+            phrase("Seconds per response"),
+            phrase("Cancels a turn when one model response runs this long."),
+        ),
+    ] = None
+    enabled: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "reminders",
+            phrase("Send reminders"),
+            phrase("Tell the model to wrap up when a turn runs long. Never stops a turn."),
+        ),
+    ] = False
+    max_steps: Annotated[
+        int,
+        Count(),
+        Shown(
+            "reminders",
+            phrase("Remind after step"),
+            phrase("The first reminder comes with the next step."),
+        ),
+    ] = 12
+    remind_every: Annotated[
+        int,
+        Count(),
+        Shown("reminders", phrase("Repeat every"), phrase("Steps between later reminders.")),
+    ] = 4
+
+
+class LoopContinue(_Section):
+    enabled: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "continue",
+            phrase("Continue unfinished turns"),
+            phrase("Ask a judge whether a turn announced an action and then stopped."),
+        ),
+    ] = True
+    judge_prompt: Annotated[
+        str,
+        Prompt(),
+        Shown(
+            "continue",
+            phrase("Judge prompt"),
+            phrase("What counts as unfinished. The judge must answer true or false."),
+        ),
+    ] = resources.read("prompts/judge.txt").strip()
+    steer_text: Annotated[
+        str,
+        Prompt(),
+        Shown(
+            "continue",
+            phrase("Steer text"),
+            phrase("What the model is told when its turn is steered on."),
+        ),
+    ] = resources.read("prompts/steer.txt").strip()
+    max_continuations: Annotated[
+        int,
+        Count(0, 100),
+        Shown("continue", phrase("Steers per turn"), phrase("After this many, the turn closes.")),
+    ] = 10
+    max_steps: Annotated[
+        int,
+        Count(1, 100),
+        Shown(
+            "continue",
+            phrase("Steps shown to the judge"),
+            phrase("The newest steps, each with the names of its tools."),
+        ),
+    ] = 10
+    max_tail_chars: Annotated[
+        int,
+        Count(100, 20_000),
+        Shown(
+            "continue",
+            phrase("Characters shown to the judge"),
+            phrase("A longer last message keeps its beginning and its end."),
+        ),
+    ] = 2000
+    dry_run: Annotated[
+        bool,
+        Switch(),
+        Shown("continue", phrase("Dry run"), phrase("Judge and record, but never steer.")),
+    ] = False
+    judge_first_step: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "continue",
+            phrase("Judge turns without tools"),
+            phrase("Also judge a turn that called no tool. Costs a call for every plain answer."),
+        ),
+    ] = False
+    steer_broken_calls: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "continue",
+            phrase("Steer broken calls"),
+            phrase("Steer an empty ending, or a tool call printed as text, without a judge."),
+        ),
+    ] = False
+    debug: Annotated[
+        bool,
+        Switch(),
+        Shown(
+            "continue",
+            phrase("Debug"),
+            phrase("Show every evaluation on the Live page, and log it to guard/engine.log."),
+        ),
+    ] = False
+    judge_provider: Annotated[
+        str | None,
+        Name(),
+        Shown(
+            "continue",
+            phrase("Judge provider"),
+            phrase("Unset, the judge uses the conversation's provider."),
+            advanced=True,
+        ),
+    ] = None
+    judge_model: Annotated[
+        str | None,
+        Name(),
+        Shown(
+            "continue",
+            phrase("Judge model"),
+            phrase("Unset, the judge uses the conversation's model."),
+            advanced=True,
+        ),
+    ] = None
+    judge_max_tokens: Annotated[
+        int,
+        Count(),
+        Shown(
+            "continue",
+            phrase("Judge output cap"),
+            phrase("In tokens. Raise it for a model whose thinking cannot be turned off."),
+            advanced=True,
+        ),
+    ] = 64
+    judge_temperature: Annotated[
+        float,
+        Number(0, 2),
+        Shown(
+            "continue",
+            phrase("Judge temperature"),
+            phrase("0 gives the most repeatable verdicts."),
+            advanced=True,
+        ),
+    ] = 0.0
+    judge_timeout_seconds: Annotated[
+        int,
+        Count(),
+        Shown(
+            "continue",
+            phrase("Seconds to wait for the judge"),
+            phrase("Then there is no verdict, and the turn closes."),
+            advanced=True,
+        ),
+    ] = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    budget: TurnBudget
+    loop: LoopContinue
+
+    @classmethod
+    def of(cls, values: "Values") -> "Settings":
+        """The built-in settings, with `values` over them."""
+        budget, loop = (
+            {OPTIONS[key].name: value for key, value in within(section, values).items()}
+            for section in SECTIONS
+        )
+        return cls(TurnBudget.model_validate(budget), LoopContinue.model_validate(loop))
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    section: str
+    name: str
+    default: Value
+    kind: Kind
+    shown: Shown
+
+    @property
+    def key(self) -> str:
+        return f"{self.section}.{self.name}"
+
+
+Values = dict[str, Value]
+"""Validated values by key, such as `turn-budget.maxSteps`."""
+
+SECTIONS: dict[str, type[_Section]] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
+OPTIONS = {
+    f"{section}.{to_camel(name)}": Option(section, to_camel(name), field.default, *field.metadata)
+    for section, model in SECTIONS.items()
+    for name, field in model.model_fields.items()
+}
+STEPS = "turn-budget.maxStepsPerTurn"
+CALLS = "turn-budget.maxToolCallsPerTurn"
+TOKENS = "turn-budget.maxProviderTokensPerTurn"
+PER_TURN_LIMITS = (STEPS, CALLS, TOKENS)
+ON_LIMIT = "turn-budget.onLimit"
+REMINDERS_ON = "turn-budget.enabled"
+REMINDER_NUMBERS = ("turn-budget.maxSteps", "turn-budget.remindEvery")
+JUDGE_PROMPT = "loop-continue.judgePrompt"
+STEER_TEXT = "loop-continue.steerText"
+DEBUG = "loop-continue.debug"
+
+
+def within(section: str, values: Values) -> Values:
+    return {key: value for key, value in values.items() if OPTIONS[key].section == section}
+
+
+def option_for(key: str) -> Option:
+    if key in OPTIONS:
+        return OPTIONS[key]
+    named = [option.key for option in OPTIONS.values() if option.name == key]
+    if close := named or difflib.get_close_matches(key, OPTIONS, 1):
+        raise GuardError(
+            phrase("There is no setting {key}. Did you mean {close}?", key=key, close=close[0])
+        )
+    raise GuardError(phrase("There is no setting {key}. `config get` lists them all.", key=key))

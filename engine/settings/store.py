@@ -1,0 +1,207 @@
+"""The settings of one home: reading every layer, remembering what was last good, and saving."""
+
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from dsh_guard.engine import files
+from dsh_guard.engine.home import PATCH_NAME, Home
+from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
+from dsh_guard.engine.settings.document import Document
+from dsh_guard.engine.settings.layers import Layer, Problem, Resolved
+from dsh_guard.engine.settings.lock import locked
+from dsh_guard.engine.settings.schema import (
+    ON_LIMIT,
+    OPTIONS,
+    PER_TURN_LIMITS,
+    SECTIONS,
+    Settings,
+    Values,
+    option_for,
+)
+
+EDITOR_SAVE_SECONDS = 0.2
+"""A file that is empty or missing for less than this is being saved, not reset."""
+
+LAST_GOOD = "last-good.json"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`base` leaves out profiles' patches; `profiles` has each profile that a patch changes."""
+
+    base: Resolved
+    profiles: Mapping[str, Resolved]
+    problems: list[Problem]
+    seen: Mapping[Path, files.Identity | None]
+
+    def is_stale(self) -> bool:
+        """A few `stat` calls: whether any file has changed since it was read."""
+        return any(files.identity(path) != seen for path, seen in self.seen.items())
+
+    def resolved(self, profile: str) -> Resolved:
+        return self.profiles.get(profile, self.base)
+
+    @property
+    def settings(self) -> Settings:
+        return self.base.settings
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two readers exactly when they would guard alike."""
+        values = [self.base.values, {name: found.values for name, found in self.profiles.items()}]
+        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+class SettingsStore:
+    """Safe to share between threads. `load` and `save` may wait for a lock or an editor."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._mutex = threading.RLock()
+        self._record_path = home.guard / LAST_GOOD
+        self._record_seen: files.Identity | None = None
+        self._last_good: dict[str, Values] = {}
+
+    def load(self) -> Snapshot:
+        with self._mutex:
+            self._recall()
+            seen = {self.home.profiles: files.identity(self.home.profiles)}
+
+            good_now: dict[str, Values] = {}
+
+            def read(path: Path, interpret: Callable[[Document, Values], Layer]) -> Layer:
+                good = self._last_good.get(self._name(path), {})
+                try:
+                    layer = interpret(self._settled(path, bool(good), seen), good)
+                except GuardError as error:
+                    problem: Problem = {"message": error.phrase, "key": "", "blocking": True}
+                    layer = Layer(path, problems=[problem], invalid=set(SECTIONS))
+                if kept := layer.fall_back_on(good):
+                    good_now[self._name(path)] = kept
+                return layer
+
+            by_profile = {
+                folder.name: read(folder / PATCH_NAME, layers.patch_layer)
+                for folder in self.home.profile_folders()
+            }
+            patch = read(self.home.patch, layers.patch_layer)
+            user = read(self.home.settings, lambda d, good: layers.settings_layer(d, good, [patch]))
+            base = layers.resolve([patch, user])
+            profiles = {}
+            for name, layer in by_profile.items():
+                if layers.lifts_every_limit([layer, patch, user]):
+                    layer.report(1, "turn-budget", layers.NO_LIMIT_LEFT)
+                if (resolved := layers.resolve([layer, patch, user])).values != base.values:
+                    profiles[name] = resolved
+            every = [*by_profile.values(), patch, user]
+            problems = [problem for layer in every for problem in layer.problems]
+            snapshot = Snapshot(base, profiles, problems, seen)
+            self._last_good = good_now
+            self._remember(snapshot)
+            return snapshot
+
+    def save(self, changes: Mapping[str, object], unset: Iterable[str] = ()) -> Snapshot:
+        """Write `changes` to `settings.yaml` and delete the `unset` keys, all or nothing."""
+        values = {key: option_for(key).kind.parse(raw) for key, raw in changes.items()}
+        removed = [option_for(key) for key in unset]
+        home = self.home
+        with self._mutex:
+            self.load()
+            with locked(home, home.settings):
+                before, was = self._read_for_writing()
+                after = before
+                for key, value in values.items():
+                    after = splice.set_key(after, OPTIONS[key].section, OPTIONS[key].name, value)
+                for option in removed:
+                    after = splice.unset_key(after, option.section, option.name)
+                if {*values, *(option.key for option in removed)} & {*PER_TURN_LIMITS}:
+                    self._require_a_limit(after)
+                if after.text != before.text:
+                    files.replace_file(home.settings, after.encode())
+                    if was and files.identity(home.imported, follow=False) == was:
+                        # dsh takes no lock: it took the file between our read and our write.
+                        takeover.recover(home, {})
+                        files.replace_file(home.settings, takeover.our_sections(after).encode())
+            for option in removed:  # or a near-miss key would keep the old value alive
+                self._last_good.get(self._name(home.settings), {}).pop(option.key, None)
+            return self.load()
+
+    def _read_for_writing(self) -> tuple[Document, files.Identity | None]:
+        path = self.home.settings
+        while True:
+            was = files.identity(path, follow=False)
+            takeover.recover(self.home, self._last_good.get(self._name(path), {}))
+            found = layers.require_mapping(document.read(path))
+            if files.identity(path, follow=False) == was:
+                return found, was
+
+    def _require_a_limit(self, edited: Document) -> None:
+        def patch(path: Path) -> Layer:
+            return Layer(path, self._last_good.get(self._name(path), {}))
+
+        shared = patch(self.home.patch)
+        user = layers.settings_layer(edited, {}, [shared])
+        if user.asks_for_no_limit:
+            raise GuardError(layers.NO_LIMIT_LEFT)
+        for folder in self.home.profile_folders():
+            if layers.lifts_every_limit([patch(folder / PATCH_NAME), shared, user]):
+                raise GuardError(
+                    phrase("That would leave profile {name} with no limit on.", name=folder.name)
+                )
+
+    def _settled(
+        self, path: Path, had_values: bool, seen: dict[Path, files.Identity | None]
+    ) -> Document:
+        """The file as it is once dsh has finished taking it, or an editor saving it."""
+        deadline = time.monotonic() + EDITOR_SAVE_SECONDS
+        is_settings = path == self.home.settings
+        while True:
+            seen[path] = files.identity(path)
+            if is_settings:
+                seen[self.home.imported] = files.identity(self.home.imported)
+                if takeover.is_pending(self.home):
+                    with locked(self.home, path):
+                        takeover.recover(self.home, self._last_good.get(self._name(path), {}))
+                    continue
+            found = document.read(path)
+            if files.identity(path) != seen[path]:
+                continue
+            if found.text or not had_values or time.monotonic() > deadline:
+                return found
+            time.sleep(0.01)
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.home.path).as_posix()
+
+    def _recall(self) -> None:
+        """Take up the last good values that another process has recorded since we looked."""
+        if (found := files.identity(self._record_path)) != self._record_seen:
+            self._record_seen = found
+            with suppress(GuardError, AttributeError):
+                self._last_good = {
+                    name: {k: OPTIONS[k].kind.parse(v) for k, v in kept.items() if k in OPTIONS}
+                    for name, kept in files.read_record(self._record_path).get("layers", {}).items()
+                }
+
+    def _remember(self, snapshot: Snapshot) -> None:
+        watch_only = {
+            name: resolved.values[ON_LIMIT] == "watch"
+            for name, resolved in {"": snapshot.base, **snapshot.profiles}.items()
+        }
+        # The bridge reads `watchOnly` when it has no engine to ask.
+        record = {"layers": self._last_good, "watchOnly": watch_only}
+        stored = files.read_record(self._record_path)
+        if record != stored and (stored or self._last_good):
+            with suppress(GuardError, OSError):  # in a read-only home, memory alone has to do
+                self.home.make_guard_folder()
+                prompts.note_versions(self.home, snapshot.base.values)
+                files.write_record(self._record_path, record)
+                self._record_seen = files.identity(self._record_path)

@@ -1,0 +1,1 @@
+"""The window and the `dsh-guard` command. No policy lives here."""

@@ -1,0 +1,3 @@
+from dsh_guard.gui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,232 @@
+"""The `dsh-guard` command. Each command imports only what it needs, and only a window needs Qt."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import GuardError, phrase, render
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.settings.store import Snapshot
+
+ENGINE_ALREADY_RUNS = 3
+Command = Callable[[Home, argparse.Namespace], int]
+
+
+def main(argv: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = parser().parse_args(argv)
+    command: Command = arguments.run
+    try:
+        return command(Home.from_environment(), arguments)
+    except (GuardError, OSError) as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"dsh-guard: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="dsh-guard",
+        description="Guards DeepSeek Harness turns. With no command, opens the window.",
+        epilog="The dsh home is $DSH_HOME, or else ~/.dsh.",
+    )
+    top.set_defaults(run=_window)
+    commands = top.add_subparsers(metavar="COMMAND")
+
+    def add(
+        group: "argparse._SubParsersAction[argparse.ArgumentParser]",
+        name: str,
+        run: Command | None,
+        about: str,
+    ) -> argparse.ArgumentParser:
+        command = group.add_parser(name, help=about, description=about)
+        command.set_defaults(run=run)
+        return command
+
+    add(commands, "demo", _demo, "open the window on a throwaway dsh with a scripted model")
+    add(commands, "connect", _connect, "mount the bridge in every profile of the dsh home")
+    add(commands, "disconnect", _disconnect, "remove the bridge").add_argument(
+        "--purge", action="store_true", help="also remove dsh-guard's data, but not its backups"
+    )
+    add(commands, "serve", _serve, "run the engine without a window").add_argument(
+        "--exit-when-idle", action="store_true", help="exit 10 s after the last dsh leaves"
+    )
+    config = add(commands, "config", None, "read or change a setting")
+    actions = config.add_subparsers(metavar="ACTION", required=True)
+    key = "such as loop-continue.steerText"
+    get = add(actions, "get", _get, "print the value in force as JSON, or all of them")
+    get.add_argument("key", metavar="KEY", nargs="?", help=key)
+    get.add_argument("--profile", metavar="NAME", help="include this profile's patch layer")
+    put = add(actions, "set", _set, "write one key to settings.yaml")
+    put.add_argument("key", metavar="KEY", help=key)
+    put.add_argument("value", metavar="VALUE", help="as is; put -- before one that starts with -")
+    unset = add(actions, "unset", _unset, "delete one key from settings.yaml")
+    unset.add_argument("key", metavar="KEY", help=key)
+    status = add(commands, "status", _status, "show the engine, open turns and the last stop")
+    replay = add(commands, "replay", _replay, "count a dsh log's turns against today's settings")
+    replay.add_argument("log", metavar="LOG", type=Path, help="a session log, plain or zstd")
+    for command in (status, replay):
+        command.add_argument("--json", action="store_true", help="print JSON")
+    add(commands, "doctor", _doctor, "check the set-up, and say how to fix each finding")
+    return top
+
+
+def _window(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.gui import app
+
+    return app.run(home)
+
+
+def _demo(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.demo.run import Demo
+    from dsh_guard.gui import app
+
+    with Demo() as demo:
+        return app.run(demo.home, demo)
+
+
+def _connect(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.dsh import connection, doctor
+
+    connection.connect(home)
+    print(f"Connected: the bridge is mounted in {home.patch}. Restart any dsh that is open.")
+    for finding in doctor.originals(home):
+        if finding.fix:
+            print(f"warning: {render(finding.what)} {render(finding.fix)}", file=sys.stderr)
+    return 0
+
+
+def _disconnect(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.dsh import connection
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    if connection.disconnect(home):
+        print(f"Disconnected: the bridge is out of {home.patch}. Restart any dsh that is open.")
+    else:
+        print("Not connected.")
+    if arguments.purge and home.guard.exists():
+        SettingsStore(home).load()  # puts back a settings.yaml that dsh has taken
+        connection.purge(home)
+        print(f"Removed the data in {home.guard}. Backups and settings.yaml stay.")
+    return 0
+
+
+def _serve(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.host import election
+
+    # The short wait outlasts `status` or `doctor` trying the lock.
+    lock = election.claim(home, wait=0.1)
+    if lock is None:
+        print(f"dsh-guard: an engine already runs for {home.path}.", file=sys.stderr)
+        return ENGINE_ALREADY_RUNS
+    from dsh_guard.engine.dsh import connection
+    from dsh_guard.engine.host import hosting
+
+    connection.refresh(home)
+    hosting.serve(
+        home, arguments.exit_when_idle, lambda: print(f"Guarding {home.path}", flush=True)
+    )
+    lock.release()
+    return 0
+
+
+def _get(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, option_for, within
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    key, profile = arguments.key, arguments.profile
+    if key is not None and key not in SECTIONS:
+        option_for(key)
+    if profile is not None and profile not in [folder.name for folder in home.profile_folders()]:
+        raise GuardError(
+            phrase(
+                "There is no profile {name} in {folder}.", name=profile, folder=str(home.profiles)
+            )
+        )
+    snapshot = SettingsStore(home).load()
+    values = snapshot.resolved(profile or "").values
+    sections = {
+        section: {OPTIONS[key].name: value for key, value in within(section, values).items()}
+        for section in SECTIONS
+    }
+    _print_json(sections if key is None else (sections | values)[key])
+    _warn(snapshot)
+    return 0
+
+
+def _set(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.settings.schema import option_for
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    option = option_for(arguments.key)
+    try:
+        value = option.kind.parse(arguments.value)
+    except GuardError as error:
+        raise GuardError(phrase("{key}: {problem}", key=option.key, problem=error.phrase)) from None
+    _warn(SettingsStore(home).save({option.key: value}))
+    return 0
+
+
+def _unset(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    _warn(SettingsStore(home).save({}, [arguments.key]))
+    return 0
+
+
+def _status(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine import reports
+
+    report = reports.status(home)
+    _print_json(report) if arguments.json else _print_lines(reports.status_lines(report))
+    return 0
+
+
+def _replay(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine import reports
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    snapshot = SettingsStore(home).load()
+    report = reports.replay(arguments.log, snapshot.settings.budget)
+    _print_json(report) if arguments.json else _print_lines(reports.replay_lines(report))
+    _warn(snapshot)
+    return 0
+
+
+def _doctor(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.dsh import doctor
+
+    findings = doctor.examine(home)
+    for finding in findings:
+        print(f"{finding.level:8} {render(finding.what)}")
+        if finding.fix:
+            print(f"{'':8} {render(finding.fix)}")
+    if problems := [render(finding.what) for finding in findings if finding.level == "problem"]:
+        print(f"dsh-guard: {problems[0]}", file=sys.stderr)
+    return 1 if problems else 0
+
+
+def _warn(snapshot: "Snapshot") -> None:
+    for problem in snapshot.problems:
+        kept = " The last good values are in force." if problem["blocking"] else ""
+        print(f"warning: {render(problem['message'])}{kept}", file=sys.stderr)
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def _print_lines(lines: list[str]) -> None:
+    """Titles come from models and logs, so a terminal must not take them for control codes."""
+    for line in lines:
+        print("".join(char if char.isprintable() else " " for char in line))

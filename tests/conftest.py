@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.settings.store import SettingsStore
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A dsh home of the test's own. No test can reach the real one, even through `~`."""
+    user = tmp_path / "user"
+    (user / ".dsh").mkdir(parents=True)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(user))
+    monkeypatch.setenv("XDG_DATA_HOME", str(user / "share"))
+    monkeypatch.setenv("DSH_HOME", str(user / ".dsh"))
+    monkeypatch.setenv("DSH_TELEMETRY_DISABLED", "1")
+    return Home(user / ".dsh")
+
+
+@pytest.fixture
+def store(home):
+    return SettingsStore(home)
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments):
+        command = [sys.executable, "-m", "dsh_guard.gui", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
+
+    return run

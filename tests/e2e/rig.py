@@ -1,0 +1,251 @@
+"""The real dsh runtime, a scripted model on loopback, and a connected home."""
+
+import json
+import shutil
+import socket
+import threading
+import uuid
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+from deepseek_harness import DeepSeekHarness
+
+from dsh_guard.engine.demo.model import Reply, ScriptedModel
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.host.client import Client
+from dsh_guard.engine.settings.schema import OPTIONS
+from dsh_guard.engine.settings.store import SettingsStore
+from tests.waiting import PATIENCE, Onlooker, client_of
+
+READ = ("read", {"file_path": "notes.txt"})
+WORK = Reply(calls=[READ])
+DONE = Reply("All done.")
+PROMISE = Reply("Now I will run the tests.")
+
+
+def write(name):
+    return "write", {"file_path": name, "content": "x"}
+
+
+class BothDialects(ScriptedModel):
+    """Adds the streamed chat completions that dsh 0.1.5 uses."""
+
+    def stream(self, path, reply):
+        if path.endswith("/messages"):
+            yield from super().stream(path, reply)
+            return
+        calls = [
+            {
+                "index": index,
+                "id": f"call_{uuid.uuid4().hex}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for index, (name, arguments) in enumerate(reply.calls)
+        ]
+        delta = {"content": reply.text, "reasoning_content": reply.reasoning, "tool_calls": calls}
+        finish = "length" if reply.cut_off else "tool_calls" if calls else "stop"
+        usage = {
+            "prompt_tokens": reply.input + reply.cache_write + reply.cache_read,
+            "prompt_cache_hit_tokens": reply.cache_read,
+        }
+        for chunk in (
+            {
+                "choices": [{"index": 0, "delta": {k: v for k, v in delta.items() if v}}],
+                "usage": usage | {"completion_tokens": 0},
+            },
+            {
+                "choices": [{"index": 0, "delta": {}, "finish_reason": finish}],
+                "usage": usage | {"completion_tokens": reply.output},
+            },
+        ):
+            yield f"data: {json.dumps(chunk)}\n\n"
+        yield "data: [DONE]\n\n"
+
+
+class Gate:
+    """A reply that the model holds back until the test has done something."""
+
+    def __init__(self, reply=WORK):
+        self.reply = reply
+        self._reached = threading.Event()
+        self._opened = threading.Event()
+
+    def __call__(self):
+        self._reached.set()
+        self._opened.wait(PATIENCE)
+        return self.reply
+
+    @property
+    def is_reached(self):
+        return self._reached.is_set()
+
+    def reached(self):
+        assert self._reached.wait(PATIENCE), "the turn never came to this step"
+
+    def open(self):
+        self._opened.set()
+
+
+class Task:
+    """A prompt, and the model's replies to it in order. The last reply repeats."""
+
+    def __init__(self, replies):
+        self.prompt = f"task-{uuid.uuid4().hex[:8]}"
+        self.replies = replies
+        self.requests = []
+        self.keeps_requests = True
+
+    def answer(self, request):
+        self.requests.append(request if self.keeps_requests else None)
+        reply = self.replies[min(len(self.requests), len(self.replies)) - 1]
+        return reply() if callable(reply) else reply
+
+    def as_subagent(self, tool="subagent"):
+        return tool, {"description": "helper", "prompt": self.prompt}
+
+
+class Rig:
+    def __init__(self, home, folder, executable):
+        self.home = home
+        self.executable = executable
+        self.project = folder / "project"
+        self.project.mkdir()
+        (self.project / "notes.txt").write_text("notes")
+        self.judge = Task([Reply("false")])
+        self.stack = ExitStack()
+        self.pool = ThreadPoolExecutor(8)
+        self.model = BothDialects(self._answer)
+        self._tasks = []
+        self._folder = folder
+        self._patches = []
+        self._dsh = None
+        connection.connect(home)
+
+    def close(self):
+        for task in (*self._tasks, self.judge):
+            for reply in task.replies:
+                if isinstance(reply, Gate):
+                    reply.open()
+        self.stack.close()
+        self.pool.shutdown()
+        self.model.close()
+        for engine in self.engines():
+            with suppress(psutil.NoSuchProcess):
+                engine.kill()
+
+    def engines(self):
+        """The engines that this test's dsh started: they alone run from its own guard folder."""
+        return [
+            process
+            for process in psutil.process_iter(["cwd", "cmdline"])
+            if process.info["cwd"] == str(self.home.guard.resolve())
+            and "serve" in process.info["cmdline"]
+        ]
+
+    def engine(self):
+        with client_of(self.home, "command") as client:
+            return psutil.Process(client.pid)
+
+    def set(self, **values):
+        """By bare name; `loop_` picks the loop-continue field of a name that both sections have."""
+        keys = defaultdict(list)
+        for key, option in OPTIONS.items():
+            keys[option.name].append(key)
+        SettingsStore(self.home).save(
+            {keys[n.removeprefix("loop_")][-n.startswith("loop_")]: v for n, v in values.items()}
+        )
+
+    def patch(self, rows):
+        path = self._folder / f"patch-{len(self._patches)}.yml"
+        path.write_text(json.dumps(rows))
+        self._patches.append(str(path))
+
+    def with_remote(self):
+        remote = self._folder / "remote"
+        remote.mkdir()
+        shutil.copy(Path(__file__).with_name("remote.mjs"), remote)
+        (remote / "package.json").write_text('{"name": "remote", "version": "1.0.0"}')
+        self.patch([{"insert": [{"id": "remote", "name": (remote / "remote.mjs").as_uri()}]}])
+
+    def in_dsh(self, action, session, text=""):
+        port = int((self._folder / "remote" / "port").read_text())
+        with socket.create_connection(("127.0.0.1", port)) as remote:
+            remote.sendall(
+                json.dumps({"action": action, "session": session, "text": text}).encode()
+            )
+            assert remote.recv(10) == b"done"
+
+    def new_dsh(self):
+        dsh = DeepSeekHarness(
+            dsh_home=str(self.home.path),
+            cwd=str(self.project),
+            dsh_bin=self.executable,
+            patches=tuple(self._patches),
+            base_url=self.model.url,
+            api_key="scripted-key",
+            env={"DSH_TELEMETRY_DISABLED": "1", "DSH_PERMISSION_MODE": "danger-full-access"},
+            initialize_timeout_seconds=120,
+            shutdown_timeout_seconds=10,
+        )
+        self.stack.callback(dsh.close)
+        return dsh
+
+    @property
+    def dsh(self):
+        if self._dsh is None:
+            self._dsh = self.new_dsh()
+            self._dsh.start()
+        return self._dsh
+
+    def quit_dsh(self):
+        self._dsh.close()
+        self._dsh = None
+
+    def task(self, *replies):
+        self._tasks.append(Task(replies))
+        return self._tasks[-1]
+
+    def run(self, task, session="main"):
+        return self.dsh.run(task.prompt, session_id=session)
+
+    def start(self, task, session="main"):
+        return self.pool.submit(self.dsh.run, task.prompt, session_id=session)
+
+    def onlooker(self):
+        self.dsh.start()
+        onlooker = Onlooker(self.home)
+        self.stack.callback(onlooker.close)
+        return onlooker
+
+    def command(self, name, **arguments):
+        with Client(self.home, "command") as client:
+            return client.request(name, **arguments)
+
+    def _answer(self, request):
+        if not request.has_tools:
+            asked = "Tool calls per step" in "".join(request.texts("user"))
+            return self.judge.answer(request) if asked else Reply("A title")
+        for text in reversed(request.texts("user")):
+            if named := [task for task in self._tasks if task.prompt in text]:
+                return max(named, key=lambda task: text.rfind(task.prompt)).answer(request)
+        return DONE
+
+
+def logged(result, kind):
+    return [event["data"] for event in result.events if event["type"] == kind]
+
+
+def said_by(result, plugin):
+    return [
+        message
+        for message in logged(result, "user/message")
+        if plugin in (message["source"].get("plugin"), message["source"]["kind"][len("plugin:") :])
+    ]
+
+
+def error_of(result):
+    return logged(result, "turn/end")[-1]["reason"]["error"]["message"]

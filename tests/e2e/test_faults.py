@@ -1,0 +1,194 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from dsh_guard.engine import files
+from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.phrases import render
+from tests.e2e.rig import DONE, PROMISE, READ, WORK, Gate, Task, error_of, said_by, write
+from tests.waiting import until_files
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+
+
+def kill_engine(rig, then):
+    def reply():
+        engine = rig.engine()
+        engine.kill()
+        engine.wait(10)
+        return then
+
+    return reply
+
+
+def dsh_process(rig):
+    (found,) = [
+        p
+        for p in psutil.Process().children()
+        if p.status() != "zombie" and p.cwd() == str(rig.project)
+    ]
+    return found
+
+
+def point_launch_at(rig, **changes):
+    files.write_record(connection.launch_path(rig.home), connection.launch_record() | changes)
+
+
+def test_a_killed_engine_forgets_no_step_call_token_or_steer(rig):
+    rig.set(maxStepsPerTurn=7, maxContinuations=1)
+    rig.judge.replies = [Reply("true")]
+    steps = rig.task(WORK, WORK, kill_engine(rig, WORK), WORK)
+    assert (rig.run(steps).finish_reason, len(steps.requests)) == ("blocked", 7)
+
+    steers = rig.task(WORK, PROMISE, kill_engine(rig, WORK), PROMISE)
+    assert len(said_by(rig.run(steers), "loop-continue")) == 1
+
+    rig.set(maxProviderTokensPerTurn=440)
+    tokens = rig.task(WORK, kill_engine(rig, WORK), WORK)
+    assert (rig.run(tokens).finish_reason, len(tokens.requests)) == ("blocked", 4)
+
+    rig.set(maxToolCallsPerTurn=2)
+    calls = rig.task(
+        Reply(calls=[READ] * 3), kill_engine(rig, Reply(calls=[write("late.out")])), WORK
+    )
+    assert (rig.run(calls).finish_reason, len(calls.requests)) == ("blocked", 2)
+    assert not (rig.project / "late.out").exists()
+
+
+@pytest.mark.only_on("0.2")
+def test_an_allowance_and_finished_subagents_survive_a_killed_engine(rig):
+    rig.set(maxStepsPerTurn=2, maxProviderTokensPerTurn=5000, includeSubagents=True)
+    onlooker = rig.onlooker()
+    child = rig.task(Reply("Found it.", input=990))
+
+    def allow_more():
+        onlooker.wait("meter", lambda m: m["parent"] and m["end"])
+        rig.command("allow", session="main", turn=1, amounts={"steps": 3})
+        return WORK
+
+    task = rig.task(Reply(calls=[child.as_subagent()]), allow_more, kill_engine(rig, WORK), WORK)
+    rig.run(task)
+
+    meter = rig.onlooker().wait(
+        "meter", lambda m: (m["session"], m["turn"]) == ("main", 1) and m["end"]
+    )
+    assert render(meter["outcome"]) == "Stopped: 5 of 5 steps"
+    assert meter["used"]["tokens"] == 5 * 110 + 1000
+
+
+@pytest.mark.only_on("0.2")
+def test_an_engine_killed_while_the_judge_thinks_steers_once(rig):
+    rig.judge = Task([kill_engine(rig, Reply("true")), Reply("true")])
+    assert len(said_by(rig.run(rig.task(WORK, PROMISE)), "loop-continue")) == 1
+
+
+def test_a_frozen_engine_ends_the_turn_naming_its_pid_and_the_next_turn_works(rig):
+    def freeze():
+        rig.stack.callback(engine.kill)
+        engine.suspend()
+        return Reply(calls=[write("unguarded.out")])
+
+    rig.dsh.start()
+    engine = rig.engine()
+    result = rig.run(rig.task(WORK, freeze))
+    assert f"(pid {engine.pid}) is not answering" in error_of(result)
+    assert not (rig.project / "unguarded.out").exists()
+
+    engine.resume()
+    following = rig.task(WORK)
+    assert (rig.run(following).finish_reason, len(following.requests)) == ("blocked", 24)
+
+
+@pytest.mark.only_on("0.2")
+def test_an_engine_that_cannot_start_fails_the_turn_and_keeps_the_message(rig):
+    point_launch_at(rig, command=[sys.executable, "-c", "raise SystemExit('No module named x')"])
+    lost = rig.task(DONE)
+    error = error_of(rig.run(lost))
+    assert "could not start (No module named x)" in error and "dsh-guard doctor" in error
+    assert lost.requests == []
+
+    point_launch_at(rig)
+    following = rig.task(DONE)
+    assert rig.run(following).finish_reason == "completed"
+    assert lost.prompt in "".join(following.requests[0].texts("user"))
+
+
+@pytest.mark.only_on("0.2")
+def test_with_no_engine_a_turn_passes_only_when_watching(rig):
+    rig.set(onLimit="watch")
+    point_launch_at(rig, command=[sys.executable, "-c", "raise SystemExit(1)"])
+    assert rig.run(rig.task(WORK, WORK, DONE)).finish_reason == "completed"
+
+
+def test_after_an_uninstall_dsh_says_so_once_and_then_works(rig):
+    gone = str(rig.project / "gone" / "python")
+    point_launch_at(rig, command=[gone], needs=[gone])
+    assert "moved or removed" in error_of(rig.run(rig.task(DONE)))
+    assert rig.run(rig.task(WORK, DONE)).finish_reason == "completed"
+    rig.quit_dsh()
+    assert rig.run(rig.task(WORK, DONE), "later").finish_reason == "completed"
+
+
+@pytest.mark.only_on("0.2")
+def test_a_stale_port_file_is_passed_over(rig):
+    endpoint = {"port": rig.model.server_port, "token": "stale", "pid": 0}
+    files.write_record(rig.home.guard / "engine.json", endpoint)
+    rig.set(maxStepsPerTurn=2)
+    assert rig.run(rig.task(WORK)).finish_reason == "blocked"
+
+
+@pytest.mark.only_on("0.2")
+def test_five_dsh_share_one_keyless_engine_that_leaves_after_them(rig):
+    original = "ui-theme:\n  mode: dark\nturn-budget:\n  maxStepsPerTurn: 2 # tight\n"
+    rig.home.settings.write_text(original)
+    runs = [(rig.new_dsh(), rig.task(WORK)) for _ in range(5)]
+    for future in [rig.pool.submit(dsh.run, task.prompt) for dsh, task in runs]:
+        assert future.result().finish_reason == "blocked"
+
+    assert [len(task.requests) for _, task in runs] == [2] * 5
+    assert rig.onlooker().wait("state", lambda state: state["dsh"] == 6)
+    engine = rig.engine()
+    assert "scripted-key" not in engine.environ().values()
+    others = [process for process in rig.engines() if process != engine]
+    assert psutil.wait_procs(others, 10)[1] == []
+    assert [path.read_text() for path in rig.home.backups.iterdir()] == [original]
+
+    rig.stack.close()
+    until_files(rig.home.guard, lambda: not (rig.home.guard / "engine.json").exists())
+    assert rig.home.settings.read_text() == "turn-budget:\n  maxStepsPerTurn: 2 # tight\n"
+
+
+def test_a_killed_dsh_closes_its_meters(rig):
+    onlooker = rig.onlooker()
+    gate = Gate()
+    rig.start(rig.task(WORK, gate))
+    gate.reached()
+    dsh_process(rig).kill()
+
+    assert render(onlooker.ended()["outcome"]) == "Interrupted: dsh went away"
+    assert rig.command("status")["turns"] == []
+
+
+def test_dsh_headless_is_guarded_and_exits_while_the_engine_lives_on(rig, line):
+    rig.set(maxStepsPerTurn=3)
+    task = rig.task(WORK)
+    untitled = rig.project / "untitled.yml"
+    untitled.write_text(json.dumps([{"id": "session-title-llm", "disabled": True}]))
+    executable = rig.executable or Path(sys.executable).with_name("dsh")
+    subprocess.run(
+        [executable, "--profile", "headless", "--patch", untitled, task.prompt],
+        env=os.environ | {"DEEPSEEK_BASE_URL": rig.model.url, "DEEPSEEK_API_KEY": "x"},
+        cwd=rig.project,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=60,
+    )
+
+    assert len(task.requests) == 3
+    assert rig.command("status")["last_stop"]["reason"] == "Stopped: 3 of 3 steps"
