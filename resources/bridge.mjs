@@ -324,6 +324,10 @@ const message = ({ text, source }) => ({
   source,
 })
 
+// Frozen, because fetch adds a stack to the cause of an abort, and 0.1.5 then cannot log it.
+const cancel = (agent, reason) =>
+  agent.cancel(Object.freeze({ kind: 'hook', reason }), { keepInbox: true })
+
 // ---- The plugin.
 
 export function apply(ctx) {
@@ -351,7 +355,7 @@ export function apply(ctx) {
     },
     cancel({ session, reason }) {
       const agent = agents().find(agent => agent.session.header.id === session)
-      agent?.cancel({ kind: 'hook', reason }, { keepInbox: true })
+      if (agent) cancel(agent, reason)
     },
     route({ id }) {
       const { provider, model } = ctx.get('agentDefaultModel')?.currentSelection() ?? {}
@@ -436,7 +440,7 @@ export function apply(ctx) {
     return (entry.outage = (watchOnly?.[profile] ?? watchOnly?.['']) ? {} : answer)
   }
 
-  ctx.on('session/event', (session, event) => {
+  function forward(session, event) {
     const entry = event.type === 'turn/start' ? track(session) : sessions.get(session.header.id)
     if (!entry) return
     if (event.type === 'turn/start') {
@@ -448,6 +452,15 @@ export function apply(ctx) {
       if (line) sendEvents(session, [line])
     } else if (entry.active) sync(entry)
     if (event.type === 'turn/end') entry.active = false
+  }
+
+  ctx.on('session/event', forward)
+
+  // 0.1.5 logs no end for a turn that the user stops in the middle of a response.
+  ctx.on('agent/status', ({ agent, status }) => {
+    if (status !== 'idle' || !sessions.get(agent.id)?.active) return
+    const data = { reason: { kind: 'aborted' } }
+    forward(agent.session, { type: 'turn/end', time: Date.now(), data })
   })
 
   ctx.on('session/disposed', ({ header: { id } }) => {
@@ -463,7 +476,7 @@ export function apply(ctx) {
         // dsh drops the messages that it claimed for a step that does not run.
         for (const kept of messages) if (kept.source?.kind === 'user') agent.inject(kept)
         if (answer.failure) throw new Error(`dsh-guard: ${answer.failure}.`)
-        if (answer.cancel) agent.cancel({ kind: 'hook', reason: answer.cancel }, { keepInbox: true })
+        if (answer.cancel) cancel(agent, answer.cancel)
         return { kind: 'reject' }
       }
       const decision = await next()

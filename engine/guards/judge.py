@@ -37,9 +37,10 @@ class JudgeCall(Route):
 
 
 class Verdict(TypedDict):
-    """`value` is None for no verdict, and then `cause` says why."""
+    """`value` is None for no verdict, and then `cause` says why. `failed`: no answer came."""
 
     value: bool | None
+    failed: bool
     cause: Phrase | None
     answer: str
     tokens: int | None
@@ -84,7 +85,14 @@ def call_for(ending: Ending, loop: LoopContinue, conversation: Route) -> JudgeCa
 
 
 def no_verdict(cause: Phrase, seconds: float) -> Verdict:
-    return {"value": None, "cause": cause, "answer": "", "tokens": None, "seconds": seconds}
+    return {
+        "value": None,
+        "failed": True,
+        "cause": cause,
+        "answer": "",
+        "tokens": None,
+        "seconds": seconds,
+    }
 
 
 def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
@@ -103,6 +111,7 @@ def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
     usage: Tokens | None = revised(None, reply.get("usage"))
     return {
         "value": None if cause else word == "true",
+        "failed": bool(reply.get("error")),
         "cause": cause,
         "answer": answer,
         "tokens": usage.counted() if usage else None,

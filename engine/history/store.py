@@ -102,10 +102,10 @@ def add_turns(db: sqlite3.Connection, records: Iterable[Record], *, live: bool) 
             },
         ).lastrowid
         db.execute(
-            "INSERT INTO details VALUES (?, ?, ?)", (row, _json([before, trace]), _json(view))
+            "INSERT INTO details VALUES (?, ?, ?)", (row, to_json([before, trace]), to_json(view))
         )
         if ending:
-            db.execute("INSERT INTO endings VALUES (?, ?)", (row, _json(ending)))
+            db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(ending)))
         db.executemany(
             "INSERT INTO steers VALUES (?, ?, ?)", [(row, s.text, s.followed) for s in steers]
         )
@@ -135,5 +135,5 @@ def clear(home: Home) -> None:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _json(value: object) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

@@ -70,7 +70,9 @@ def test_the_token_ceiling_counts_every_bucket_once(rig):
     assert render(onlooker.ended("fresh")["outcome"]) == "Stopped: 1,140 of 1,000 tokens"
 
 
+@pytest.mark.only_on("0.1.5")
 def test_a_retried_attempt_adds_to_the_one_that_failed(rig):
+    """0.2's own adapter reports no usage for an attempt that fails."""
     onlooker = rig.onlooker()
     empty, retry = Reply(input=100, output=0), Reply("Done.", input=150, output=50)
     result = rig.run(rig.task(empty, retry))

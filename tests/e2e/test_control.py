@@ -97,3 +97,14 @@ def test_a_pause_covers_one_session_or_all_until_it_expires(rig):
         "state", lambda state: state is onlooker.all("state")[-1] and not state["paused_until"]
     )
     assert ends("other") == "blocked"
+
+
+def test_dshs_own_stop_in_the_middle_of_a_response_closes_the_meter(rig):
+    rig.with_remote()
+    onlooker = rig.onlooker()
+    gate = Gate()
+    rig.start(rig.task(gate))
+    gate.reached()
+    rig.in_dsh("stop", "main")
+
+    assert render(onlooker.ended()["outcome"]) == "Cancelled in dsh"

@@ -1,0 +1,90 @@
+"""Runs the demo's turns on the real dsh runtime, in a home that is removed afterwards."""
+
+import itertools
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from dsh_guard.engine.demo import scenes
+from dsh_guard.engine.demo.model import ScriptedModel
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
+
+PAUSE_SECONDS = 2.0
+NO_RUNTIME = phrase(
+    "The demo needs the dsh runtime, about 300 MB. Install dsh-guard with its demo extra: "
+    'in a checkout, `uv tool install ".[demo]"`.'
+)
+
+
+class Demo:
+    """A connected throwaway home. `start` boots dsh once an engine is there to guard it."""
+
+    def __enter__(self) -> Self:
+        try:
+            from deepseek_harness import DeepSeekHarness
+        except ImportError:
+            raise GuardError(NO_RUNTIME) from None
+        self._closing = threading.Event()
+        self._booting = threading.Lock()
+        self._thread: threading.Thread | None = None
+        with ExitStack() as cleanup:
+            folder = Path(
+                cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dsh-guard-demo-"))
+            )
+            project = folder / "timetable"
+            project.mkdir()
+            for name, text in scenes.FILES.items():
+                (project / name).write_text(text, encoding="utf-8")
+            self.home = Home(folder / "home")
+            connection.connect(self.home)
+            self.home.settings.write_text("turn-budget:\n  enabled: true\n", encoding="utf-8")
+            model = ScriptedModel(lambda request: scenes.answer(request, self._closing))
+            cleanup.callback(model.close)
+            self._dsh = DeepSeekHarness(
+                dsh_home=str(self.home.path),
+                cwd=str(project),
+                base_url=model.url,
+                api_key="scripted",
+                env={
+                    "DSH_TELEMETRY_DISABLED": "1",
+                    "NO_PROXY": "127.0.0.1",
+                    "no_proxy": "127.0.0.1",
+                },
+            )
+            cleanup.callback(self.stop)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def start(self, on_failure: Callable[[Phrase], None]) -> None:
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._play, args=(on_failure,), daemon=True)
+            self._thread.start()
+
+    def stop(self) -> None:
+        """Before the engine goes, or the bridge would start another."""
+        self._closing.set()
+        with self._booting:
+            self._dsh.close()
+        if self._thread:
+            self._thread.join()
+
+    def _play(self, on_failure: Callable[[Phrase], None]) -> None:
+        try:
+            for prompt in itertools.cycle(scenes.SCENES):
+                with self._booting:
+                    if self._closing.is_set():
+                        return
+                    session = self._dsh.start_session()
+                session.run(prompt)
+                self._closing.wait(PAUSE_SECONDS)
+        except Exception as error:
+            if not self._closing.is_set():
+                on_failure(phrase("The demo's dsh stopped: {cause}", cause=explain(error)))

@@ -1,0 +1,59 @@
+"""What the demo's model says: five kinds of turn, and a judge that goes by keywords."""
+
+import re
+import threading
+from dataclasses import replace
+
+from dsh_guard.engine.demo.model import Reply, Request
+
+STEP_SECONDS = 0.45
+FILES = {
+    "parser.py": "def parse_offset(text):\n    return int(text[1:3]) * 60\n",
+    "README.md": "# Timetable\n\nA small project for the demo to read.\n",
+}
+_READ = Reply(calls=[("read", {"file_path": "parser.py"})])
+_SEARCH = Reply(calls=[("grep", {"pattern": "offset"})])
+_SURVEY = Reply(calls=[("glob", {"pattern": "*"}), ("read", {"file_path": "README.md"})])
+_HELPER = "List the callers of parse_offset"
+_DELEGATE = Reply(calls=[("subagent", {"description": "Find the callers", "prompt": _HELPER})])
+_PROMISES = re.compile(
+    r"\b(I'll|I will|I'm going to|I need to|let me (?!know))|现在我|让我|接下来|我再", re.IGNORECASE
+)
+
+SCENES = {
+    "Explain the parser": [_SURVEY, _READ, _SEARCH, Reply("It turns an offset into minutes.")],
+    "Chase the flaky test": [_READ, _SEARCH],
+    "Fix the offset sign": [
+        _READ,
+        _SEARCH,
+        Reply("The sign is dropped west of UTC. Now I'll check the fix against the parser."),
+        _READ,
+        Reply("Checked: parse_offset needs to keep its first character."),
+    ],
+    "Audit the time zones": [*[_READ, _SEARCH] * 6, _SURVEY, Reply("Audit done: one fault.")],
+    "Plan the rename": [_DELEGATE, *[_SEARCH, _READ] * 4, Reply("The rename touches one file.")],
+}
+RUNAWAY = "Chase the flaky test"
+RUNAWAY_STEPS = 150
+"""So that the demo moves on even when no limit is enforced."""
+
+
+def answer(request: Request, closing: threading.Event) -> Reply:
+    closing.wait(STEP_SECONDS)
+    said = request.texts("user")
+    if not request.has_tools:
+        steer = _PROMISES.search(said[-1].rpartition("Last message:")[2])
+        return Reply("true" if steer else "false", input=len(said[-1]) // 4 + 140, output=1)
+    step = request.earlier_replies
+    prompt = next((text for text in said if text in SCENES), None)
+    replies = SCENES[prompt] if prompt else [_SEARCH, _READ, _SEARCH, Reply("It has no callers.")]
+    if prompt == RUNAWAY and step < RUNAWAY_STEPS:
+        reply = replies[step % len(replies)]
+    elif prompt == RUNAWAY:
+        reply = Reply("I could not find the cause.")
+    else:
+        reply = replies[min(step, len(replies) - 1)]
+    fresh = 6200 if step == 0 else 500 + step * 7919 % 2300
+    return replace(
+        reply, input=fresh, output=90 + step * 37 % 240, cache_read=step and 5000 + 1400 * step
+    )

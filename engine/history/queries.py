@@ -1,0 +1,104 @@
+"""Reading the history for the window."""
+
+import json
+import sqlite3
+from typing import Any, TypedDict
+
+from dsh_guard.engine.guards.judge import Ending
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views import TurnView
+
+PAGE = 200
+COLUMNS = ("started", "project", "title", "model", "steps", "calls", "tokens", "steers", "end")
+_OUTCOMES = {
+    "all": "1",
+    "completed": "end = 'completed'",
+    "stopped": "stopped OR end = 'blocked'",
+    "steered": "steers > 0",
+    "other": "NOT stopped AND end NOT IN ('completed', 'blocked')",
+}
+
+
+class Row(TypedDict):
+    id: int
+    started: float
+    project: str
+    title: str
+    model: str
+    steps: int
+    calls: int
+    tokens: int
+    steers: int
+    end: str
+    stopped: bool
+    subagent: bool
+
+
+class Page(TypedDict):
+    total: int
+    rows: list[Row]
+
+
+class Detail(TypedDict):
+    view: TurnView
+    ending: Ending | None
+
+
+class SteerRecord(TypedDict):
+    text: str
+    steers: int
+    followed: int
+
+
+def page(
+    db: sqlite3.Connection,
+    search: str,
+    outcome: str,
+    sort: str,
+    descending: bool,
+    offset: int,
+    cache_reads: bool,
+) -> Page:
+    where = f"({_OUTCOMES[outcome]}) AND instr(lower(title || ' ' || project || ' ' || model), lower(:search))"
+    order = f"{COLUMNS[COLUMNS.index(sort)]} {'DESC' if descending else 'ASC'}"
+    values = {"search": search, "offset": offset, "cache": cache_reads}
+    cursor = db.execute(
+        "SELECT id, started, project, title, model, steps, calls, steers, end, stopped, subagent,"
+        f" CAST(fresh + cached * :cache AS INTEGER) AS tokens FROM turns WHERE {where}"
+        f" ORDER BY {order}, id DESC LIMIT {PAGE} OFFSET :offset",
+        values,
+    )
+    names = [column[0] for column in cursor.description]
+    rows: list[Any] = [dict(zip(names, row, strict=True)) for row in cursor]
+    total = db.execute(f"SELECT count(*) FROM turns WHERE {where}", values).fetchone()[0]
+    return {"total": total, "rows": rows}
+
+
+def detail(db: sqlite3.Connection, row: int) -> Detail | None:
+    found = db.execute(
+        "SELECT view, ending FROM details LEFT JOIN endings USING (id) WHERE id = ?", (row,)
+    ).fetchone()
+    return found and {"view": json.loads(found[0]), "ending": json.loads(found[1] or "null")}
+
+
+def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:
+    """Of turns that called a tool, which are the ones that the judge is asked about."""
+    rows = db.execute(
+        "SELECT ending FROM endings JOIN turns USING (id) WHERE calls ORDER BY started DESC LIMIT ?",
+        (most,),
+    )
+    return [json.loads(ending) for (ending,) in rows]
+
+
+def steer_records(db: sqlite3.Connection) -> list[SteerRecord]:
+    rows = db.execute(
+        "SELECT text, count(*), sum(followed) FROM steers GROUP BY text ORDER BY max(id) DESC LIMIT 200"
+    )
+    return [
+        {"text": text, "steers": steers, "followed": followed} for text, steers, followed in rows
+    ]
+
+
+def bad_logs(db: sqlite3.Connection) -> list[Phrase]:
+    rows = db.execute("SELECT problem FROM logs WHERE problem IS NOT NULL ORDER BY path LIMIT 1000")
+    return [json.loads(problem) for (problem,) in rows]

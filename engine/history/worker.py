@@ -1,0 +1,75 @@
+"""A process that does the window's heavy history work, so that it cannot slow a live decision.
+
+It answers JSON lines on its standard streams, and ends when its input closes.
+"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from dsh_guard.engine import database
+from dsh_guard.engine.guards.budget import Limits
+from dsh_guard.engine.history import importer, queries, store
+from dsh_guard.engine.history.analysis import Analysis
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import wire
+from dsh_guard.engine.host.wire import Message
+from dsh_guard.engine.phrases import GuardError, explain
+
+_QUERIES: dict[str, Any] = {
+    "page": queries.page,
+    "detail": queries.detail,
+    "recent_endings": queries.recent_endings,
+    "steer_records": queries.steer_records,
+    "bad_logs": queries.bad_logs,
+}
+
+
+class Worker:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._analysis = Analysis()
+
+    def answer(self, name: str, arguments: Message) -> Any:
+        match name:
+            case "import":
+                for progress in importer.import_logs(self._home):
+                    _send({"progress": progress})
+            case "clear":
+                store.clear(self._home)
+            case "set_aside":
+                return str(database.set_aside(self._home, store.path(self._home)))
+            case "what_if":
+                return self._analysis.what_if(
+                    Limits(*arguments["limits"]), arguments["cache_reads"]
+                )
+            case "overview":
+                with store.opened(self._home) as db:
+                    self._analysis.update(db)
+                return self._analysis.overview(**arguments)
+            case _:
+                with store.opened(self._home) as db:
+                    return _QUERIES[name](db, **arguments)
+        return None
+
+
+def _send(message: Message) -> None:
+    sys.stdout.buffer.write(wire.encode(message))
+    sys.stdout.buffer.flush()
+
+
+def main(home: Home) -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+    worker = Worker(home)
+    for line in sys.stdin.buffer:
+        request = wire.decode(line)
+        try:
+            _send({"result": worker.answer(request["name"], request["arguments"])})
+        except (GuardError, OSError, ValueError) as error:
+            _send({"error": explain(error)})
+
+
+if __name__ == "__main__":
+    main(Home(Path(sys.argv[1])))
