@@ -33,6 +33,11 @@ def replace_file(path: Path, content: bytes) -> None:
         raise write_failure(path, error) from error
 
 
+def read_failure(path: Path, error: Exception) -> GuardError:
+    cause = getattr(error, "strerror", None) or str(error)
+    return GuardError(phrase("Could not read {file}: {cause}.", file=str(path), cause=cause))
+
+
 def write_failure(path: Path, error: OSError) -> GuardError:
     cause = error.strerror or str(error)
     return GuardError(phrase("Could not write {file}: {cause}.", file=str(path), cause=cause))

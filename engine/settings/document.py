@@ -11,7 +11,9 @@ from typing import Any, Literal
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scanner import Scanner
 
+from dsh_guard.engine.files import read_failure
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 
 MAX_BYTES = 1_000_000
@@ -28,6 +30,7 @@ _WORDS = {"": None, "~": None} | {
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _COLON = re.compile(r"\s*:")
+_BLANK_TO_LINE_END = re.compile(r"[ \t]*[#\r\n\0]")
 
 
 @dataclass(frozen=True)
@@ -92,9 +95,7 @@ def read(path: Path) -> Document:
     except FileNotFoundError:
         content = b""
     except OSError as error:
-        raise GuardError(
-            phrase("Could not read {file}: {cause}.", file=str(path), cause=str(error.strerror))
-        ) from error
+        raise read_failure(path, error) from error
     if len(content) > MAX_BYTES:
         raise GuardError(phrase("{file} is over the limit of 1 MB.", file=str(path)))
     try:
@@ -108,8 +109,13 @@ def read(path: Path) -> Document:
 def parse(path: Path, text: str) -> Document:
     bom = BOM if text.startswith(BOM) else ""
     text = text.removeprefix(BOM)
+    composer = _Composer(path, text)
     try:
-        return Document(path, text, bom, _Composer(path, text).document())
+        return Document(path, text, bom, composer.document())
+    except (ValueError, OverflowError, AssertionError) as error:
+        # ruamel lets these out for an escape that names no character, or an unknown %YAML.
+        problem = phrase("This is not valid YAML ({detail}).", detail=str(error))
+        raise GuardError(located(path, composer.line, problem)) from error
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         at = mark.index if mark else getattr(error, "position", 0)
@@ -131,13 +137,33 @@ def plain_scalar(text: str) -> Any:
     return float(text) if _DECIMAL.fullmatch(text) else text
 
 
+class _Scanner(Scanner):
+    """YAML and dsh forbid a tab only as indentation; ruamel forbids it between tokens too."""
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()
+        reader = self.reader
+        while reader.peek() == "\t":
+            text, at = reader.buffer, reader.pointer
+            indents = not text[at - reader.column : at].strip(" ")
+            if indents and not _BLANK_TO_LINE_END.match(text, at):
+                return
+            while reader.peek() in " \t":
+                reader.forward()
+            super().scan_to_next_token()
+
+
 class _Composer:
     """Works on parser events, because ruamel's own tree forgets where an alias stood."""
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
         self._text = text
-        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Scanner = _Scanner
+        self.line = 1
+        """That of the last value read."""
+        self._events: Iterator[Any] = yaml.parse(text)
         self._anchors: dict[str, Node] = {}
         self._values = 0
 
@@ -156,6 +182,7 @@ class _Composer:
         node = Node(
             "scalar", event.start_mark.index, event.end_mark.index, event.start_mark.line + 1
         )
+        self.line = node.line
         if depth > MAX_DEPTH:
             raise self._error(node, phrase("Nested more than {most} levels deep.", most=MAX_DEPTH))
         if isinstance(event, events.AliasEvent):
@@ -177,6 +204,11 @@ class _Composer:
     def _scalar(self, node: Node, event: Any) -> None:
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             node.data = Tagged(event.tag, event.value)
+        elif event.style == '"':
+            # JSON writers escape an emoji as two surrogates, which dsh reads as one character.
+            node.data = event.value.encode("utf-16", "surrogatepass").decode(
+                "utf-16", "surrogatepass"
+            )
         else:
             node.data = event.value if event.style or event.tag else plain_scalar(event.value)
         node.block_text = event.style in ("|", ">")

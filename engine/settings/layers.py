@@ -21,6 +21,9 @@ from dsh_guard.engine.settings.schema import (
 )
 
 REMINDER_PLUGIN = "@deepseek-ai/dsh-turn-budget"
+_SECTION_LIKENESS = 0.8
+"""Stricter than for fields: another plugin's `token-budget` is no typo."""
+
 NO_LIMIT_LEFT = phrase("Keep at least one of the step, tool call and token limits on.")
 
 
@@ -102,8 +105,15 @@ def patch_layer(document: Document, last_good: Values) -> Layer:
             continue
         layer.mounts_reminders |= row.get("name") == REMINDER_PLUGIN
         section = row.get("id")
-        if not isinstance(section, str) or section not in SECTIONS:
+        if not isinstance(section, str):
             continue
+        if section not in SECTIONS:
+            # A row with a name mounts some plugin, under whatever id it likes.
+            if "name" not in row and (meant := _near(section, SECTIONS, _SECTION_LIKENESS)):
+                _misspelt(layer, node.line, section, meant[0], within(meant[0], last_good))
+            continue
+        if typo := next((k for k in map(str, row) if k != "config" and _near(k, ["config"])), None):
+            _misspelt(layer, node.line, typo, "config", within(section, last_good))
         entry = node.entry("config")
         config = entry[1] if entry else None
         values = _section(layer, section, row.get("config"), config, node.line, last_good)
@@ -189,24 +199,28 @@ def _section(
 
 def _stray_key(layer: Layer, key: Node, last_good: Values) -> None:
     """A misspelt section, or a field that lost its indent, keeps its last good values too."""
-    kept: Values = {}
-    if meant := _near(key.data, SECTIONS):
-        hint = phrase("Did you mean {key}?", key=meant[0])
-        kept = within(meant[0], last_good)
-    elif fields := [option for option in OPTIONS.values() if option.name == key.data]:
+    # Pasted no-break spaces look like an indent, and `config set` spells keys with a dot.
+    section, _, name = key.data.strip().rpartition(".")
+    fields = [o for o in OPTIONS.values() if o.name == name and section in ("", o.section)]
+    if fields:
         hint = phrase("Indent this under {section}.", section=fields[0].section)
         kept = {option.key: last_good[option.key] for option in fields if option.key in last_good}
-    else:
-        return
-    layer.report(key.line, key.data, hint, blocking=False)
+        layer.report(key.line, key.data, hint, blocking=False)
+        layer.values = kept | layer.values
+    elif meant := _near(key.data, SECTIONS, _SECTION_LIKENESS):
+        _misspelt(layer, key.line, key.data, meant[0], within(meant[0], last_good))
+
+
+def _misspelt(layer: Layer, line: int, typo: str, meant: str, kept: Values) -> None:
+    layer.report(line, typo, phrase("Did you mean {key}?", key=meant), blocking=False)
     layer.values = kept | layer.values
 
 
-def _near(typo: str, names: Iterable[str]) -> list[str]:
+def _near(typo: str, names: Iterable[str], cutoff: float = 0.75) -> list[str]:
     def bare(name: str) -> str:
         return re.sub(r"[-_ ]", "", name.lower())
 
     by_bare = {bare(name): name for name in names}
     # `key:value` with no space is one long key to YAML.
-    close = difflib.get_close_matches(bare(typo.split(":")[0][:100]), by_bare, cutoff=0.75)
+    close = difflib.get_close_matches(bare(typo.split(":")[0][:100]), by_bare, cutoff=cutoff)
     return [by_bare[name] for name in close]

@@ -167,9 +167,7 @@ class SettingsStore:
             seen[path] = files.identity(path)
             if is_settings:
                 seen[self.home.imported] = files.identity(self.home.imported)
-                if takeover.is_pending(self.home):
-                    with locked(self.home, path):
-                        takeover.recover(self.home, self._last_good.get(self._name(path), {}))
+                if takeover.is_pending(self.home) and self._recovered():
                     continue
             found = document.read(path)
             if files.identity(path) != seen[path]:
@@ -177,6 +175,18 @@ class SettingsStore:
             if found.text or not had_values or time.monotonic() > deadline:
                 return found
             time.sleep(0.01)
+
+    def _recovered(self) -> bool:
+        """A recovery that is held up fails the read only if there is no file to read instead."""
+        path = self.home.settings
+        try:
+            with locked(self.home, path):
+                takeover.recover(self.home, self._last_good.get(self._name(path), {}))
+        except GuardError:
+            if not path.exists():
+                raise
+            return False
+        return True
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.home.path).as_posix()

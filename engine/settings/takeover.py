@@ -14,7 +14,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import document, splice
 from dsh_guard.engine.settings.document import Document
-from dsh_guard.engine.settings.layers import require_mapping
+from dsh_guard.engine.settings.layers import require_mapping, settings_layer
 from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, Values
 
 
@@ -31,6 +31,7 @@ def recover(home: Home, last_good: Values) -> None:
     try:
         found = require_mapping(document.read(home.imported))
         ours = our_sections(found)
+        ours = _with_values(ours, _held_by_stray_keys(found, ours, last_good))
         whole = ours.text == found.text
     except GuardError:
         ours, whole = _written_out(home.settings, last_good), False
@@ -79,6 +80,12 @@ def our_sections(found: Document) -> Document:
         return _written_out(found.path, values)
 
 
+def _held_by_stray_keys(found: Document, ours: Document, last_good: Values) -> Values:
+    """A misspelt section is not put back, so the last good values that it kept in force must be."""
+    before, after = (settings_layer(one, last_good, []).values for one in (found, ours))
+    return {key: value for key, value in before.items() if key not in after}
+
+
 def _is_ours(name: object) -> bool:
     return isinstance(name, str) and name in SECTIONS
 
@@ -88,7 +95,10 @@ def _line(text: str, start: int) -> str:
 
 
 def _written_out(path: Path, values: Values) -> Document:
-    written = document.parse(path, "")
+    return _with_values(document.parse(path, ""), values)
+
+
+def _with_values(written: Document, values: Values) -> Document:
     for key, value in values.items():
         written = splice.set_key(written, OPTIONS[key].section, OPTIONS[key].name, value)
     return written

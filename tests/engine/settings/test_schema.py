@@ -1,0 +1,79 @@
+import pytest
+
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings import kinds
+from dsh_guard.engine.settings.schema import CALLS, OPTIONS, STEPS, TOKENS, Settings, option_for
+from dsh_guard.engine.settings.store import SettingsStore
+
+
+def another_value(option):
+    match option.kind:
+        case kinds.Switch():
+            return not option.default
+        case kinds.Count(low=low):
+            return low + 6
+        case kinds.Number():
+            return 0.5
+        case kinds.Choice(names=names):
+            return names[-1]
+        case kinds.Name():
+            return "vendor/model: 2"
+    return "First line.\n  第二行 # kept"
+
+
+@pytest.mark.parametrize("key", OPTIONS)
+def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, key):
+    option = OPTIONS[key]
+    value = another_value(option)
+    assert option.kind.parse(option.default) == option.default != value
+    store.save({key: value})
+    snapshot = SettingsStore(home).load()
+    section = snapshot.settings.budget if "budget" in option.section else snapshot.settings.loop
+    assert section.model_dump(by_alias=True)[option.name] == value
+    assert (snapshot.base.sources, snapshot.problems) == ({key: home.settings}, [])
+    with pytest.raises(GuardError):
+        store.save({key: [value]})
+    assert store.save({}, [key]).settings == Settings.of({})
+    assert home.settings.read_text() == f"{option.section}:\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "raw", "value"),
+    [
+        (STEPS, "24", 24),
+        (STEPS, 24.0, 24),
+        (CALLS, "off", None),
+        (CALLS, None, None),
+        (TOKENS, "250k", 250_000),
+        (TOKENS, "1.5M", 1_500_000),
+        (TOKENS, "250,000", 250_000),
+        ("loop-continue.maxContinuations", 0, 0),
+        ("loop-continue.debug", "Yes", True),
+    ],
+)
+def test_values_are_taken_as_people_spell_them(key, raw, value):
+    assert repr(OPTIONS[key].kind.parse(raw)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("key", "raw"),
+    [
+        *((STEPS, raw) for raw in (True, False, 0, -1, 2.5, "2k", "", 2**53, float("inf"))),
+        (TOKENS, "1,5M"),
+        ("turn-budget.maxSteps", None),
+        ("loop-continue.maxContinuations", 101),
+        ("loop-continue.maxTailChars", 99),
+        ("loop-continue.judgeTemperature", "nan"),
+        ("loop-continue.steerText", " \n"),
+        ("loop-continue.steerText", "\ud83d"),
+    ],
+)
+def test_values_outside_a_field_are_refused(key, raw):
+    with pytest.raises(GuardError):
+        OPTIONS[key].kind.parse(raw)
+
+
+@pytest.mark.parametrize("typed", ["maxStepsPerTurn", "turn-budget.maxStepPerTurn"])
+def test_an_unknown_key_suggests_the_nearest(typed):
+    with pytest.raises(GuardError, match=f"Did you mean {STEPS}"):
+        option_for(typed)
