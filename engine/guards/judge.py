@@ -12,7 +12,8 @@ from dsh_guard.engine.settings.schema import LoopContinue
 
 KEPT_STEPS = 100
 MAX_TOOLS_CHARS = 200
-_DECORATION = " \t\r\n\"'`*_“”‘’「」.!?,;:。！？，；：…"
+_WRAPPING = " \t\r\n\"'`*_“”‘’「」"
+_FINAL_PUNCTUATION = ".!?,;:。！？，；：…"
 
 
 class Ending(TypedDict):
@@ -98,10 +99,12 @@ def no_verdict(cause: Phrase, seconds: float) -> Verdict:
 def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
     """`reply` is what the bridge gathered from the stream: text, finish, error and usage."""
     answer = clean(reply.get("text"), 4000)
-    word = re.sub(r"(?is)\A.*</think>", "", answer).strip(_DECORATION).lower()
+    word = re.sub(r"(?is)\A.*</think>", "", answer).lower()
+    word = word.lstrip(_WRAPPING).rstrip(_WRAPPING + _FINAL_PUNCTUATION)
+    error = reply.get("error") or (reply.get("finish") in ("error", "aborted") and reply["finish"])
     cause = None
-    if reply.get("error"):
-        cause = phrase("The judge call failed: {error}", error=clean(reply["error"], 500))
+    if error:
+        cause = phrase("The judge call failed: {error}", error=clean(error, 500))
     elif reply.get("finish") == "max-tokens":
         cause = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
     elif not word:
@@ -111,7 +114,7 @@ def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
     usage: Tokens | None = revised(None, reply.get("usage"))
     return {
         "value": None if cause else word == "true",
-        "failed": bool(reply.get("error")),
+        "failed": bool(error),
         "cause": cause,
         "answer": answer,
         "tokens": usage.counted() if usage else None,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeGuard
 
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.text import clean, text_of
+from dsh_guard.engine.guards.text import clean, clip, text_of
 from dsh_guard.engine.guards.usage import Tokens, revised
 
 NEWEST_LOG_FORMAT = 4
@@ -157,7 +157,7 @@ class Ledger:
         source = data["source"]
         sender = source.get("plugin") or source["kind"].removeprefix("plugin:")
         if source["kind"] == "user":
-            request = text_of(data["content"], KEPT_REQUEST_CHARS).strip()
+            request = clip(text_of(data["content"], KEPT_TEXT_CHARS).strip(), KEPT_REQUEST_CHARS)
             if request and not (self._request and _BARE_CONTINUE.fullmatch(request)):
                 turn.request = self._request = request
         elif sender == "loop-continue":

@@ -1,0 +1,66 @@
+import pytest
+
+from dsh_guard.engine.guards import judge
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.settings.schema import LoopContinue
+from tests.engine.events import open_turn, said, step, usage
+
+
+def test_the_summary_is_pinned():
+    found = open_turn(
+        step("grep", after=[said("Fix it")]),
+        step("read", "read", "edit"),
+        step(text="Next: tests."),
+    )
+    assert judge.summary(judge.ending_of(found), LoopContinue(maxSteps=2)) == (
+        "User request:\nFix it\n\n"
+        "Tool calls per step:\n(steps before 2 are not shown)\n"
+        "step 2: read x2, edit\nstep 3: no tool call\n\n"
+        "Last message:\nNext: tests."
+    )
+
+
+def test_the_summary_of_a_huge_turn_is_bounded_and_keeps_both_ends_of_the_text():
+    busy = step(*(f"tool{n}" for n in range(60)), after=[said("请" * 50_000)])
+    found = open_turn(*[busy] * 120, step(text="a" * 90_000 + "z" * 90_000))
+    summary = judge.summary(judge.ending_of(found), LoopContinue(maxTailChars=100))
+    assert summary.endswith("Last message:\n" + "a" * 50 + "\n[…]\n" + "z" * 50)
+    assert "(steps before 112 are not shown)" in summary
+    assert len(summary) < 2000 + 10 * 215 + 250
+
+
+def test_provider_and_model_each_follow_the_conversation_unless_set():
+    ending, route = judge.ending_of(open_turn(step())), {"provider": "p", "model": "big"}
+    call = judge.call_for(ending, LoopContinue(judgeModel="small", judgePrompt="Well?"), route)
+    assert (call["provider"], call["model"], call["system"]) == ("p", "small", "Well?")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *((text, True) for text in ("true", " TRUE.\n", '"True"', "**true**!", "`true`", "true。")),
+        ("<think>false?\nNo.</think>\ntrue", True),
+        ("<think>true</think>False.", False),
+        *((text, None) for text in ("Not true", "!true", "untrue", "true or false", "", None)),
+        ("<think>true", None),
+    ],
+)
+def test_only_the_word_itself_is_a_verdict(text, value):
+    verdict = judge.verdict_of({"text": text, "finish": "stop", "usage": usage(30, 1)}, 0.5)
+    assert (verdict["value"], verdict["failed"], verdict["tokens"]) == (value, False, 31)
+    assert (verdict["cause"] is None) == (value is not None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "failed"),
+    [
+        ({"finish": "error", "error": "429"}, "failed: 429", True),
+        ({"finish": "error"}, "failed", True),
+        ({"finish": "aborted"}, "failed", True),
+        ({"finish": "max-tokens"}, "Raise judgeMaxTokens", False),
+    ],
+)
+def test_a_call_that_did_not_finish_gives_no_verdict_and_says_why(reply, cause, failed):
+    verdict = judge.verdict_of({"text": "true", **reply}, 0.5)
+    assert (verdict["value"], verdict["failed"]) == (None, failed)
+    assert cause in render(verdict["cause"])

@@ -1,0 +1,147 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dsh_guard.engine.guards import judge
+from dsh_guard.engine.guards.ledger import Ledger
+from dsh_guard.engine.views import turn_view
+from tests.engine.events import (
+    chunk,
+    event,
+    folded,
+    message,
+    open_turn,
+    said,
+    steer,
+    step,
+    turn,
+    usage,
+)
+
+START = event("step/start")
+
+
+@pytest.mark.parametrize("version", range(5))
+def test_steps_calls_and_tokens_count_once_in_every_format(version):
+    nested = "tool/ptc-dispatch-start" if version >= 3 else "tool/code-dispatch-start"
+    found = open_turn(
+        step("run_code", tokens=100, cached=7, version=version),
+        [event(nested, subCallId=f"c0:{n}", name="read") for n in range(2)],
+        step(text="Done.", tokens=30, version=version),
+        version=version,
+    )
+    assert [one.tools for one in found.steps] == [["run_code", "read", "read"], []]
+    assert (found.calls, found.tokens, found.text) == (3, (130, 7), "Done.")
+
+
+def test_tokens_are_input_cache_and_output_with_reasoning_inside_output():
+    report = usage(100, 40, read=900, write=50, reasoningTokens=30, totalTokens=5000)
+    tokens = open_turn([START, message(usage=report)]).tokens
+    assert (tokens.counted(), tokens.counted(cache_reads=False)) == (1090, 190)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            event("assistant/chunk", **chunk(usage(100))),
+            event("llm/retry-started"),
+            event("assistant/chunk", **chunk(usage(150))),
+            message(usage=usage(200)),
+        ],
+        [
+            event("assistant/attempt", stream=[chunk(usage(100))]),
+            event("llm/retry-started"),
+            message(stream=[chunk(usage(150)), chunk(usage(200))], usage=usage(200)),
+        ],
+    ],
+    ids=["formats 0 and 1", "later formats"],
+)
+def test_a_newer_report_replaces_an_older_one_and_retries_add_up(events):
+    found = open_turn([START, *events])
+    assert (len(found.steps), found.tokens.counted()) == (1, 300)
+
+
+@pytest.mark.parametrize(
+    ("report", "total"),
+    [
+        (usage(-500, 1), 120),
+        (usage(-1, 300), 300),
+        (usage("9", None), 120),
+        (usage(True, float("nan")), 120),
+        (usage(float("inf"), 10**30), 120),
+        ({"outputTokens": 5}, 120),
+        ([], 120),
+        (usage(130.2, 0), 131),
+        (usage(90, 20), 110),
+    ],
+)
+def test_only_a_sound_report_can_lower_a_total(report, total):
+    found = open_turn([START, message(stream=[chunk(usage(100, 20))], usage=report)])
+    assert found.tokens.counted() == total
+
+
+def test_missing_usage_is_unknown_and_compaction_is_counted_apart():
+    found = open_turn(step(tokens=5), [event("compaction/summary", usage=usage(20, 4))])
+    assert (found.tokens.counted(), found.compaction_tokens) == (5, 24)
+    found = open_turn([START, message("Hello")])
+    assert (found.steps[0].tokens, found.unreported_steps) == (None, 1)
+
+
+def test_each_turn_starts_afresh_and_the_session_adds_them_up():
+    ledger = folded([*turn(1, step("read")), *turn(2, step(tokens=5)), *step("late")])
+    assert (ledger.turn.number, ledger.turn.calls, ledger.turn.tokens.counted()) == (2, 0, 5)
+    assert ledger.tokens.counted() == 15
+
+
+@pytest.mark.parametrize(
+    ("later", "request_"),
+    [
+        (said("Please continue."), "Fix the build"),
+        (said("继续吧"), "Fix the build"),
+        (said("Working folder: /shop", {"kind": "context"}), "Fix the build"),
+        (said("Continue with the docs"), "Continue with the docs"),
+    ],
+)
+def test_the_request_is_the_humans_past_a_bare_continue(later, request_):
+    events = turn(1, step(after=[said("Fix the build")])) + turn(2, step(after=[later]))
+    assert folded(events).turn.request == request_
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_steer_is_followed_once_a_tool_is_called(version):
+    steered = [steer(version=version)]
+    found = open_turn(step(), step("read", after=steered), step(after=steered), version=version)
+    assert [(one.step, one.followed) for one in found.steers] == [(2, True), (3, False)]
+
+
+FIELDS = "turn source kind plugin content type text usage stream chunk message callId subCallId"
+FIELDS += " name reason error header config model provider title label active inputTokens"
+atoms = st.sampled_from(
+    [None, True, -1, 2, 10**400, 0.5, float("nan"), "", "user", "text", "usage", "\ud83d"]
+)
+junk = st.recursive(
+    atoms,
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(FIELDS.split()), inner, max_size=4)
+    ),
+    max_leaves=6,
+)
+KINDS = [*Ledger._ON_SESSION, *Ledger._ON_TURN]
+junk_events = junk | st.fixed_dictionaries(
+    {"type": st.sampled_from(KINDS) | junk, "time": atoms, "data": junk}
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(junk_events, max_size=5))
+def test_no_event_of_any_shape_stops_the_count(events):
+    ledger = folded(turn(1, step("read"), events, end=None))
+    shown = turn_view(ledger, ledger.turn), judge.ending_of(ledger.turn)
+    json.dumps(shown, ensure_ascii=False, allow_nan=False).encode()
+    for one in turn(9, step("read"), step()):
+        ledger.fold(one)
+    assert (len(ledger.turn.steps), ledger.turn.calls, ledger.turn.tokens) == (2, 1, (20, 0))
