@@ -15,6 +15,7 @@ from dsh_guard.engine.host import election
 from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings import document
+from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.layers import REMINDER_PLUGIN, patch_rows
 from dsh_guard.engine.settings.lock import locked
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS, TOKENS, Values
@@ -67,8 +68,9 @@ def connect(home: Home) -> None:
         _install(home)
         if row and row["name"] == url:
             return
-        added, undo = patch.add_row(patch.remove_row(found, None), url)
-        files.write_record(_undo_path(home), {"undo": undo, "created": not home.patch.exists()})
+        original = _without_row(home, found) if home.patch.exists() else None
+        added, undo = patch.add_row(original or document.parse(home.patch, ""), url)
+        files.write_record(_undo_path(home), {"undo": undo, "created": original is None})
         files.replace_file(home.patch, added.encode())
 
 
@@ -84,13 +86,10 @@ def disconnect(home: Home) -> bool:
     had_row = patch.our_row(document.read(home.patch)) is not None
     if had_row:
         with locked(home, home.patch):
-            found, record = document.read(home.patch), files.read_record(_undo_path(home))
-            undo = record.get("undo")
-            if record.get("created") and undo and found.text == undo[0]:
-                home.patch.unlink()
+            if original := _without_row(home, document.read(home.patch)):
+                files.replace_file(home.patch, original.encode())
             else:
-                removed = patch.remove_row(found, undo and (undo[0], undo[1]))
-                files.replace_file(home.patch, removed.encode())
+                home.patch.unlink()
     for path in (*_installed(home), launch_path(home), _undo_path(home)):
         path.unlink(missing_ok=True)
     return had_row
@@ -135,6 +134,15 @@ def original_plugins(home: Home) -> list[tuple[str, str]]:
         names = _mounted([*_rows(folder / PATCH_NAME), *shared], bundles)
         found += [(name, folder.name) for name in names if (name, "") not in found]
     return found
+
+
+def _without_row(home: Home, found: Document) -> Document | None:
+    """None if we made the file, and nothing else has been put in it."""
+    record = files.read_record(_undo_path(home))
+    undo = record.get("undo")
+    if record.get("created") and undo and found.text == undo[0]:
+        return None
+    return patch.remove_row(found, undo and (undo[0], undo[1]))
 
 
 def _mounted(rows: list[dict[Any, Any]], bundles: list[Any]) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from dsh_guard.engine.files import read_failure
 from dsh_guard.engine.guards.ledger import NEWEST_LOG_FORMAT, Ledger, Turn
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
@@ -48,10 +49,7 @@ def read(path: Path) -> Log:
             with zstd.open(file) as unpacked:
                 return _fold(path, _rows(path, unpacked))
     except (OSError, zstd.ZstdError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise GuardError(
-            phrase("Could not read {file}: {cause}.", file=str(path), cause=cause)
-        ) from error
+        raise read_failure(path, error) from error
 
 
 def _rows(path: Path, file: "IO[bytes] | zstd.ZstdFile") -> Iterator[Any]:

@@ -33,7 +33,8 @@ def disabled_message(path: Path) -> Phrase:
 def add_row(patch: Document, url: str) -> tuple[Document, Undo]:
     row = {"insert": [{"id": ROW_ID, "name": url}]}
     item = f"insert: [{{id: {ROW_ID}, name: {splice.inline(url)}}}]"
-    added = splice.first_verified(patch, _with_row(patch, item), [[*(patch.data or []), row]])
+    rows = patch.data or []
+    added = splice.first_verified(patch, _with_row(patch, item), [[*rows, row], [row, *rows]])
     start = len(os.path.commonprefix([patch.text, added.text]))
     old, new = patch.text[start:], added.text[start:]
     shared = len(os.path.commonprefix([old[::-1], new[::-1]]))
@@ -82,6 +83,8 @@ def _with_row(patch: Document, item: str) -> Iterator[str]:
         line = " " * (root.start - splice.line_start(text, root.start)) + f"- {item}"
         yield splice.with_lines(patch, len(text), [line])
         yield splice.with_lines(patch, splice.line_end(text, root.end)[1], [line])
+        # Block text that ends the file without a newline would gain one from a row after it.
+        yield splice.with_lines(patch, splice.line_start(text, root.start), [line])
     else:
         if root:
             yield f"{text[: root.start]}- {item}{text[root.end :]}"

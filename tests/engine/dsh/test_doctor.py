@@ -1,0 +1,75 @@
+import os
+import subprocess
+
+import pytest
+
+from dsh_guard.engine import files
+from dsh_guard.engine.dsh import connection, doctor
+from dsh_guard.engine.host import election
+from dsh_guard.engine.phrases import render
+
+
+@pytest.fixture(autouse=True)
+def connected(home):
+    connection.connect(home)
+
+
+@pytest.fixture
+def any_python_works(monkeypatch):
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: subprocess.CompletedProcess(a, 0))
+
+
+def findings(home, *levels):
+    found = doctor.examine(home)
+    return [f"{f.level}: {render(f.what)}" for f in found if f.level in levels]
+
+
+def troubles(home):
+    return findings(home, "warning", "problem")
+
+
+def test_a_sound_home_has_only_good_news(home, engine):
+    home.imported.write_text("theme: dark\n")
+    found = findings(home, "ok", "warning", "problem")
+    assert all(line.startswith("ok: ") for line in found)
+    assert f"ok: The engine is running (pid {os.getpid()})." in found
+    assert f"ok: Settings files that dsh took are backed up in {home.backups} (1)." in found
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "finding"),
+    [
+        ("cordis.patch.yml", "[]", "problem: Not connected"),
+        ("cordis.patch.yml", "- {id: dsh-guard, name: x}", "problem: The bridge row points at"),
+        ("guard/bridge.mjs", None, "problem: The bridge file is missing"),
+        ("guard/bridge.mjs", "// older", "problem: The bridge is from another version"),
+        ("guard/launch.json", None, "problem: python cannot start the engine"),
+        ("guard/launch.json", '{"version": 1, "command": ["x"]}', "warning: dsh starts another"),
+        ("profiles/p/cordis.patch.yml", "- {id: dsh-guard, disabled: true}", "problem: A row in"),
+        ("profiles/p/cordis.patch.yml", "- {name: dsh-turn-budget}", "warning: The original"),
+        ("settings.yaml", "turn-budget: {wrapUp: 3}", "problem: {home}"),
+        ("settings.yaml", "turn-budget: {wrapup: true}", "warning: {home}"),
+        ("settings.yaml", "turn-budget: {onLimit: watch}", "warning: Watching only"),
+        ("settings.yaml.lock", "", "problem: Another program holds"),
+        ("settings.yaml.lock", "dsh-guard 999999999\n", "warning: A dsh-guard that was killed"),
+        ("sessions/p/s/session.v5.jsonl", "", "warning: dsh writes log format 5"),
+        ("guard/history.sqlite", "not a database", "warning: {home}"),
+    ],
+)
+def test_each_fault_is_one_finding(home, any_python_works, name, text, finding):
+    path = home.path / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink() if text is None else path.write_text(text)
+    [found] = troubles(home)
+    assert found.startswith(finding.format(home=path))
+
+
+def test_an_interpreter_that_has_gone_is_named(home, tmp_path):
+    files.write_record(connection.launch_path(home), {"command": [str(tmp_path / "python")]})
+    assert troubles(home) == [f"problem: {tmp_path / 'python'} cannot start the engine."]
+
+
+def test_an_engine_that_holds_the_lock_but_does_not_listen_is_a_problem(home, any_python_works):
+    lock = election.claim(home)
+    assert troubles(home) == ["problem: A process holds the engine's lock, but cannot be reached."]
+    lock.release()
