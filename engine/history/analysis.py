@@ -58,14 +58,16 @@ class Analysis:
     """Holds every stored turn's trace in memory, and reads only the new ones on `update`."""
 
     def __init__(self) -> None:
-        self._turns: dict[tuple[int, float], _Past] = {}
+        self._turns: dict[tuple[object, ...], _Past] = {}
 
     def update(self, db: sqlite3.Connection) -> None:
         known, self._turns = self._turns, {}
-        rows = db.execute("SELECT id, started, steps, fresh, cached, end FROM turns").fetchall()
-        for row, started, steps, fresh, cached, end in rows:
-            past = known.get((row, started))
-            if past is None or past.steps != steps:
+        # A turn that replaces another can get its id, so every figure is part of the key.
+        rows = db.execute("SELECT id, steps, fresh, cached, end, calls, started FROM turns")
+        for key in rows.fetchall():
+            row, steps, fresh, cached, end = key[:5]
+            past = known.get(key)
+            if past is None:
                 stored = db.execute("SELECT trace FROM details WHERE id = ?", (row,)).fetchone()
                 if stored is None:  # replaced since the first query
                     continue
@@ -75,7 +77,7 @@ class Analysis:
                 past = _Past(
                     steps, calls, int(fresh), int(cached), end == "completed", before, flat
                 )
-            self._turns[row, started] = past
+            self._turns[key] = past
 
     def overview(self, cache_reads: bool) -> Overview:
         def figures(turns: Sequence[_Past]) -> dict[str, list[int]]:

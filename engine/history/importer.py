@@ -13,11 +13,14 @@ LOGS_PER_WRITE = 20
 
 
 def import_logs(home: Home) -> Iterator[tuple[int, int]]:
-    """Yields logs done and logs to do. A bad log is noted under its name, and skipped."""
+    """Yields logs done and logs to do. A bad log is noted under its name, and skipped.
+
+    It is tried again each time: an upgrade or a permission can mend it without changing it.
+    """
     home.make_guard_folder()
     found = {str(path): (path, str(files.identity(path))) for path in logs.find(home)}
     with store.opened(home) as db:
-        known = dict(db.execute("SELECT path, identity FROM logs"))
+        known = dict(db.execute("SELECT path, iif(problem IS NULL, identity, NULL) FROM logs"))
         db.executemany(
             "DELETE FROM logs WHERE path = ?", [(p,) for p in known.keys() - found.keys()]
         )

@@ -59,7 +59,11 @@ def page(
     offset: int,
     cache_reads: bool,
 ) -> Page:
-    where = f"({_OUTCOMES[outcome]}) AND instr(lower(title || ' ' || project || ' ' || model), lower(:search))"
+    # SQLite's own `lower` is faster, but knows only ASCII.
+    db.create_function("casefold", 1, str.casefold)
+    fold = "lower" if search.isascii() else "casefold"
+    text = "title || ' ' || project || ' ' || model"
+    where = f"({_OUTCOMES[outcome]}) AND instr({fold}({text}), {fold}(:search))"
     order = f"{COLUMNS[COLUMNS.index(sort)]} {'DESC' if descending else 'ASC'}"
     values = {"search": search, "offset": offset, "cache": cache_reads}
     cursor = db.execute(
@@ -78,13 +82,16 @@ def detail(db: sqlite3.Connection, row: int) -> Detail | None:
     found = db.execute(
         "SELECT view, ending FROM details LEFT JOIN endings USING (id) WHERE id = ?", (row,)
     ).fetchone()
-    return found and {"view": json.loads(found[0]), "ending": json.loads(found[1] or "null")}
+    if found is None:
+        return None
+    return {"view": json.loads(found[0]), "ending": json.loads(found[1] or "null")}
 
 
 def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:
     """Of turns that called a tool, which are the ones that the judge is asked about."""
     rows = db.execute(
-        "SELECT ending FROM endings JOIN turns USING (id) WHERE calls ORDER BY started DESC LIMIT ?",
+        "SELECT ending FROM endings JOIN turns USING (id)"
+        " WHERE calls ORDER BY started DESC LIMIT ?",
         (most,),
     )
     return [json.loads(ending) for (ending,) in rows]
@@ -92,7 +99,8 @@ def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:
 
 def steer_records(db: sqlite3.Connection) -> list[SteerRecord]:
     rows = db.execute(
-        "SELECT text, count(*), sum(followed) FROM steers GROUP BY text ORDER BY max(id) DESC LIMIT 200"
+        "SELECT text, count(*), sum(followed) FROM steers"
+        " GROUP BY text ORDER BY max(id) DESC LIMIT 200"
     )
     return [
         {"text": text, "steers": steers, "followed": followed} for text, steers, followed in rows

@@ -80,6 +80,8 @@ def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connec
 def add_turns(db: sqlite3.Connection, records: Iterable[Record], *, live: bool) -> None:
     """A live record knows what the guards did, so a log's does not replace it, unless the engine
     lost sight of that turn. A log's turn from before the history was cleared stays out."""
+    if not db.in_transaction:  # the recorder and the importer may be adding the same turn
+        db.execute("BEGIN IMMEDIATE")
     cleared = db.execute("SELECT value FROM facts WHERE name = 'cleared'").fetchone()
     for view, trace, before, steers, ending in records:
         if not live and cleared and view["started"] <= cleared[0]:

@@ -62,10 +62,14 @@ def ending_from(request: str, tools: list[str], text: str, steps: int = 0) -> En
 
 def read_lines(path: Path) -> list[Case]:
     """All of the file's cases, or an error that names the first bad line."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise GuardError(phrase("{file} is over the limit of 200 MB.", file=str(path)))
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise GuardError(phrase("{file} is over the limit of 200 MB.", file=str(path)))
+        content = path.read_bytes()
+    except OSError as error:
+        raise files.read_failure(path, error) from error
     cases = []
-    for number, line in enumerate(path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+    for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         if not line.strip():
             continue
         try:

@@ -10,7 +10,7 @@ from dsh_guard.engine import database
 from dsh_guard.engine.guards.judge import Verdict
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.lab import cases
-from dsh_guard.engine.lab.cases import Case
+from dsh_guard.engine.lab.cases import Case, Label
 
 KEPT_VERDICTS = 50_000
 _SCHEMA = """
@@ -47,7 +47,7 @@ class LabStore:
         with self._opened() as db:
             return self._add(db, added)
 
-    def relabel(self, ids: Iterable[str], label: cases.Label | None) -> None:
+    def relabel(self, ids: Iterable[str], label: Label | None) -> None:
         with self._opened() as db:
             db.executemany(
                 "UPDATE cases SET label = ?, model_labelled = 0 WHERE id = ?",

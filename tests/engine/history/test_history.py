@@ -1,0 +1,220 @@
+import json
+import queue
+import subprocess
+import sys
+import time
+
+import pytest
+
+from dsh_guard.engine.dsh import logs
+from dsh_guard.engine.guards.budget import Limits
+from dsh_guard.engine.history import importer, queries, recorder, store
+from dsh_guard.engine.history.analysis import Analysis
+from dsh_guard.engine.phrases import phrase, render
+from dsh_guard.engine.views import turn_view
+from tests.engine.events import folded, lines, said, steer, step, turn, write_log
+from tests.waiting import PATIENCE
+
+READ = step("read", cached=90)
+
+
+def imported(home):
+    """How many logs were read."""
+    return len(list(importer.import_logs(home)))
+
+
+def ask(home, query, *arguments):
+    with store.opened(home) as db:
+        return query(db, *arguments)
+
+
+def column(home, name, search="", outcome="all", sort="started", descending=False):
+    page = ask(home, queries.page, search, outcome, sort, descending, 0, True)
+    assert page["total"] == len(page["rows"])
+    return [row[name] for row in page["rows"]]
+
+
+def record(events, **view):
+    ledger = folded(events)
+    return store.record_of(ledger.turn, turn_view(ledger, ledger.turn) | view)
+
+
+def add_live(home, *records):
+    with store.opened(home) as db:
+        store.add_turns(db, records, live=True)
+
+
+def analysed(home):
+    analysis = Analysis()
+    ask(home, analysis.update)
+    return analysis
+
+
+def test_a_new_home_has_an_empty_history(home):
+    assert column(home, "id") == []
+    overview = analysed(home).overview(True)
+    assert (overview["turns"], overview["suggestion"]) == (0, None)
+
+
+def test_only_changed_logs_are_read_and_no_turn_comes_twice(home):
+    first = turn(1, READ, at=1)
+    write_log(home, "a", first + turn(2, READ, at=2, end=None), 3)
+    write_log(home, "b", turn(1, READ, READ, READ, at=3), packed=True)
+    assert (imported(home), imported(home), column(home, "steps")) == (2, 0, [1, 3])
+    write_log(home, "a", first + turn(2, READ, READ, at=2), 4)
+    assert (imported(home), column(home, "tokens")) == (1, [100, 200, 300])
+
+
+def test_a_turn_that_a_crash_left_open_is_interrupted(home):
+    write_log(home, "s", turn(1, READ, at=1, end=None) + turn(2, READ, at=2))
+    imported(home)
+    assert column(home, "end") == ["interrupted", "completed"]
+
+
+@pytest.mark.parametrize("live_first", [True, False])
+def test_a_live_record_wins_over_the_log(home, live_first):
+    events = turn(1, READ, end="blocked")
+    write_log(home, "s", events)
+    if not live_first:
+        imported(home)
+    add_live(home, record(events, stopped=True))
+    imported(home)
+    assert column(home, "stopped") == [True]
+
+
+def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
+    add_live(home, record(turn(1, READ, end="interrupted")))
+    analysis = analysed(home)
+    write_log(home, "s", turn(1, READ))
+    imported(home)
+    ask(home, analysis.update)
+    assert (column(home, "end"), analysis.overview(True)["completed"]) == (["completed"], 1)
+
+
+def test_a_bad_log_is_named_skipped_and_read_once_an_upgrade_knows_it(home, monkeypatch):
+    write_log(home, "good", turn(1, READ))
+    newer = write_log(home, "newer", turn(1, READ), 5)
+    imported(home)
+    [problem] = ask(home, queries.bad_logs)
+    assert str(newer) in render(problem) and column(home, "steps") == [1]
+    monkeypatch.setattr(logs, "NEWEST_LOG_FORMAT", 5)
+    imported(home)
+    assert (ask(home, queries.bad_logs), column(home, "steps")) == ([], [1, 1])
+
+
+def test_cleared_turns_stay_cleared_and_leave_no_text_behind(home):
+    old = turn(1, step("read", after=[said("private words")]), step(text="Done"), at=1)
+    write_log(home, "s", old)
+    imported(home)
+    store.clear(home)
+    assert not any(b"private words" in path.read_bytes() for path in home.guard.iterdir())
+    write_log(home, "s", old + turn(2, READ, at=time.time() + 60))
+    imported(home)
+    assert column(home, "steps") == [1]
+
+
+def test_retention_keeps_the_newest(home, monkeypatch):
+    for name, most in (("KEPT_TURNS", 3), ("KEPT_ENDINGS", 2), ("KEPT_DECISIONS", 1)):
+        monkeypatch.setattr(store, name, most)
+    decisions = [store.Decision(n, "s", 1, n, "step", "admit", "") for n in range(3)]
+    ask(home, store.add_decisions, decisions)
+    turns = [turn(n, READ, step(text=f"End {n}"), at=n) for n in range(1, 6)]
+    write_log(home, "s", [one for events in turns for one in events])
+    imported(home)
+    assert column(home, "started") == [3, 4, 5]
+    assert [e["text"] for e in ask(home, queries.recent_endings, 9)] == ["End 5", "End 4"]
+    assert ask(home, lambda db: db.execute("SELECT step FROM decisions").fetchall()) == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("%", [0]), ("_", []), ("' OR 1 --", []), ("BOB'S", [1]), ("修复", [2]), ("über", [3])],
+)
+def test_search_text_stays_text_in_any_case(home, search, found):
+    titles = ["100% done", "Bob's shop", "修复登录", "Übersicht"]
+    add_live(home, *(record(turn(n, READ), title=title) for n, title in enumerate(titles)))
+    assert column(home, "title", search) == [titles[n] for n in found]
+
+
+def test_turns_filter_sort_and_open_into_their_timeline(home):
+    add_live(
+        home,
+        record(turn(1, READ, step("edit", after=[steer("Go.")]), step(text="Done"), at=1)),
+        record(turn(2, READ, READ, end="aborted", at=2), stopped=True),
+        record(turn(3, READ, end="error", at=3)),
+    )
+    outcomes = ("completed", "steered", "stopped", "other")
+    assert [column(home, "started", outcome=name) for name in outcomes] == [[1], [1], [2], [3]]
+    assert column(home, "tokens", sort="tokens", descending=True) == [200, 120, 100]
+    detail = ask(home, queries.detail, column(home, "id")[0])
+    assert detail["view"]["timeline"] == [[10, 90, "read"], [10, 0, "edit"], [10, 0, ""]]
+    assert (detail["ending"]["text"], ask(home, queries.detail, 99)) == ("Done", None)
+    assert ask(home, queries.steer_records) == [{"text": "Go.", "steers": 1, "followed": 1}]
+
+
+@pytest.mark.parametrize(
+    ("limits", "cache_reads", "expected"),
+    [
+        (Limits(6, 6, None), True, (0, 0, 0, 1200)),
+        (Limits(4, None, None), True, (1, 0, 200, 1200)),
+        (Limits(None, None, 200), True, (2, 1, 600, 1200)),
+        (Limits(None, None, 20), False, (2, 1, 60, 120)),
+        (Limits(None, 2, None), True, (2, 1, 200, 1200)),
+    ],
+)
+def test_what_if_counts_the_turns_stopped_and_the_tokens_past(home, limits, cache_reads, expected):
+    ends = {2: "completed", 4: "completed", 6: "error"}
+    add_live(home, *(record(turn(n, *[READ] * n, end=end)) for n, end in ends.items()))
+    found = analysed(home).what_if(limits, cache_reads)
+    names = ("stopped", "stopped_completed", "tokens_past", "tokens")
+    assert tuple(found[name] for name in names) == expected
+
+
+def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
+    add_live(home, record(turn(99, *[READ] * 99, end="aborted")))
+    add_live(home, *(record(turn(n, *[READ] * n)) for n in range(1, 20)))
+    assert analysed(home).overview(True)["suggestion"] is None
+    add_live(home, record(turn(21, *[READ] * 21)))
+    overview = analysed(home).overview(True)
+    assert overview["suggestion"] == {"steps": 27, "calls": 27, "tokens": 2700}
+    spread = overview["spreads"]["steps"]
+    assert (sum(spread["bins"]), spread["most"]) == (21, 99)
+
+
+def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mended(
+    home, monkeypatch
+):
+    for name in ("GATHER_SECONDS", "RETRY_SECONDS"):
+        monkeypatch.setattr(recorder, name, 0.01)
+    home.make_guard_folder()
+    store.path(home).write_text("damage")
+    problems = queue.Queue()
+    writer = recorder.Recorder(home, lambda: problems.put(writer.problem))
+    writer.turn(record(turn(1, READ, end="blocked"), stopped=True, outcome=phrase("Stopped")))
+    assert "history.sqlite cannot be used" in render(problems.get(timeout=PATIENCE))
+    assert store.path(home).rename(home.path / "kept").read_text() == "damage"
+    while problems.get(timeout=PATIENCE):
+        pass
+    writer.close()
+    assert column(home, "stopped") == [True]
+    assert json.loads(recorder.last_stop_path(home).read_text())["reason"] == "Stopped"
+
+
+def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(home):
+    write_log(home, "s", turn(1, READ, READ))
+    home.make_guard_folder()
+    store.path(home).write_text("damage")
+    requests = [
+        *((name, {}) for name in ("import", "set_aside", "import")),
+        ("overview", {"cache_reads": True}),
+        ("what_if", {"limits": [1, None, None], "cache_reads": True}),
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "dsh_guard.engine.history.worker", home.path],
+        input=lines({"name": name, "arguments": arguments} for name, arguments in requests),
+        capture_output=True,
+    )
+    refused, _, progress, _, overview, what_if = map(json.loads, done.stdout.splitlines())
+    assert "cannot be used" in render(refused["error"]) and progress == {"progress": [0, 1]}
+    assert (overview["result"]["turns"], what_if["result"]["tokens_past"]) == (1, 100)
+    assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]

@@ -1,0 +1,51 @@
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from dsh_guard.engine import database
+from dsh_guard.engine.phrases import GuardError
+
+SCHEMA = "CREATE TABLE IF NOT EXISTS notes (text)"
+
+
+def add_note(path, wait=30):
+    with database.opened(path, SCHEMA, wait) as db:
+        db.execute("INSERT INTO notes VALUES ('x')")
+
+
+def test_several_can_create_the_file_at_once(home):
+    together = threading.Barrier(3)
+    with ThreadPoolExecutor(3) as pool:
+        for number in range(25):
+            path = home.guard / f"{number}.sqlite"
+            list(pool.map(lambda path: (together.wait(), add_note(path)), [path] * 3))
+            with database.opened(path, SCHEMA) as db:
+                assert db.execute("SELECT count(*) FROM notes").fetchone() == (3,)
+                assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+@pytest.mark.parametrize(
+    ("statement", "why"), [("PRAGMA user_version = 2", "newer"), ("BEGIN IMMEDIATE", "locked")]
+)
+def test_a_newer_or_locked_file_is_reported_and_kept(tmp_path, statement, why):
+    add_note(path := tmp_path / "notes.sqlite")
+    with closing(sqlite3.connect(path)) as other:
+        other.execute(statement)
+        with pytest.raises(GuardError, match=rf"notes\.sqlite.*{why}"):
+            add_note(path, wait=0)
+        assert other.execute("SELECT count(*) FROM notes").fetchone() == (1,)
+
+
+def test_a_damaged_file_is_reported_and_moved_only_on_request(home):
+    path = home.make_guard_folder() / "notes.sqlite"
+    kept = []
+    for damage in ("first", "second"):
+        path.write_text(damage)
+        with pytest.raises(GuardError, match=r"notes\.sqlite cannot be used"):
+            add_note(path)
+        kept.append(database.set_aside(home, path))
+    assert [backup.read_text() for backup in kept] == ["first", "second"]
+    add_note(path)
