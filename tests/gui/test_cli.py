@@ -1,0 +1,184 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from dsh_guard.engine.settings.schema import OPTIONS, STEER_TEXT, STEPS
+from dsh_guard.gui.cli import main
+from tests.engine.events import event, said, step, turn, write_log
+from tests.engine.fake_bridge import FakeBridge
+from tests.waiting import Onlooker
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process, and gives its exit code, output and errors."""
+
+    def run(*arguments):
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def serve(home):
+    command = [sys.executable, "-m", "dsh_guard.gui", "serve"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == f"Guarding {home.path}\n"
+            yield process
+        finally:
+            process.kill()
+
+
+def printed(result):
+    code, output, errors = result
+    assert (code, errors) == (0, "")
+    return json.loads(output)
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        (STEPS, "8", 8),
+        (STEPS, "off", None),
+        ("turn-budget.maxProviderTokensPerTurn", "2M", 2_000_000),
+        ("loop-continue.debug", "true", True),
+        (STEER_TEXT, "true", "true"),
+        (STEER_TEXT, "- 继续: 🙂\n# now", "- 继续: 🙂\n# now"),
+    ],
+)
+def test_config_sets_gets_and_unsets(run, key, typed, value):
+    assert run("config", "set", "--", key, typed) == (0, "", "")
+    assert printed(run("config", "get", key)) == value
+    assert run("config", "unset", key) == (0, "", "")
+    assert printed(run("config", "get", key)) == OPTIONS[key].default
+
+
+def test_config_get_prints_everything_or_a_profiles_view(run, home):
+    (web := home.profiles / "web").mkdir(parents=True)
+    (web / "cordis.patch.yml").write_text("- {id: turn-budget, config: {maxStepsPerTurn: 7}}")
+    everything = printed(run("config", "get"))
+    assert {f"{s}.{name}" for s, fields in everything.items() for name in fields} == {*OPTIONS}
+    assert everything["turn-budget"]["maxStepsPerTurn"] == 24
+    assert printed(run("config", "get", STEPS, "--profile", "web")) == 7
+
+
+def test_config_get_prints_the_last_good_value_and_warns_about_the_file(run, home):
+    run("config", "set", STEPS, 8)
+    home.settings.write_text("turn-budget:\n  maxStepsPerTurn: lots\n")
+    code, output, errors = run("config", "get", STEPS)
+    assert (code, output) == (0, "8\n") and f"{home.settings}, line 2: {STEPS}" in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["config", "get", "maxStepsPerTurn"], f"Did you mean {STEPS}?"),
+        (["config", "get", "--profile", "web"], "There is no profile web"),
+        (["config", "set", STEPS, "-1"], f"{STEPS}: Use a whole number"),
+        (["config", "unset", "colour"], "There is no setting colour"),
+        (["config"], "required: ACTION"),
+        (["replay", "no-such.jsonl"], "Could not read no-such.jsonl"),
+        (["doctor"], "Not connected"),
+        (["guard"], "invalid choice"),
+    ],
+)
+def test_a_failure_exits_non_zero_with_its_cause_on_stderr(run, arguments, cause):
+    code, _, errors = run(*arguments)
+    assert code != 0 and cause in errors
+
+
+@pytest.mark.parametrize("command", ["connect", "serve", f"config set {STEPS} 5"])
+def test_a_home_that_is_a_file_is_an_error_without_a_traceback(cli, tmp_path, monkeypatch, command):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "file"))
+    failed = cli(*command.split())
+    [line] = failed.stderr.splitlines()
+    assert failed.returncode == 1 and line.startswith("dsh-guard: ") and str(tmp_path) in line
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("", "demo", "connect", "disconnect", "serve", "status", "replay", "doctor"),
+        *("config", "config get", "config set", "config unset"),
+    ],
+)
+def test_every_command_has_help(run, command):
+    code, output, _ = run(*command.split(), "--help")
+    assert code == 0 and output.startswith(f"usage: dsh-guard {command}")
+
+
+def test_commands_do_not_load_qt():
+    script = "import sys; from dsh_guard.gui.cli import main; main(['doctor']); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "dsh_guard.engine.dsh.doctor" in done.stdout and "PySide6" not in done.stdout
+
+
+def test_status_starts_nothing(run, home):
+    assert printed(run("status", "--json")) == {"engine": None, "turns": [], "lastStop": None}
+    assert run("status") == (0, "No engine is running.\n", "")
+    assert list(home.path.iterdir()) == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a signal that can be handled")
+def test_status_shows_open_turns_and_remembers_the_last_stop(run, home, serve):
+    run("config", "set", STEPS, 1)
+    with closing(FakeBridge(home)) as bridge, closing(Onlooker(home)) as window:
+        bridge.emit(event("session/title", title="Fix\x1b[2J"))
+        bridge.step(), bridge.call("a"), bridge.step()
+        assert printed(run("status", "--json"))["engine"] == {"pid": serve.pid}
+        assert "Fix [2J, turn 1: 1 of 1 steps, 1 of 40 tool calls, 10 tokens\n" in run("status")[1]
+        bridge.end("blocked")
+        window.ended()
+    serve.terminate()
+    assert serve.wait() == 0
+    assert run("status")[1].splitlines() == [
+        "No engine is running.",
+        "Last stop: Fix [2J, turn 1. Stopped: 1 of 1 steps",
+    ]
+
+
+def test_replay_counts_a_log_against_todays_settings(run, home):
+    home.settings.write_text("turn-budget: {maxStepsPerTurn: 3, maxSteps: 1, remindEvery: 1}")
+    odd = step(after=[said("Hurry", {"kind": "plugin:turn-budget"})])
+    log = write_log(home, "s", turn(1, *[step("read")] * 5) + turn(2, odd, end=None), packed=True)
+    turns = printed(run("replay", log, "--json"))["turns"]
+    assert [
+        [t[name] for name in ("turn", "steps", "toolCalls", "tokens", "end")] for t in turns
+    ] == [
+        [1, 5, 5, 50, "completed"],
+        [2, 1, 0, 10, None],
+    ]
+    assert run("replay", log)[1].splitlines() == [
+        "Turn 1: steps 5, tool calls 5, tokens 50, completed",
+        "  Today's limits would step in at step 4 (3 of 3 steps), with 20 tokens spent past that.",
+        "  Today's settings would remind at step 2, 3.",
+        "Turn 2: steps 1, tool calls 0, tokens 10, not ended",
+        "  Broken reminder at step 1: its text is not the reminder line.",
+    ]
+
+
+def test_connect_warns_of_an_original_plugin_and_disconnect_undoes_it(run, home):
+    home.patch.write_text(patch := "- {id: loop-continue, name: dsh-loop-continue}\n")
+    code, output, errors = run("connect")
+    assert code == 0 and output.startswith("Connected") and "would act twice" in errors
+    assert run("doctor")[::2] == (0, "")
+    assert run("disconnect")[1].startswith("Disconnected")
+    assert (home.patch.read_text(), run("disconnect")) == (patch, (0, "Not connected.\n", ""))
+
+
+def test_purge_ends_a_headless_engine_and_leaves_only_the_settings(run, home, serve):
+    run("connect")
+    run("config", "set", STEPS, 8)
+    assert run("disconnect", "--purge")[::2] == (0, "")
+    assert serve.wait() == 0
+    assert list(home.path.iterdir()) == [home.settings]
