@@ -18,6 +18,7 @@ class Mark(TypedDict):
 
 
 class Hold(TypedDict):
+    limit: str
     words: Phrase
     until: float
 

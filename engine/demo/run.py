@@ -1,5 +1,6 @@
 """Runs the demo's turns on the real dsh runtime, in a home that is removed afterwards."""
 
+import importlib.util
 import itertools
 import tempfile
 import threading
@@ -21,14 +22,18 @@ NO_RUNTIME = phrase(
 )
 
 
+def has_runtime() -> bool:
+    return importlib.util.find_spec("deepseek_harness_runtime") is not None
+
+
 class Demo:
     """A connected throwaway home. `start` boots dsh once an engine is there to guard it."""
 
     def __enter__(self) -> Self:
-        try:
-            from deepseek_harness import DeepSeekHarness
-        except ImportError:
-            raise GuardError(NO_RUNTIME) from None
+        if not has_runtime():
+            raise GuardError(NO_RUNTIME)
+        from deepseek_harness import DeepSeekHarness
+
         self._closing = threading.Event()
         self._booting = threading.Lock()
         self._thread: threading.Thread | None = None

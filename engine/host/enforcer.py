@@ -104,7 +104,7 @@ class Enforcer:
         self, session: Session, turn: Turn, check: Callable[[], Breach | None]
     ) -> Breach | None:
         """The breach that stands once the user has had their say, if they are to be asked."""
-        notes = session.notes
+        notes, held, until = session.notes, None, 0.0
         try:
             while breach := check():
                 mode = self._policy.on_limit(session)
@@ -113,12 +113,15 @@ class Enforcer:
                     return None
                 if mode == "block" or notes.declined or not self._feed.windows:
                     return breach
-                if session.hold is None:
+                if held is None or (held.name, held.limit) != (breach.name, breach.limit):
                     until = time.time() + self._policy.settings(session).budget.ask_seconds
-                    session.hold = {"words": breach.words(), "until": until}
+                held = breach
+                if session.hold is None:
+                    session.hold = {"limit": breach.name, "words": breach.words(), "until": until}
                     self._feed.touch(session)
-                if (left := session.hold["until"] - time.time()) > 0:
+                if (left := until - time.time()) > 0:
                     await self._policy.wait(left)
+                    session.hold = None
                 else:
                     notes.declined = True
             return None

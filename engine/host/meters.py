@@ -1,5 +1,6 @@
 """Describes a guarded turn to the engine's clients."""
 
+from dsh_guard.engine.guards.budget import Limits
 from dsh_guard.engine.guards.ledger import Turn
 from dsh_guard.engine.guards.usage import Tokens
 from dsh_guard.engine.host.policy import Policy
@@ -32,7 +33,7 @@ def meter_view(session: Session, turn: Turn, policy: Policy) -> MeterView:
         **guarded_view(session, turn, LIVE_STEPS),
         "used": {name: getattr(spend, name) for name in _LIMITS},
         "limits": {name: getattr(limits, name) for name in _LIMITS},
-        "offer": session.offer(turn, budget),
+        "offer": _offer(Limits.of(budget)),
         "delegated": delegated.counted(budget.count_cache_reads),
         "judge_tokens": session.notes.judge_tokens,
         "max_steers": loop.max_continuations if loop.enabled else None,
@@ -44,3 +45,9 @@ def meter_view(session: Session, turn: Turn, policy: Policy) -> MeterView:
         "enforced": policy.on_limit(session) != "watch",
         "paused": session.state.paused,
     }
+
+
+def _offer(limits: Limits) -> dict[str, int]:
+    """What one Allow more grants: half of a per-turn limit, or a tenth of the session's."""
+    parts = dict.fromkeys(_LIMITS, 2) | {"session_tokens": 10}
+    return {name: -(-(getattr(limits, name) or 0) // part) for name, part in parts.items()}

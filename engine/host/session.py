@@ -109,18 +109,6 @@ class Session:
             allowance = allowance | {"tokens": allowance.get("tokens", 0) + self._family(turn)[1]}
         return Limits.of(budget, allowance)
 
-    def offer(self, turn: Turn, budget: TurnBudget) -> dict[str, int]:
-        """What Allow more grants: half of each per-turn limit, and a tenth of a tight session's."""
-        base = Limits.of(budget)
-        halves = {"steps": base.steps, "calls": base.calls, "tokens": base.tokens}
-        offer = {name: -(-limit // 2) for name, limit in halves.items() if limit}
-        if (
-            base.session_tokens
-            and self.spend(turn, budget).session_tokens >= base.session_tokens * 0.8
-        ):
-            offer["session_tokens"] = -(-base.session_tokens // 10)
-        return offer
-
     def allow(self, turn: Turn, budget: TurnBudget, amounts: Mapping[str, int]) -> None:
         """Each amount is real room: it starts from what was spent, if that overshot the limit."""
         spend, limits = self.spend(turn, budget), self.limits(turn, budget)

@@ -1,0 +1,95 @@
+"""Starts and ends the Qt application."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import election
+from dsh_guard.engine.host.client import Client, NoEngine
+from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.shell.desktop import Desktop
+from dsh_guard.gui.widgets import theme
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.demo.run import Demo
+
+SWITCH_SECONDS = 0.0005
+"""How long the window's Python code may keep the embedded engine's thread waiting."""
+
+
+def run(home: Home, demo: "Demo | None" = None) -> int:
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        raise GuardError(
+            phrase(
+                "There is no display for a window. `dsh-guard --help` lists what works without one."
+            )
+        )
+    only_window = election.claim(home, "window")
+    if only_window is None:
+        _raise_first_window(home)
+        return 0
+    sys.setswitchinterval(SWITCH_SECONDS)
+    app = new_application()
+    with ExitStack() as stack:
+        stack.callback(only_window.release)
+        workspace = stack.enter_context(closing(Workspace(home, is_demo=demo is not None)))
+        if demo:
+            stack.callback(demo.stop)
+            workspace.link.changed.connect(lambda: demo.start(workspace.failed.emit))
+        desktop = Desktop(app, workspace)
+        stack.callback(app.sendPostedEvents, None, QEvent.Type.DeferredDelete)
+        stack.callback(desktop.close)
+        stack.enter_context(_ending_on_signals(app))
+        desktop.finished.connect(app.exit)
+        desktop.show()
+        QTimer.singleShot(0, workspace.start)
+        code = app.exec()
+        desktop.window.save_edits()
+        return code
+
+
+def new_application() -> QApplication:
+    app = QApplication(["dsh-guard"])
+    app.setStyle("Fusion")
+    app.setApplicationName("dsh-guard")
+    app.setDesktopFileName("dsh-guard")
+    app.setWindowIcon(theme.icon("app"))
+    app.setQuitOnLastWindowClosed(False)
+    if app.font().pointSizeF() < 10:
+        app.setFont(theme.font(10 / app.font().pointSizeF()))
+    return app
+
+
+def _raise_first_window(home: Home) -> None:
+    with suppress(NoEngine), Client(home, "command") as client:
+        client.request("raise")
+    print("dsh-guard is already open.")
+
+
+@contextmanager
+def _ending_on_signals(app: QApplication) -> Iterator[None]:
+    """Python runs a signal handler only when it next runs anything, so wake it with a socket."""
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        signal.set_wakeup_fd(sender.fileno())
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: None)
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: app.exit())
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(-1)

@@ -1,0 +1,1 @@
+"""The History page: past turns, and what other limits would have done."""

@@ -1,0 +1,162 @@
+"""The History page."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QProgressBar, QTabWidget
+
+from dsh_guard.engine.history.store import KEPT_TURNS
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views import MeterView
+from dsh_guard.gui.history.turns import TurnsTab
+from dsh_guard.gui.history.what_if import WhatIfTab
+from dsh_guard.gui.models.history import HistoryWorker
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import (
+    PAGE_MARGINS,
+    Banner,
+    Line,
+    button,
+    column,
+    confirm,
+    frame,
+    heading,
+    inform,
+    label,
+    row,
+)
+from dsh_guard.gui.widgets.page import Page
+from dsh_guard.gui.widgets.words import say, tr
+
+CATCH_UP_MS = 1500
+"""Longer than the engine takes to write a finished turn."""
+
+
+class HistoryPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._worker = HistoryWorker(workspace.home, self)
+        self._importer = HistoryWorker(workspace.home, self)
+        self._bad_logs: list[Phrase] = []
+        self.turns = TurnsTab(workspace, self._worker)
+        self.what_if = WhatIfTab(workspace, self._worker)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.turns, tr("Turns"))
+        self.tabs.addTab(self.what_if, tr("What if"))
+        self.tabs.tabBar().setAccessibleName(tr("History"))
+        self.tabs.currentChanged.connect(self._reload)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumWidth(160)
+        self._reading = label(tone="muted")
+        self.progress = frame(row(self._reading, self._bar))
+        self.problem = Banner(
+            "danger",
+            button(tr("Try again"), self._import),
+            button(tr("Set aside…"), self._offer_set_aside),
+        )
+        self.skipped = button("", self._show_bad_logs, "link")
+        retention = Line("muted", scale=0.9)
+        retention.set_text(
+            tr("The newest {count:,} turns are kept, on this computer only.", count=KEPT_TURNS)
+        )
+        footer = row(
+            retention, self.skipped, button(tr("Clear history…"), self._offer_clear, "link")
+        )
+        top = row(heading(tr("History")), None, self.progress)
+        self.setLayout(column(top, self.problem, self.tabs, footer, margins=PAGE_MARGINS))
+        self.progress.hide()
+        self.skipped.hide()
+        self._soon = QTimer(self, singleShot=True, interval=CATCH_UP_MS)
+        self._soon.timeout.connect(self._catch_up)
+        self._importer.progressed.connect(self._show_progress)
+        self._importer.failed.connect(self._show_problem)
+        self._worker.failed.connect(self._show_problem)
+        workspace.turns.updated.connect(self._turn_changed)
+        workspace.link.changed.connect(self._show_engines_problem)
+
+    def shut_down(self) -> None:
+        self._soon.stop()
+        self._worker.close()
+        self._importer.close()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._import()
+
+    def _import(self) -> None:
+        self.problem.set_text("")
+        self._show_engines_problem()
+        self._catch_up()
+        if not self._importer.is_busy:
+            self._importer.ask("import", self._imported)
+
+    def _imported(self, _: None) -> None:
+        self._importer.close()
+        self.progress.hide()
+        self._worker.ask("bad_logs", self._note_bad_logs)
+        self._catch_up()
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._reading.setText(
+            tr("Reading dsh's logs: {done:,} of {total:,}", done=done, total=total)
+        )
+        self._bar.setRange(0, total)
+        self._bar.setValue(done)
+        self.progress.show()
+        self._catch_up_soon()
+
+    def _turn_changed(self, meter: MeterView) -> None:
+        if meter["end"]:
+            self._catch_up_soon()
+
+    def _catch_up_soon(self) -> None:
+        if self.isVisible() and not self._soon.isActive():
+            self._soon.start()
+
+    def _catch_up(self) -> None:
+        if not (self.tabs.currentWidget() is self.turns and self.turns.is_in_use):
+            self._reload()
+
+    def _reload(self) -> None:
+        (self.turns if self.tabs.currentWidget() is self.turns else self.what_if).reload()
+
+    def _note_bad_logs(self, problems: list[Phrase]) -> None:
+        self._bad_logs = problems
+        self.skipped.setText(tr("Logs skipped: {count}", count=len(problems)))
+        self.skipped.setVisible(bool(problems))
+
+    def _show_bad_logs(self) -> None:
+        lines = [say(problem) for problem in self._bad_logs]
+        inform(self, "\n\n".join(lines[:5]), "\n".join(lines) if len(lines) > 5 else "")
+
+    def _show_engines_problem(self) -> None:
+        state = self._workspace.link.state
+        if state and state["history_problem"]:
+            self._show_problem(state["history_problem"])
+
+    def _show_problem(self, cause: Phrase) -> None:
+        self.progress.hide()
+        self.problem.set_text(tr("{cause} Guarding is not affected.", cause=cause))
+
+    def _offer_clear(self) -> None:
+        question = tr(
+            "Clear all past turns and decisions? dsh's own logs and the judge lab's cases stay, "
+            "but these turns are not read in again."
+        )
+        confirm(self, question, tr("Clear history"), self._clear)
+
+    def _clear(self) -> None:
+        self._worker.ask("clear", lambda _: self._reload())
+
+    def _offer_set_aside(self) -> None:
+        question = tr(
+            "Move the history file to {folder}, and start a new one from dsh's logs?",
+            folder=str(self._workspace.home.backups),
+        )
+        confirm(self, question, tr("Set aside"), self._set_aside)
+
+    def _set_aside(self) -> None:
+        self._worker.ask("set_aside", self._start_afresh)
+
+    def _start_afresh(self, _: str) -> None:
+        self._import()
+        self.problem.set_text("")

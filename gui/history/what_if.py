@@ -1,0 +1,179 @@
+"""What if: try limits on past turns, then apply them."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.guards.budget import Limits
+from dsh_guard.engine.history import analysis
+from dsh_guard.engine.history.analysis import Overview, WhatIf
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings.kinds import Value
+from dsh_guard.engine.settings.schema import OPTIONS, PER_TURN_LIMITS, Values
+from dsh_guard.gui.history.plot import SpreadPlot
+from dsh_guard.gui.models.history import HistoryWorker
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.editors import NumberEditor
+from dsh_guard.gui.widgets.basics import button, column, frame, label, row, scrolling, show_text
+from dsh_guard.gui.widgets.words import compact, say, tr
+
+_MEASURES = dict(zip(PER_TURN_LIMITS, analysis.MEASURES, strict=True))
+
+
+class WhatIfTab(QWidget):
+    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._worker = worker
+        self._tried: Values = {}
+        """The limits that the user has moved. The others follow the settings."""
+        self._shown: Values = {}
+        self._suggestion: dict[str, int] = {}
+        self.editors = {key: NumberEditor(OPTIONS[key]) for key in PER_TURN_LIMITS}
+        self.plots = {key: SpreadPlot(editor.name) for key, editor in self.editors.items()}
+        self._longest = {key: label(tone="muted", scale=0.9) for key in PER_TURN_LIMITS}
+        panels = row(spacing=10)
+        for key, editor in self.editors.items():
+            editor.finished.connect(partial(self._typed, key))
+            self.plots[key].dragged.connect(partial(self._try, key))
+            title = column(label(editor.name, bold=True), self._longest[key], spacing=0)
+            panel = column(title, self.plots[key], row(editor, None), margins=(14, 12, 14, 12))
+            panels.addWidget(frame(panel, "card"), 1)
+        self.headline = label(scale=1.2, bold=True, wrap=True)
+        self.detail = label(tone="muted", wrap=True)
+        self.advice = label(tone="muted", wrap=True)
+        self._error = label(tone="danger", wrap=True)
+        self._apply = button(tr("Apply these limits"), self._save, "primary")
+        self._revert = button(tr("Back to saved"), self._forget)
+        self._suggest = button(tr("Try the suggestion"), self._try_suggestion)
+        result = column(self.headline, self.detail, spacing=2)
+        top = row(result, self._revert, self._apply)
+        top.setStretch(0, 1)
+        layout = column(
+            top,
+            panels,
+            self._error,
+            row(self.advice, self._suggest),
+            spacing=12,
+            margins=(0, 14, 0, 0),
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(column(scrolling(layout)))
+        self._error.hide()
+        workspace.settings.changed.connect(self._show_limits)
+
+    def reload(self) -> None:
+        self._worker.ask("overview", self._show_overview, cache_reads=self._cache_reads())
+
+    def _cache_reads(self) -> bool:
+        return self._workspace.settings.snapshot.settings.budget.count_cache_reads
+
+    def _show_overview(self, overview: Overview) -> None:
+        for key, measure in _MEASURES.items():
+            spread = overview["spreads"][measure]
+            self.plots[key].show_spread(spread)
+            self._longest[key].setText(
+                tr("The most in one turn: {most}", most=compact(spread["most"]))
+            )
+        self._suggestion = overview["suggestion"] or {}
+        self._suggest.setVisible(bool(self._suggestion))
+        if self._suggestion:
+            figures = {
+                name: compact(self._suggestion[name]) if name in self._suggestion else "–"
+                for name in analysis.MEASURES
+            }
+            advice = tr(
+                "Suggested: {steps} steps, {calls} tool calls, {tokens} tokens. That is what "
+                "{percent}% of your "
+                "{count:,} completed turns stayed within, plus {headroom}%, rounded up.",
+                percent=analysis.PERCENTILE,
+                count=overview["completed"],
+                headroom=analysis.HEADROOM_PERCENT,
+                **figures,
+            )
+        else:
+            advice = tr(
+                "A suggestion needs {needed} completed turns, and you have {count}.",
+                needed=analysis.FEWEST_FOR_SUGGESTION,
+                count=overview["completed"],
+            )
+        self.advice.setText(advice)
+        self._show_limits()
+
+    def _show_limits(self) -> None:
+        if not self.isVisible():
+            return
+        settings = self._workspace.settings
+        self._tried = {
+            key: value for key, value in self._tried.items() if value != settings.value(key)
+        }
+        limits = []
+        for key, editor in self.editors.items():
+            value = self._tried.get(key, settings.value(key))
+            limits.append(value if isinstance(value, int) else None)
+            if self._shown.get(key, ...) != value:  # a reload must not disturb typing
+                self._shown[key] = value
+                editor.show_value(value)
+            self.plots[key].show_limit(limits[-1])
+        self._apply.setEnabled(bool(self._tried))
+        self._revert.setVisible(bool(self._tried))
+        saved = Limits.of(settings.snapshot.settings.budget)
+        tried = saved._replace(steps=limits[0], calls=limits[1], tokens=limits[2])
+        self._worker.ask(
+            "what_if", self._show_result, limits=tried, cache_reads=self._cache_reads()
+        )
+
+    def _show_result(self, result: WhatIf) -> None:
+        if not result["turns"]:
+            self.headline.setText(tr("No past turns yet"))
+            self.detail.setText(
+                tr(
+                    "Once dsh has run some turns, drag a limit here to see what it would have "
+                    "stopped."
+                )
+            )
+            return
+        self.headline.setText(
+            tr(
+                "These limits would have stopped {stopped:,} of {turns:,} turns",
+                stopped=result["stopped"],
+                turns=result["turns"],
+            )
+        )
+        self.detail.setText(
+            tr(
+                "{past} of {tokens} tokens were spent past them. Of the turns stopped, "
+                "{completed:,} went on to complete.",
+                past=compact(result["tokens_past"]),
+                tokens=compact(result["tokens"]),
+                completed=result["stopped_completed"],
+            )
+        )
+
+    def _typed(self, key: str) -> None:
+        try:
+            value = OPTIONS[key].kind.parse(self.editors[key].entered())
+        except GuardError as error:
+            show_text(self._error, f"{self.editors[key].name}: {say(error.phrase)}")
+        else:
+            self._try(key, value)
+
+    def _try(self, key: str, value: Value) -> None:
+        self._tried[key] = value
+        self._error.hide()
+        self._show_limits()
+
+    def _try_suggestion(self) -> None:
+        self._tried = {
+            key: self._suggestion[name]
+            for key, name in _MEASURES.items()
+            if name in self._suggestion
+        }
+        self._show_limits()
+
+    def _forget(self) -> None:
+        self._tried = {}
+        self._show_limits()
+
+    def _save(self) -> None:
+        self._workspace.save(self._tried)

@@ -1,0 +1,1 @@
+"""The Judge lab page: trying prompts on labelled turn endings."""

@@ -1,0 +1,171 @@
+"""A draft of one prompt beside the saved one. Nothing here reaches live turns before Apply."""
+
+import difflib
+import re
+from functools import partial
+from itertools import accumulate
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QColor, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from dsh_guard.engine.settings import prompts
+from dsh_guard.engine.settings.schema import OPTIONS
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import button, column, label, menu_button, row, text_view
+from dsh_guard.gui.widgets.inputs import TextBox
+from dsh_guard.gui.widgets.words import moment, tr
+
+PAUSE_MS = 250
+MOST_WORDS = 4000
+"""Longer texts are compared by line: comparing by word would take too long."""
+_WORD = re.compile(r"[A-Za-z0-9']+|.", re.DOTALL)
+Span = tuple[int, int]
+
+
+def differences(old: str, new: str) -> tuple[list[Span], list[Span]]:
+    """What only `old` has and what only `new` has, in the UTF-16 positions that Qt counts."""
+    sides = [_WORD.findall(text) for text in (old, new)]
+    if max(map(len, sides)) > MOST_WORDS:
+        sides = [text.splitlines(keepends=True) for text in (old, new)]
+    left, right = (
+        [0, *accumulate(len(part.encode("utf-16-le", "replace")) // 2 for part in side)]
+        for side in sides
+    )
+    changes = [
+        op
+        for op in difflib.SequenceMatcher(None, sides[0], sides[1]).get_opcodes()
+        if op[0] != "equal"
+    ]
+    return [(left[a], left[b]) for _, a, b, _, _ in changes], [
+        (right[c], right[d]) for *_, c, d in changes
+    ]
+
+
+class DraftEditor(QWidget):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace, key: str) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._key = key
+        self._saved_text = self._kept = str(workspace.settings.value(key))
+        self.saved = text_view(tr("Saved prompt"))
+        self.draft = TextBox()
+        self.draft.setAccessibleName(tr("Draft prompt"))
+        self._state = label(tone="muted")
+        self._apply = button(tr("Apply"), self._save, "primary")
+        self._discard = button(tr("Discard"), self._drop)
+        versions, self._versions = menu_button(tr("Earlier versions"))
+        self._versions.aboutToShow.connect(self._list_versions)
+        sides = row(
+            column(row(label(tr("Saved"), bold=True), None, versions), self.saved, spacing=6),
+            column(
+                row(label(tr("Draft"), bold=True), self._state, None, self._discard, self._apply),
+                self.draft,
+                spacing=6,
+            ),
+            spacing=12,
+        )
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        self.setLayout(sides)
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._pause.timeout.connect(self.settle)
+        self.draft.textChanged.connect(self._pause.start)
+        self.draft.finished.connect(self.settle)
+        workspace.attempt(self._recall)
+        self.draft.set_text(self._kept)
+        self.saved.setPlainText(self._saved_text)
+        workspace.settings.changed.connect(self._follow_saved)
+        self._compare()
+
+    def text(self) -> str:
+        return self.draft.text()
+
+    def settle(self) -> bool:
+        """Take in what has been typed. False if the draft could not be kept on disk."""
+        self._pause.stop()
+        if self.draft.composing:
+            return True
+        text, kept = self.text(), True
+        if text != self._kept:
+            stored = None if text == self._saved_text else text
+            if kept := self._workspace.attempt(
+                lambda: self._workspace.lab.keep_draft(self._key, stored)
+            ):
+                self._kept = text
+            self._compare()
+            self.changed.emit()
+        return kept
+
+    def _recall(self) -> None:
+        stored = self._workspace.lab.draft(self._key)
+        self._kept = self._saved_text if stored is None else stored
+
+    def _follow_saved(self) -> None:
+        saved = str(self._workspace.settings.value(self._key))
+        if saved != self._saved_text:
+            had_draft = self.draft.composing or self.text() != self._saved_text
+            self._saved_text, self._kept = saved, ""
+            self.saved.setPlainText(saved)
+            if not had_draft:
+                self.draft.set_text(saved)
+            self.settle()
+
+    def _compare(self) -> None:
+        differs = self.text() != self._saved_text
+        self._state.setText(tr("not applied") if differs else tr("same as saved"))
+        self._apply.setEnabled(differs)
+        self._discard.setEnabled(differs)
+        removed, added = differences(self.saved.toPlainText(), self.draft.toPlainText())
+        _highlight(self.saved, removed, added=False)
+        _highlight(self.draft, added, added=True)
+
+    def _save(self) -> None:
+        workspace, text = self._workspace, self.text()
+        if (
+            text == OPTIONS[self._key].default
+            and workspace.settings.snapshot.base.sources.get(self._key) == workspace.home.settings
+        ):
+            workspace.attempt(lambda: workspace.settings.save({}, [self._key]))
+        if text != workspace.settings.value(self._key):
+            workspace.save({self._key: text})
+
+    def _drop(self) -> None:
+        self._restore(self._saved_text)
+
+    def _restore(self, text: str) -> None:
+        self.draft.selectAll()
+        self.draft.insertPlainText(text)  # as an edit, so that Undo brings the draft back
+        self.draft.set_text(text)
+        self.draft.moveCursor(QTextCursor.MoveOperation.Start)
+        self.settle()
+
+    def _list_versions(self) -> None:
+        self._versions.clear()
+        for version in prompts.versions(self._workspace.home, self._key):
+            words = " ".join(version["text"].split())
+            brief = (words if len(words) < 70 else f"{words[:30]} … {words[-35:]}").replace(
+                "&", "&&"
+            )
+            self._versions.addAction(
+                f"{moment(version['since'])}   {brief}", partial(self._restore, version["text"])
+            )
+        self._versions.addAction(
+            tr("Built-in wording"), partial(self._restore, str(OPTIONS[self._key].default))
+        )
+
+
+def _highlight(view: QPlainTextEdit, spans: list[Span], *, added: bool) -> None:
+    selections = []
+    for start, end in spans:
+        selection = QTextEdit.ExtraSelection()
+        selection.cursor = QTextCursor(view.document())
+        selection.cursor.setPosition(start)
+        selection.cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        selection.format.setBackground(QColor(*((60, 180, 110) if added else (230, 70, 80)), 70))
+        selection.format.setFontUnderline(added)
+        selection.format.setFontStrikeOut(not added)
+        selections.append(selection)
+    view.setExtraSelections(selections)

@@ -1,0 +1,1 @@
+"""The Live page: a meter for each turn."""

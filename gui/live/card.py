@@ -1,0 +1,127 @@
+"""One turn's meter."""
+
+import time
+
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.views import Evaluation, MeterView, TurnView
+from dsh_guard.gui.live.actions import LabelButtons, TurnActions
+from dsh_guard.gui.live.gauge import Gauge, reading_of
+from dsh_guard.gui.live.timeline import Timeline
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, show_text
+from dsh_guard.gui.widgets.words import compact, duration, folder_name, joined, moment, say, tr
+
+INDENT = 24
+SHOWN_VERDICTS = 3
+
+
+def title_of(view: TurnView) -> str:
+    title = view["title"] or tr("Untitled")
+    return tr("Subagent: {title}", title=title) if view["parent"] else title
+
+
+def origin_of(view: TurnView) -> str:
+    turn = tr("turn {turn}", turn=view["turn"])
+    return joined(folder_name(view["project"]), view["model"], turn, moment(view["started"]))
+
+
+def outcome_of(view: TurnView) -> tuple[str, str]:
+    """Words and tone for a turn that has ended."""
+    words = say(view["outcome"]) if view["outcome"] else ""
+    if view["stopped"] or view["end"] in ("error", "blocked"):
+        return f"■ {words}", "danger"
+    return (f"✓ {words}", "good") if view["end"] == "completed" else (f"○ {words}", "muted")
+
+
+def activity_of(meter: MeterView) -> tuple[str, str]:
+    """Words and tone for what a turn is doing now."""
+    if meter["end"]:
+        return outcome_of(meter)
+    if hold := meter["hold"]:
+        left = duration(hold["until"] - time.time())
+        return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left), "warning"
+    if meter["judging"]:
+        doing = tr("asking the judge")
+    elif meter["tool"]:
+        doing = tr("running {tool}", tool=meter["tool"])
+    else:
+        doing = tr("waiting for the model")
+    step = tr("Step {step}", step=max(meter["steps"], 1))
+    return "● " + joined(step, doing, duration(time.time() - meter["step_started"])), "accent"
+
+
+class TurnCard(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.title = Line(scale=1.1, bold=True)
+        self.activity = Line(bold=True)
+        self.gauges = {name: Gauge() for name in ("steps", "calls", "tokens", "steers")}
+        self.timeline = Timeline()
+        self._origin = Line("muted", scale=0.9)
+        self._failure = label(tone="danger", wrap=True)
+        self._actions: TurnActions | None = None
+        self._verdicts = column(spacing=0)
+        self._verdict_rows: list[QWidget] = []
+        gauges = row(*self.gauges.values(), spacing=20)
+        for index, stretch in enumerate((4, 4, 6, 3)):
+            gauges.setStretch(index, stretch)
+        self._footer = row(self.activity)
+        body = column(
+            column(self.title, self._origin, spacing=0),
+            gauges,
+            self.timeline,
+            self._verdicts,
+            self._footer,
+            self._failure,
+            margins=(16, 12, 16, 12),
+        )
+        self._indented = row(frame(body, "card"))
+        self.setLayout(self._indented)
+
+    def set_depth(self, depth: int) -> None:
+        self._indented.setContentsMargins(INDENT * min(depth, 3), 0, 0, 0)
+
+    def show_meter(self, meter: MeterView) -> None:
+        self.title.set_text(title_of(meter))
+        self._origin.set_text(joined(origin_of(meter), *_asides(meter)))
+        for name, gauge in self.gauges.items():
+            gauge.show_reading(reading_of(meter, name))
+        self.timeline.show_turn(meter)
+        words, tone = activity_of(meter)
+        failed = meter["end"] == "error"  # an error can be long, and names the fix: show it whole
+        self.activity.set_text("■ " + tr("Failed") if failed else words, tone)
+        show_text(self._failure, words[2:] if failed else "")
+        if self._actions is None and not meter["end"]:
+            self._actions = TurnActions(self._workspace)
+            self._footer.addWidget(self._actions)
+        if self._actions:
+            self._actions.show_meter(meter)
+            self._actions.setVisible(not meter["end"])
+
+    def show_verdict(self, evaluation: Evaluation) -> None:
+        if not evaluation["ending"]:
+            return
+        words, buttons = Line(), LabelButtons(self._workspace, "live")
+        said = evaluation["ending"]["text"].strip()[-200:]
+        words.set_text(f"◆ {say(evaluation['words'])}" + (f"  “{said}”" if said else ""))
+        buttons.show_ending(evaluation["ending"])
+        self._verdict_rows.append(frame(row(words, buttons)))
+        self._verdicts.addWidget(self._verdict_rows[-1])
+        if len(self._verdict_rows) > SHOWN_VERDICTS:
+            self._verdict_rows.pop(0).deleteLater()
+
+
+def _asides(meter: MeterView) -> list[str]:
+    asides = [] if meter["enforced"] else [tr("limits not enforced")]
+    if limit := meter["limits"]["session_tokens"]:
+        used = compact(meter["used"]["session_tokens"])
+        asides.append(tr("session {used} / {limit} tokens", used=used, limit=compact(limit)))
+    if meter["delegated"]:
+        asides.append(tr("subagents {tokens} tokens", tokens=compact(meter["delegated"])))
+    if meter["judge_tokens"]:
+        asides.append(tr("judge {tokens} tokens", tokens=compact(meter["judge_tokens"])))
+    if meter["compaction"]:
+        asides.append(tr("compaction {tokens} tokens", tokens=compact(meter["compaction"])))
+    return asides

@@ -1,0 +1,42 @@
+"""Every evaluation of loop continue, while `debug` is on."""
+
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.views import Evaluation
+from dsh_guard.gui.models.turns import Turns
+from dsh_guard.gui.widgets.basics import column, label, text_view
+from dsh_guard.gui.widgets.words import joined, moment, say, tr
+
+KEPT_LINES = 3000
+
+
+class DebugLog(QWidget):
+    def __init__(self, turns: Turns) -> None:
+        super().__init__()
+        self.view = text_view(tr("Evaluations"))
+        self.view.setMaximumBlockCount(KEPT_LINES)
+        self.view.setPlaceholderText(
+            tr("Each time a turn is about to end, what loop continue made of it appears here.")
+        )
+        self.setLayout(
+            column(label(tr("Evaluations"), bold=True), self.view, margins=(24, 6, 24, 12))
+        )
+        turns.evaluated.connect(self._add)
+        for evaluation in turns.evaluations:
+            self._add(evaluation)
+
+    def _add(self, evaluation: Evaluation) -> None:
+        if not evaluation["debug"]:
+            return
+        where = tr("turn {turn}, step {step}", turn=evaluation["turn"], step=evaluation["step"])
+        lines = [
+            joined(moment(evaluation["time"]), evaluation["title"], where, say(evaluation["words"]))
+        ]
+        if call := evaluation["call"]:
+            lines.append(
+                tr("Sent to {provider} / {model}:", provider=call["provider"], model=call["model"])
+            )
+            lines += [f"    {line}" for line in call["input"].splitlines() if line]
+        if (verdict := evaluation["verdict"]) and not verdict["failed"]:
+            lines.append(tr("Raw answer: {answer}", answer=verdict["answer"]))
+        self.view.appendPlainText("\n".join([*lines, ""]))

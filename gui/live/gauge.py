@@ -1,0 +1,123 @@
+"""A figure against its limit."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from dsh_guard.engine.views import MeterView
+from dsh_guard.gui.models.turns import NEAR
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.words import compact, tip, tr
+
+
+class Reading(NamedTuple):
+    """`faint` is the part of `used` drawn lighter; `tick` marks a threshold on the bar."""
+
+    name: str = ""
+    used: int = 0
+    limit: int | None = None
+    note: str = ""
+    faint: int = 0
+    tick: int | None = None
+
+    def figure(self) -> str:
+        if self.limit is None:
+            return compact(self.used)
+        return f"{compact(self.used)} / {compact(self.limit)}"
+
+
+def tone_of(share: float) -> str:
+    return "danger" if share >= 1 else "warning" if share >= NEAR else "accent"
+
+
+def reading_of(meter: MeterView, name: str) -> Reading:
+    """`name` is that of a limit, or `steers`."""
+    if name == "steers":
+        off = tr("loop continue is off") if meter["max_steers"] is None else ""
+        return Reading(tr("Steers"), meter["steers"], meter["max_steers"], off)
+    used, limit = meter["used"][name], meter["limits"][name]
+    no_limit = tr("no limit") if limit is None else ""
+    if name == "steps":
+        after = meter["remind_after"]
+        note = tr("reminders after {step}", step=after) if after else no_limit
+        return Reading(tr("Steps"), used, limit, note, tick=after)
+    if name == "calls":
+        note = tr("{count:,} denied", count=meter["denied"]) if meter["denied"] else no_limit
+        return Reading(tr("Tool calls"), used, limit, note)
+    if name == "session_tokens":
+        return Reading(tr("Session tokens"), used, limit)
+    note = tr(
+        "{fresh} fresh · {cached} cached",
+        fresh=compact(meter["fresh"]),
+        cached=compact(meter["cached"]),
+    )
+    if meter["unreported"]:
+        note = tr("unknown for {count} of the steps", count=meter["unreported"])
+    cached = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0
+    return Reading(tr("Tokens"), used, limit, note, cached)
+
+
+class Gauge(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.reading = Reading()
+        self._bold, self._small = theme.font(bold=True), theme.font(0.9)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def show_reading(self, reading: Reading) -> None:
+        if reading != self.reading:
+            self.reading = reading
+            limit = "" if reading.limit is None else f" / {reading.limit:,}"
+            words = f"{reading.name}: {reading.used:,}{limit}\n{reading.note}".strip()
+            self.setAccessibleName(words)
+            self.setToolTip(tip(words))
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(80, 2 * self.fontMetrics().height() + 16)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        reading, line, width = self.reading, self.fontMetrics().height(), self.width()
+        share = reading.used / reading.limit if reading.limit else 0
+        tone = tone_of(share)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(self._bold)
+            painter.setPen(theme.color("text" if tone == "accent" else tone))
+            painter.drawText(
+                QRectF(0, 0, width, line), Qt.AlignmentFlag.AlignRight, reading.figure()
+            )
+            left = width - painter.fontMetrics().horizontalAdvance(reading.figure()) - 6
+            painter.setPen(theme.color("muted"))
+            for font, text, top, room in (
+                (self.font(), reading.name, 0, left),
+                (self._small, reading.note, line + 16, width),
+            ):
+                painter.setFont(font)
+                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+                painter.drawText(QRectF(0, top, width, line), shown)
+            self._paint_bar(painter, QRectF(0, line + 5, width, 6), tone)
+
+    def _paint_bar(self, painter: QPainter, bar: QRectF, tone: str) -> None:
+        reading = self.reading
+
+        def fill(amount: int, color: str, alpha: int = 255) -> None:
+            brush, part = theme.color(color), QPainterPath()
+            brush.setAlpha(alpha)
+            part.addRoundedRect(
+                QRectF(0, bar.top(), bar.width() * amount / scale, bar.height()), 3, 3
+            )
+            painter.fillPath(part, brush)
+
+        scale = max(reading.limit or 0, reading.used, 1)
+        fill(scale, "track")
+        if not reading.limit:
+            return
+        fill(reading.used, tone, 110)
+        fill(reading.used - reading.faint, tone)
+        for at in (reading.tick, reading.limit):  # the limit shows only once it is overshot
+            if at and at < scale:
+                mark = QRectF(bar.width() * at / scale - 1, bar.top() - 3, 2, bar.height() + 6)
+                painter.fillRect(mark, theme.color("text"))

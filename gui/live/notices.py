@@ -1,0 +1,60 @@
+"""Says plainly when limits are not being enforced, and for how much longer."""
+
+import time
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.settings.schema import ON_LIMIT
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Banner, button, column
+from dsh_guard.gui.widgets.words import duration, tr
+
+
+class EnforcementNotices(QWidget):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._watching = Banner("warning", button(tr("Enforce limits"), self._enforce))
+        self._paused = Banner("warning", button(tr("Resume limits"), self._resume))
+        self._sessions = Banner("warning", button(tr("Resume limits"), self._resume_sessions))
+        self.setLayout(column(self._watching, self._paused, self._sessions))
+        self._clock = QTimer(self, singleShot=True, interval=1000)
+        self._clock.timeout.connect(self._refresh)
+        workspace.settings.changed.connect(self._refresh)
+        workspace.link.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        state = self._workspace.link.state
+        watching = self._workspace.settings.value(ON_LIMIT) == "watch"
+        until = state and state["paused_until"]
+        titles = (
+            [title or tr("Untitled") for title in state["paused_sessions"].values()]
+            if state
+            else []
+        )
+        self._watching.set_text(tr("Watching only: no limit is enforced.") if watching else "")
+        left = duration((until or 0) - time.time())
+        self._paused.set_text(
+            tr("All limits are paused. They come back in {left}.", left=left) if until else ""
+        )
+        self._sessions.set_text(
+            tr("Limits are paused until these sessions close: {titles}", titles=", ".join(titles))
+            if titles
+            else ""
+        )
+        self.setVisible(bool(watching or until or titles))
+        if until:
+            self._clock.start()
+
+    def _enforce(self) -> None:
+        self._workspace.save({ON_LIMIT: "block"})
+
+    def _resume(self) -> None:
+        self._workspace.link.request(self, "pause", seconds=0)
+
+    def _resume_sessions(self) -> None:
+        link = self._workspace.link
+        for session in link.state["paused_sessions"] if link.state else ():
+            link.request(self, "pause-session", session=session, paused=False)

@@ -1,0 +1,117 @@
+"""The Live page."""
+
+import sys
+from collections.abc import Callable
+
+from PySide6.QtCore import QProcess, Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from dsh_guard.engine.settings.schema import DEBUG, ON_LIMIT, OPTIONS
+from dsh_guard.gui.live.debug import DebugLog
+from dsh_guard.gui.live.meters import MeterList
+from dsh_guard.gui.live.notices import EnforcementNotices
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.basics import button, column, frame, heading, label, row, scrolling
+from dsh_guard.gui.widgets.inputs import Switch
+from dsh_guard.gui.widgets.page import Page
+from dsh_guard.gui.widgets.words import say, tip, tr
+
+PAUSE_SECONDS = 3600
+
+
+class LivePage(Page):
+    def __init__(self, workspace: Workspace, on_connect: Callable[[], None]) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.meters = MeterList(workspace)
+        self.debug_log = DebugLog(workspace.turns)
+        self._debug = Switch(tr("Debug"), labelled=True)
+        self._debug.setToolTip(tip(say(OPTIONS[DEBUG].shown.help)))
+        self._debug.clicked.connect(self._set_debug)
+        self._pause = button(tr("Pause limits for an hour"), self._pause_limits)
+        self._connect = button(tr("Connect…"), on_connect, "primary")
+        self._demo = button(tr("Try the demo"), self._open_demo)
+        self._headline = label(scale=1.25, bold=True)
+        self._advice = label(tone="muted", wrap=True)
+        self._empty = self._empty_state()
+        self._list = scrolling(column(self.meters, None, margins=(24, 0, 24, 16)))
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        split.addWidget(frame(column(self._empty, self._list)))
+        split.addWidget(self.debug_log)
+        split.setSizes([600, 280])
+        top = row(heading(tr("Live")), None, self._debug, self._pause, spacing=16)
+        header = column(
+            top, EnforcementNotices(workspace, self), spacing=10, margins=(24, 18, 24, 12)
+        )
+        layout = column(header, split, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        for signal in (
+            workspace.settings.changed,
+            workspace.link.changed,
+            workspace.turns.rearranged,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _empty_state(self) -> QWidget:
+        logo = label()
+        logo.setPixmap(theme.icon("app").pixmap(56, 56))
+        for centred in (logo, self._headline, self._advice):
+            centred.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._advice.setFixedWidth(440)
+        buttons = row(None, self._connect, self._demo, None)
+        advice = row(None, self._advice, None)
+        return frame(
+            column(
+                None, logo, self._headline, advice, buttons, None, spacing=14, margins=(0, 0, 0, 40)
+            )
+        )
+
+    def _refresh(self) -> None:
+        workspace = self._workspace
+        debug, connected = bool(workspace.settings.value(DEBUG)), workspace.settings.connected
+        state = workspace.link.state
+        self._debug.setChecked(debug)
+        self.debug_log.setVisible(debug)
+        enforcing = workspace.settings.value(ON_LIMIT) != "watch"
+        self._pause.setVisible(connected and enforcing and not (state and state["paused_until"]))
+        self._list.setVisible(bool(workspace.turns.meters))
+        self._empty.setVisible(not workspace.turns.meters)
+        self._connect.setVisible(not connected)
+        self._demo.setVisible(not workspace.is_demo)
+        if workspace.is_demo:
+            headline, advice = (
+                tr("Starting dsh"),
+                tr("The first scripted turn begins in a few seconds."),
+            )
+        elif connected:
+            headline = tr("No turn yet")
+            advice = tr(
+                "Send a message in dsh, and its meter appears here. You can close this window: "
+                "the guards stay on."
+            )
+        else:
+            headline = tr("Guard your dsh")
+            advice = tr(
+                "Stop turns that run away, and steer on those that stop halfway. Connect once, "
+                "and every dsh profile is guarded."
+            )
+        self._headline.setText(headline)
+        self._advice.setText(advice)
+
+    def _set_debug(self, on: bool) -> None:
+        if not self._workspace.save({DEBUG: on}):
+            self._refresh()
+
+    def _pause_limits(self) -> None:
+        self._workspace.link.request(self, "pause", seconds=PAUSE_SECONDS)
+
+    def _open_demo(self) -> None:
+        from dsh_guard.engine.demo.run import NO_RUNTIME, has_runtime
+
+        if has_runtime():
+            QProcess.startDetached(sys.executable, ["-P", "-m", "dsh_guard.gui", "demo"])
+        else:
+            self._workspace.failed.emit(NO_RUNTIME)

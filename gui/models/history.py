@@ -1,0 +1,80 @@
+"""Asks a history worker process, one question at a time."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QProcess, Signal
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import wire
+from dsh_guard.engine.phrases import phrase
+
+OnResult = Callable[[Any], object]
+
+
+class HistoryWorker(QObject):
+    """A waiting question is replaced by a newer one of its name, so dragging builds no queue."""
+
+    progressed = Signal(int, int)
+    failed = Signal(object)
+
+    def __init__(self, home: Home, parent: QObject) -> None:
+        super().__init__(parent)
+        self._waiting: dict[str, tuple[dict[str, Any], OnResult]] = {}
+        self._asked: OnResult | None = None
+        self._process = QProcess(self)
+        self._process.setProgram(sys.executable)
+        self._process.setArguments(["-P", "-m", "dsh_guard.engine.history.worker", str(home.path)])
+        self._process.readyReadStandardOutput.connect(self._read)
+        self._process.finished.connect(self._died)
+        self._process.errorOccurred.connect(self._died)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._asked is not None
+
+    def ask(self, name: str, on_result: OnResult, **arguments: Any) -> None:
+        self._waiting[name] = arguments, on_result
+        self._next()
+
+    def close(self) -> None:
+        """Its work is in transactions, so it can be ended at any point."""
+        self._waiting.clear()
+        self._asked = None
+        self._process.kill()
+        self._process.waitForFinished()
+
+    def _next(self) -> None:
+        if self._asked or not self._waiting:
+            return
+        name = next(iter(self._waiting))
+        arguments, self._asked = self._waiting.pop(name)
+        if self._process.state() == QProcess.ProcessState.NotRunning:
+            self._process.start()
+        self._process.write(wire.encode({"name": name, "arguments": arguments}))
+
+    def _read(self) -> None:
+        while self._process.canReadLine():
+            message = wire.decode(bytes(self._process.readLine().data()))
+            if "progress" in message:
+                self.progressed.emit(*message["progress"])
+                continue
+            on_result, self._asked = self._asked, None
+            if "error" in message:
+                self.failed.emit(message["error"])
+            elif on_result:
+                on_result(message["result"])
+            self._next()
+
+    def _died(self) -> None:
+        if self._asked:
+            self._waiting.clear()
+            self._asked = None
+            lines = (
+                bytes(self._process.readAllStandardError().data())
+                .decode(errors="replace")
+                .splitlines()
+            )
+            cause = lines[-1] if lines else self._process.errorString()
+            self.failed.emit(phrase("Reading the history failed: {cause}", cause=cause))

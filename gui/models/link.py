@@ -1,0 +1,127 @@
+"""The window's line to the engine: it attaches to the one that runs, or else hosts it."""
+
+import itertools
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, Signal
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import election
+from dsh_guard.engine.host.client import Client, NoEngine
+from dsh_guard.engine.host.wire import Message
+from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
+from dsh_guard.engine.views import EngineState
+
+RETRY_SECONDS = 0.05
+TROUBLE_RETRY_SECONDS = 1.0
+UNREACHABLE_AFTER = 100
+NO_ENGINE = phrase("The engine is not available.")
+OnResult = Callable[[Any], object]
+OnError = Callable[[Phrase], object]
+
+
+class EngineLink(QObject):
+    changed = Signal()
+    """`state` or `trouble` has changed."""
+    received = Signal(object)
+    failed = Signal(object)
+    _arrived = Signal(object)
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self.state: EngineState | None = None
+        self.trouble: Phrase | None = None
+        self._home = home
+        self._client: Client | None = None
+        self._ids = itertools.count(1)
+        self._pending: dict[int, tuple[QObject, OnResult | None, OnError]] = {}
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="link", daemon=True)
+        self._arrived.connect(self._handle, Qt.ConnectionType.QueuedConnection)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._client:
+            self._client.hang_up()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def request(
+        self,
+        owner: QObject,
+        command: str,
+        on_result: OnResult | None = None,
+        on_error: OnError | None = None,
+        **arguments: Any,
+    ) -> int:
+        """One of the callbacks runs later, if `owner` still exists. Errors default to `failed`."""
+        number = next(self._ids)
+        self._pending[number] = owner, on_result, on_error or self.failed.emit
+        if not self._send({"type": command, "id": number, **arguments}):
+            self._arrived.emit({"type": "reply", "id": number, "error": self.trouble or NO_ENGINE})
+        return number
+
+    def withdraw(self, number: int) -> None:
+        if self._pending.pop(number, None):
+            self._send({"type": "withdraw", "id": number})
+
+    def _send(self, message: Message) -> bool:
+        with suppress(NoEngine):
+            if client := self._client:
+                client.send(message)
+                return True
+        return False
+
+    def _handle(self, message: Message) -> None:
+        match message["type"]:
+            case "state":
+                self.state, self.trouble = message["state"], None
+                self.changed.emit()
+            case "lost":
+                self.state, self.trouble = None, message["trouble"]
+                for number in list(self._pending):
+                    self._handle({"type": "reply", "id": number, "error": NO_ENGINE})
+                self.changed.emit()
+                self.received.emit(message)
+            case "reply":
+                owner, on_result, on_error = self._pending.pop(message["id"], (None, None, None))
+                if owner is None or on_error is None or not shiboken6.isValid(owner):
+                    return
+                if "error" in message:
+                    on_error(message["error"])
+                elif on_result:
+                    on_result(message["result"])
+            case _:
+                self.received.emit(message)
+
+    def _run(self) -> None:
+        misses = 0
+        while not self._closing.is_set():
+            trouble = None
+            try:
+                with ExitStack() as hosting:
+                    if lock := election.claim(self._home):
+                        from dsh_guard.engine.host.hosting import EmbeddedEngine
+
+                        hosting.callback(EmbeddedEngine(self._home, lock).close)
+                    with Client(self._home, "window") as self._client:
+                        misses = 0
+                        while not self._closing.is_set():
+                            self._arrived.emit(self._client.receive())
+            except NoEngine:  # it has left, or holds the lock but is not listening yet
+                if (misses := misses + 1) > UNREACHABLE_AFTER:
+                    trouble = phrase("A process holds the engine's lock, but cannot be reached.")
+            except (GuardError, OSError) as error:
+                trouble = explain(error)
+            self._client = None
+            if (trouble or misses == 1) and not self._closing.is_set():
+                self._arrived.emit({"type": "lost", "trouble": trouble})
+            if trouble or misses > 1:
+                self._closing.wait(TROUBLE_RETRY_SECONDS if trouble else RETRY_SECONDS)

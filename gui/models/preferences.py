@@ -1,0 +1,30 @@
+"""How the user likes the window. None of it affects guarding."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from dsh_guard.engine import files
+from dsh_guard.engine.phrases import GuardError
+
+
+@dataclass
+class Preferences:
+    appearance: str = "system"
+    language: str = "system"
+    page: str = "live"
+    geometry: str = ""
+    notify: bool = True
+    close_to_tray: bool = False
+
+    @classmethod
+    def load(cls, path: Path) -> "Preferences":
+        stored, loaded = files.read_record(path), cls()
+        for name in (found.name for found in fields(cls)):
+            if type(stored.get(name)) is type(getattr(loaded, name)):
+                setattr(loaded, name, stored[name])
+        return loaded
+
+    def save(self, path: Path) -> None:
+        with suppress(GuardError):
+            files.write_record(path, asdict(self))

@@ -1,0 +1,59 @@
+"""Everything that the pages share, for one home. It outlives a window rebuilt in a new language."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QObject, Signal
+
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.guards.judge import Ending
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.lab.cases import Case, Label, Origin
+from dsh_guard.engine.lab.store import LabStore
+from dsh_guard.engine.phrases import GuardError, explain
+from dsh_guard.gui.models.link import EngineLink
+from dsh_guard.gui.models.preferences import Preferences
+from dsh_guard.gui.models.settings import SettingsModel
+from dsh_guard.gui.models.turns import Turns
+
+
+class Workspace(QObject):
+    failed = Signal(object)
+    """A phrase for the user, about something that they asked for."""
+
+    def __init__(self, home: Home, *, is_demo: bool = False) -> None:
+        super().__init__()
+        self.home = home
+        self.is_demo = is_demo
+        self._preferences_path = home.guard / "window.json"
+        self.preferences = Preferences.load(self._preferences_path)
+        connection.refresh(home)
+        self.settings = SettingsModel(home)
+        self.link = EngineLink(home)
+        self.turns = Turns()
+        self.lab = LabStore(home)
+        self.link.received.connect(self.turns.take)
+        self.link.failed.connect(self.failed)
+
+    def start(self) -> None:
+        self.link.start()
+        self.settings.start()
+
+    def close(self) -> None:
+        self.preferences.save(self._preferences_path)
+        self.link.close()
+        self.settings.close()
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        """Whether `action` worked. If not, the user is told why."""
+        try:
+            action()
+        except (GuardError, OSError) as error:
+            self.failed.emit(explain(error))
+            return False
+        return True
+
+    def save(self, changes: Mapping[str, object]) -> bool:
+        return self.attempt(lambda: self.settings.save(changes))
+
+    def label(self, ending: Ending, label: Label, origin: Origin) -> bool:
+        return self.attempt(lambda: self.lab.add([Case(ending, label, origin)]))

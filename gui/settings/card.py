@@ -1,0 +1,84 @@
+"""A collapsible card of fields, with a summary of their values in its header."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from dsh_guard.engine.settings.schema import OPTIONS, Settings
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.field import Field
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row
+from dsh_guard.gui.widgets.words import joined, tr
+
+
+class Card(QFrame):
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        title: str,
+        summarise: Callable[[Settings], str],
+        extra: QWidget | None = None,
+    ) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._settings = workspace.settings
+        self._summarise = summarise
+        self.fields = [
+            Field(workspace, option) for option in OPTIONS.values() if option.shown.card == name
+        ]
+        self.summary = Line("muted")
+        self._chevron = label()
+        self.header = button("", tone="header")
+        self.header.setCheckable(True)
+        self.header.setAccessibleName(title)
+        words = column(label(title, scale=1.15, bold=True), self.summary, spacing=2)
+        inside = row(words, self._chevron, margins=(18, 13, 18, 13))
+        inside.setStretch(0, 1)
+        self.header.setLayout(inside)
+        self.header.setMinimumHeight(inside.sizeHint().height())
+        for child in self.header.findChildren(QWidget):
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        plain = [field for field in self.fields if not field.option.shown.advanced]
+        body = column(*plain, *filter(None, [extra]), spacing=0, margins=(18, 0, 18, 6))
+        if advanced := [field for field in self.fields if field not in plain]:
+            self._advanced = frame(column(*advanced, spacing=0))
+            self._advanced_button = button(tr("Advanced"), tone="header")
+            self._advanced_button.setCheckable(True)
+            self._advanced_button.toggled.connect(self._show_advanced)
+            body.addWidget(frame(row(self._advanced_button, margins=(0, 4, 0, 4)), "field"))
+            body.addWidget(self._advanced)
+            self._show_advanced(False)
+        self._body = frame(body)
+        self.setLayout(column(self.header, self._body, spacing=0))
+        self.header.toggled.connect(self._show_body)
+        self._settings.changed.connect(self._refresh)
+        self._show_body(False)
+
+    def save_edits(self) -> bool:
+        for field in self.fields:
+            if field.is_edited:
+                field.save()
+        return not any(field.is_edited for field in self.fields)
+
+    def _show_body(self, shown: bool) -> None:
+        if not shown:
+            self.save_edits()
+        self._body.setVisible(shown)
+        self._chevron.setPixmap(theme.icon("up" if shown else "down").pixmap(14, 14))
+        self._refresh()
+
+    def _show_advanced(self, shown: bool) -> None:
+        self._advanced.setVisible(shown)
+        self._advanced_button.setIcon(theme.icon("down" if shown else "right"))
+
+    def _refresh(self) -> None:
+        unsaved = self._body.isHidden() and any(field.is_edited for field in self.fields)
+        summary = self._summarise(self._settings.snapshot.settings)
+        self.summary.set_text(
+            joined(tr("Has an unsaved edit") if unsaved else "", summary),
+            "danger" if unsaved else "muted",
+        )
+        self.header.setAccessibleDescription(self.summary.text())

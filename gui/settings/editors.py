@@ -1,0 +1,179 @@
+"""An editor for each kind of setting. Editors show and collect values; they never save."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings import kinds
+from dsh_guard.engine.settings.kinds import Value
+from dsh_guard.engine.settings.schema import Option
+from dsh_guard.gui.widgets.basics import row
+from dsh_guard.gui.widgets.inputs import LineBox, NumberBox, Picker, Switch, TextBox
+from dsh_guard.gui.widgets.words import exact, say, tr
+
+
+def value_words(option: Option, value: Value) -> str:
+    if isinstance(option.kind, kinds.Choice):
+        return {"block": tr("Stop the turn"), "ask": tr("Ask me"), "watch": tr("Only watch")}[
+            str(value)
+        ]
+    if value is None or isinstance(value, bool):
+        return tr("on") if value else tr("off")
+    if isinstance(option.kind, kinds.TokenLimit) and isinstance(value, int):
+        return exact(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+class Editor(QWidget):
+    finished = Signal()
+    """The user is done with a change: a click, a step, Enter, or leaving the field."""
+
+    def __init__(self, option: Option) -> None:
+        super().__init__()
+        self.option = option
+        self.name = say(option.shown.label)
+
+    @property
+    def is_composing(self) -> bool:
+        return False
+
+    def entered(self) -> object:
+        """What the editor holds, not yet validated."""
+        raise NotImplementedError
+
+    def show_value(self, value: Value) -> None:
+        raise NotImplementedError
+
+    def _hold(self, main: QWidget, *before: QWidget) -> None:
+        main.setAccessibleName(self.name)
+        main.setAccessibleDescription(say(self.option.shown.help))
+        self.setLayout(row(*before, main))
+
+
+class SwitchEditor(Editor):
+    def __init__(self, option: Option) -> None:
+        super().__init__(option)
+        self.switch = Switch(self.name)
+        self.switch.clicked.connect(self.finished)
+        self._hold(self.switch)
+
+    def entered(self) -> object:
+        return self.switch.isChecked()
+
+    def show_value(self, value: Value) -> None:
+        self.switch.setChecked(bool(value))
+
+
+class ChoiceEditor(Editor):
+    def __init__(self, option: Option, names: tuple[str, ...]) -> None:
+        super().__init__(option)
+        self.picker = Picker()
+        for name in names:
+            self.picker.addItem(value_words(option, name), name)
+        self.picker.activated.connect(self.finished)
+        self._hold(self.picker)
+
+    def entered(self) -> object:
+        return self.picker.currentData()
+
+    def show_value(self, value: Value) -> None:
+        self.picker.setCurrentIndex(self.picker.findData(value))
+
+
+class NumberEditor(Editor):
+    """A limit also has a switch, which remembers the number while it is off."""
+
+    def __init__(self, option: Option) -> None:
+        super().__init__(option)
+        self.box = NumberBox()
+        self.box.finished.connect(self.finished)
+        self.box.stepped.connect(self._step)
+        self.switch: Switch | None = None
+        self._last: Value = None
+        if isinstance(option.kind, kinds.Limit):
+            self._last = option.kind.usual
+            self.switch = Switch(tr("Limit on: {name}", name=self.name))
+            self.switch.clicked.connect(self._toggle)
+        self._hold(self.box, *filter(None, [self.switch]))
+
+    def entered(self) -> object:
+        return self.box.text() if self.box.isEnabled() else None
+
+    def show_value(self, value: Value) -> None:
+        self._last = self._last if value is None else value
+        self.box.set_text(value_words(self.option, value))
+        self.box.setEnabled(value is not None)
+        if self.switch:
+            self.switch.setChecked(value is not None)
+
+    def _toggle(self, on: bool) -> None:
+        self.show_value(self._last if on else None)
+        self.finished.emit()
+
+    def _step(self, steps: int) -> None:
+        kind = self.option.kind
+        try:
+            value = kind.parse(self.entered())
+            if isinstance(value, float):
+                self.show_value(kind.parse(round(value + steps / 10, 6)))
+            elif isinstance(value, int):
+                digits = len(str(value - (steps < 0)))  # so that 1M steps down to 990k
+                stride = 10 ** (digits - 1) if isinstance(kind, kinds.TokenLimit) else 1
+                self.show_value(kind.parse(value + steps * max(1, stride // 10)))
+        except GuardError:
+            pass  # the end of the range, or text that `finished` will have explained
+        self.finished.emit()
+
+
+class NameEditor(Editor):
+    def __init__(self, option: Option) -> None:
+        super().__init__(option)
+        self.box = LineBox()
+        self.box.setPlaceholderText(tr("Same as the conversation"))
+        self.box.setFixedWidth(220)
+        self.box.finished.connect(self.finished)
+        self._hold(self.box)
+
+    @property
+    def is_composing(self) -> bool:
+        return self.box.composing
+
+    def entered(self) -> object:
+        return self.box.text()
+
+    def show_value(self, value: Value) -> None:
+        if self.box.text() != (value or ""):
+            self.box.setText(str(value or ""))
+
+
+class PromptEditor(Editor):
+    def __init__(self, option: Option) -> None:
+        super().__init__(option)
+        self.box = TextBox()
+        lines = 11 if len(str(option.default)) > 400 else 4
+        self.box.setFixedHeight(self.fontMetrics().lineSpacing() * lines + 24)
+        self.box.finished.connect(self.finished)
+        self._hold(self.box)
+
+    @property
+    def is_composing(self) -> bool:
+        return self.box.composing
+
+    def entered(self) -> object:
+        return self.box.text()
+
+    def show_value(self, value: Value) -> None:
+        self.box.set_text(str(value))
+
+
+def editor_for(option: Option) -> Editor:
+    match option.kind:
+        case kinds.Switch():
+            return SwitchEditor(option)
+        case kinds.Choice(names):
+            return ChoiceEditor(option, names)
+        case kinds.Prompt():
+            return PromptEditor(option)
+        case kinds.Name():
+            return NameEditor(option)
+    return NumberEditor(option)

@@ -1,0 +1,154 @@
+"""One setting in a card: keeps its editor and the file in step, without losing either's edit."""
+
+from PySide6.QtWidgets import QFrame
+
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings.kinds import Value
+from dsh_guard.engine.settings.schema import REMINDER_NUMBERS, REMINDERS_ON, Option
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.editors import PromptEditor, editor_for, value_words
+from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
+from dsh_guard.gui.widgets.words import say, tip, tr
+
+
+class Field(QFrame):
+    def __init__(self, workspace: Workspace, option: Option) -> None:
+        super().__init__()
+        self.setObjectName("field")
+        self.option = option
+        self._settings = workspace.settings
+        self._settings_file = workspace.home.settings
+        self._base = self._settings.value(option.key)
+        """The value that the editor was last given. Any other that it holds is the user's."""
+        self._failure = ""
+        self._saving = False
+        self.editor = editor_for(option)
+        self.editor.show_value(self._base)
+        self.editor.finished.connect(self.save)
+        self.mark = label(tone="accent", scale=0.9)
+        self.note = label(tone="muted", scale=0.9, wrap=True)
+        self.error = label(tone="danger", wrap=True)
+        self._reset = button(tr("Reset"), self._unset, "link")
+        self._reset.setAccessibleName(tr("Reset {name}", name=self.editor.name))
+        self.conflict = Banner(
+            "warning",
+            button(tr("Keep mine"), self._keep_mine),
+            button(tr("Use the file's"), self._discard),
+        )
+        key = label(option.name, "muted", scale=0.85)
+        key.setToolTip(tip(option.key))
+        title = row(label(self.editor.name, bold=True), key, self.mark, None)
+        words = column(title, label(say(option.shown.help), "muted", wrap=True), spacing=2)
+        if isinstance(self.editor, PromptEditor):
+            body = column(row(words, self._reset), self.editor)
+        else:
+            line = row(words, self._reset, self.editor, spacing=10)
+            line.setStretch(0, 1)
+            body = column(line)
+        self.setLayout(
+            column(body, self.note, self.error, self.conflict, spacing=5, margins=(0, 10, 0, 10))
+        )
+        self._settings.changed.connect(self._follow_file)
+        self._follow_file()
+
+    @property
+    def is_edited(self) -> bool:
+        return self.editor.is_composing or not self._holds(self._base)
+
+    def save(self) -> None:
+        if self._saving or self.editor.is_composing:
+            return
+        self._failure = ""
+        if self.is_edited:
+            self._settings.refresh()  # an edit to the file a moment ago is a conflict too
+        if self.is_edited and not self.conflict.text():
+            self._write()
+        self._follow_file()
+
+    def _write(self) -> None:
+        key = self.option.key
+        self._saving = True
+        try:
+            value = self.option.kind.parse(self.editor.entered())
+            self._settings.save({key: value} | self._pinned())
+        except GuardError as error:
+            self._failure = tr("Not saved. {cause}", cause=error.phrase)
+        else:
+            self._take_files_value()
+        finally:
+            self._saving = False
+
+    def _pinned(self) -> dict[str, Value]:
+        """Reminders would switch themselves on or off with their numbers, if left unstated."""
+        stated = REMINDERS_ON in self._settings.snapshot.base.sources
+        if self.option.key in REMINDER_NUMBERS and not stated:
+            return {REMINDERS_ON: self._settings.value(REMINDERS_ON)}
+        return {}
+
+    def _unset(self) -> None:
+        self._saving = True
+        try:
+            self._settings.save(self._pinned(), [self.option.key])
+        except GuardError as error:
+            self._failure = tr("Not reset. {cause}", cause=error.phrase)
+        else:
+            self._take_files_value()
+        finally:
+            self._saving = False
+        self._follow_file()
+
+    def _keep_mine(self) -> None:
+        self._base = self._settings.value(self.option.key)
+        self.save()
+
+    def _discard(self) -> None:
+        self._take_files_value()
+        self._follow_file()
+
+    def _take_files_value(self) -> None:
+        self._base, self._failure = self._settings.value(self.option.key), ""
+        self.editor.show_value(self._base)
+
+    def _holds(self, value: Value) -> bool:
+        try:
+            return self.option.kind.parse(self.editor.entered()) == value
+        except GuardError:
+            return False
+
+    def _follow_file(self) -> None:
+        if self._saving:
+            return
+        value = self._settings.value(self.option.key)
+        if (
+            value != self._base
+            and (not self.is_edited or self._holds(value))
+            and not self.editor.is_composing
+        ):
+            self._take_files_value()
+        theirs = value_words(self.option, value)
+        self.conflict.set_text(
+            tr("While you were editing, the file changed this to: {value}", value=theirs[:300])
+            if value != self._base
+            else ""
+        )
+        self._describe(value)
+
+    def _describe(self, value: Value) -> None:
+        snapshot, option = self._settings.snapshot, self.option
+        source = snapshot.base.sources.get(option.key)
+        ours = source == self._settings_file
+        problems = [say(p["message"]) for p in snapshot.problems if p["key"] == option.key]
+        notes = [tr("Set in {file}.", file=str(source))] if source and not ours else []
+        notes += [
+            tr(
+                "Profile {name} uses {value}, from its own patch.",
+                name=name,
+                value=value_words(option, found)[:80],
+            )
+            for name, profile in snapshot.profiles.items()
+            if (found := profile.values[option.key]) != value
+        ]
+        show_text(self.mark, "● " + tr("changed") if value != option.default else "")
+        show_text(self.note, " ".join(notes))
+        show_text(self.error, self._failure or "\n".join(problems))
+        self._reset.setVisible(ours or bool(problems))

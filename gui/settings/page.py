@@ -1,0 +1,102 @@
+"""The Settings page."""
+
+from dsh_guard.engine.settings.schema import JUDGE_PROMPT, ON_LIMIT, OPTIONS, STEER_TEXT, Settings
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.card import Card
+from dsh_guard.gui.settings.editors import value_words
+from dsh_guard.gui.settings.judge_test import JudgeTest
+from dsh_guard.gui.widgets.basics import (
+    PAGE_MARGINS,
+    Banner,
+    column,
+    frame,
+    heading,
+    label,
+    row,
+    scrolling,
+)
+from dsh_guard.gui.widgets.page import Page
+from dsh_guard.gui.widgets.words import exact, joined, say, tr
+
+SHOWN_PROBLEMS = 5
+WIDEST = 920
+
+
+class SettingsPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._settings = workspace.settings
+        self.problems = Banner("danger")
+        self.warnings = Banner("warning")
+        self.cards = [
+            Card(workspace, "budget", tr("Turn budget"), _budget_summary),
+            Card(workspace, "reminders", tr("Step reminders"), _reminders_summary),
+            Card(
+                workspace, "continue", tr("Loop continue"), _continue_summary, JudgeTest(workspace)
+            ),
+        ]
+        about = tr(
+            "Changes are saved to {file}, and reach running turns at once.",
+            file=str(workspace.home.settings),
+        )
+        top = column(heading(tr("Settings")), label(about, "muted", wrap=True), spacing=4)
+        content = frame(column(top, self.problems, self.warnings, *self.cards, None, spacing=12))
+        content.setMaximumWidth(WIDEST)
+        centred = row(content, margins=PAGE_MARGINS)
+        self.setLayout(column(scrolling(centred)))
+        self._settings.changed.connect(self._refresh)
+        self._refresh()
+
+    def save_edits(self) -> bool:
+        unsaved = [card for card in self.cards if not card.save_edits()]
+        for card in unsaved:
+            card.header.setChecked(True)
+        return not unsaved
+
+    def _refresh(self) -> None:
+        problems = self._settings.snapshot.problems
+        blocking = [say(p["message"]) for p in problems if p["blocking"]][:SHOWN_PROBLEMS]
+        if blocking:
+            blocking.append(tr("Until this is corrected, the last good values stay in force."))
+        self.problems.set_text("\n".join(blocking))
+        self.warnings.set_text(
+            "\n".join([say(p["message"]) for p in problems if not p["blocking"]][:SHOWN_PROBLEMS])
+        )
+
+
+def _budget_summary(settings: Settings) -> str:
+    budget = settings.budget
+    steps, calls = budget.max_steps_per_turn, budget.max_tool_calls_per_turn
+    tokens, session = budget.max_provider_tokens_per_turn, budget.max_provider_tokens_per_session
+    seconds = budget.max_seconds_per_response
+    return joined(
+        tr("{count} steps", count=steps) if steps else "",
+        tr("{count} tool calls", count=calls) if calls else "",
+        tr("{count} tokens", count=exact(tokens)) if tokens else tr("no token limit"),
+        tr("{count} tokens a session", count=exact(session)) if session else "",
+        tr("{count} s a response", count=seconds) if seconds else "",
+        tr("At a limit: {action}", action=value_words(OPTIONS[ON_LIMIT], budget.on_limit)),
+    )
+
+
+def _reminders_summary(settings: Settings) -> str:
+    budget = settings.budget
+    cadence = tr(
+        "after step {step}, then every {every}", step=budget.max_steps, every=budget.remind_every
+    )
+    return joined(tr("On") if budget.enabled else tr("Off"), cadence)
+
+
+def _continue_summary(settings: Settings) -> str:
+    loop = settings.loop
+    built_in = (loop.judge_prompt, loop.steer_text) == (
+        OPTIONS[JUDGE_PROMPT].default,
+        OPTIONS[STEER_TEXT].default,
+    )
+    return joined(
+        (tr("Dry run") if loop.dry_run else tr("On")) if loop.enabled else tr("Off"),
+        tr("up to {count} steers a turn", count=loop.max_continuations),
+        tr("built-in prompts") if built_in else tr("your own prompts"),
+        loop.judge_model or "",
+        tr("debug on") if loop.debug else "",
+    )

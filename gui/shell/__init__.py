@@ -1,0 +1,1 @@
+"""The frame around the pages: sidebar, status line, dialogs, tray and mini meter."""

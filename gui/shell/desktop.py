@@ -1,0 +1,121 @@
+"""The app's presence on the desktop: window, mini meter and tray, and moving between them."""
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from dsh_guard.engine.host.wire import Message
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.shell import options
+from dsh_guard.gui.shell.alerts import Alerts
+from dsh_guard.gui.shell.mini import MiniMeter
+from dsh_guard.gui.shell.tray import Tray
+from dsh_guard.gui.shell.window import MainWindow
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.basics import confirm
+from dsh_guard.gui.widgets.words import tr, use_language
+
+
+class Desktop(QObject):
+    finished = Signal()
+
+    def __init__(self, app: QApplication, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.mini: MiniMeter | None = None
+        self.tray: Tray | None = None
+        self._app = app
+        self._apply_theme()
+        self._build()
+        self.alerts = Alerts(workspace.turns, self)
+        self.alerts.raised.connect(self._alert)
+        app.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        workspace.link.received.connect(self._raise_if_asked)
+
+    def show(self) -> None:
+        if self.mini:
+            self.mini.hide()
+        self.window.setWindowState(self.window.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.window.show()
+        self.window.raise_()
+        self.window.activateWindow()
+
+    def shrink(self) -> None:
+        if self.mini is None:
+            self.mini = MiniMeter(self.workspace)
+            self.mini.dismissed.connect(self.show)
+        self.window.save_edits()
+        self.mini.show()
+        self.window.hide()
+
+    def quit(self) -> None:
+        if self.window.save_edits():
+            self.finished.emit()
+        else:
+            self.show()
+            question = tr("An edit could not be saved. Quit, and lose it?")
+            confirm(self.window, question, tr("Quit"), self.finished.emit)
+
+    def close(self) -> None:
+        self.window.shut_down()
+        for part in (self.window, self.mini, self.tray):
+            if part is not None:
+                part.hide()
+                part.deleteLater()
+        self.mini = self.tray = None
+
+    def set_appearance(self, appearance: str) -> None:
+        self.workspace.preferences.appearance = appearance
+        self._apply_theme()
+
+    def set_language(self, language: str) -> None:
+        if self.window.save_edits():
+            self.workspace.preferences.language = language
+            QTimer.singleShot(0, self, self._rebuild)  # once the menu that asked has closed
+
+    def _rebuild(self) -> None:
+        self.close()
+        self._build()
+        self.show()
+
+    def _build(self) -> None:
+        use_language(self._app, self.workspace.preferences.language)
+        self.window = MainWindow(self.workspace)
+        self.window.close_requested.connect(self._close_window)
+        self.window.options.aboutToShow.connect(self._fill_options)
+        QShortcut(QKeySequence("Ctrl+Q"), self.window).activated.connect(self.quit)
+        if QSystemTrayIcon.isSystemTrayAvailable():
+            menu = QMenu(self.window)
+            menu.addAction(tr("Open"), self.show)
+            menu.addAction(tr("Shrink to a mini meter"), self.shrink)
+            menu.addAction(tr("Quit"), self.quit)
+            self.tray = Tray(self.workspace, menu, self.show, self)
+            self.tray.show()
+
+    def _fill_options(self) -> None:
+        options.fill(self.window.options, self)
+
+    def _apply_theme(self) -> None:
+        theme.apply(self._app, self.workspace.preferences.appearance)
+
+    def _close_window(self) -> None:
+        if (
+            self.tray
+            and self.workspace.preferences.close_to_tray
+            and not self._app.isSavingSession()
+        ):
+            self.window.save_edits()
+            self.window.hide()
+        else:
+            self.quit()
+
+    def _alert(self, title: str, body: str) -> None:
+        if self.window.isActiveWindow() and self.workspace.preferences.page == "live":
+            return
+        if self.tray and self.workspace.preferences.notify and not self.workspace.is_demo:
+            self.tray.showMessage(title, body, theme.icon("app"))
+        self._app.alert(self.mini if self.mini and self.mini.isVisible() else self.window)
+
+    def _raise_if_asked(self, message: Message) -> None:
+        if message["type"] == "raise":
+            self.show()

@@ -1,0 +1,53 @@
+"""`doctor`, in the window."""
+
+import threading
+from contextlib import suppress
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from dsh_guard.engine.dsh import doctor
+from dsh_guard.engine.home import Home
+from dsh_guard.gui.widgets.basics import button, column, label, row, scrolling
+from dsh_guard.gui.widgets.words import say, tr
+
+_SIGNS = {"problem": ("■", "danger"), "warning": ("▲", "warning"), "ok": ("✓", "good")}
+
+
+class DoctorDialog(QDialog):
+    examined = Signal(object)
+
+    def __init__(self, home: Home, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(tr("Check set-up"))
+        self.resize(620, 460)
+        self._verdict = label(tr("Checking…"), scale=1.3, bold=True)
+        self._list = column(spacing=10)
+        close = row(None, button(tr("Close"), self.accept))
+        findings = scrolling(column(self._list, None))
+        findings.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        findings.setAccessibleName(tr("Findings"))
+        self.setLayout(column(self._verdict, findings, close, spacing=14, margins=(24, 20, 24, 20)))
+        self.examined.connect(self._show)
+        threading.Thread(target=self._examine, args=(home,), daemon=True).start()
+
+    def _examine(self, home: Home) -> None:
+        findings = doctor.examine(home)
+        with suppress(RuntimeError):  # the dialog was closed meanwhile
+            self.examined.emit(findings)
+
+    def _show(self, findings: list[doctor.Finding]) -> None:
+        count = sum(finding.level != "ok" for finding in findings)
+        self._verdict.setText(
+            tr("To look at: {count}", count=count) if count else tr("All is well")
+        )
+        for finding in sorted(findings, key=lambda found: list(_SIGNS).index(found.level)):
+            sign = label(*_SIGNS[finding.level])
+            sign.setFixedWidth(18)
+            sign.setAlignment(Qt.AlignmentFlag.AlignTop)
+            words = [label(say(finding.what), wrap=True)]
+            words += [label(say(finding.fix), "muted", wrap=True)] if finding.fix else []
+            for one in words:
+                one.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            self._list.addLayout(row(sign, column(*words, spacing=2)))

@@ -1,0 +1,72 @@
+"""A small always-on-top window with the fullest meter."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.gui.live.actions import TurnActions
+from dsh_guard.gui.live.card import activity_of, title_of
+from dsh_guard.gui.live.gauge import Gauge, reading_of
+from dsh_guard.gui.models.turns import fullest_limit
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.shell.status import guarding_words
+from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.words import tr
+
+REDRAW_MS = 50
+
+
+class MiniMeter(QWidget):
+    """With no turn running it shows the one that ended last, so that a stop can be read."""
+
+    dismissed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(None, Qt.WindowType.WindowStaysOnTopHint)
+        self.setWindowTitle("dsh-guard")
+        self._workspace = workspace
+        self.title, self.activity, self.gauge = Line(bold=True), Line(), Gauge()
+        self._actions = TurnActions(workspace, with_pause=False)
+        top = row(self.title, button(tr("Open"), self.close, "link"))
+        self.setLayout(
+            column(
+                top,
+                self.gauge,
+                self.activity,
+                None,
+                row(None, self._actions),
+                spacing=6,
+                margins=(14, 10, 14, 12),
+            )
+        )
+        self.resize(360, self.sizeHint().height())
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._redraw)
+        workspace.turns.updated.connect(self._schedule)
+        workspace.link.changed.connect(self._schedule)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.dismissed.emit()
+
+    def _schedule(self) -> None:
+        if self.isVisible() and not 0 <= self._timer.remainingTime() <= REDRAW_MS:
+            self._timer.start(REDRAW_MS)
+
+    def _redraw(self) -> None:
+        turns = self._workspace.turns
+        meter = turns.fullest() or turns.last_ended()
+        self.gauge.setVisible(meter is not None)
+        self._actions.setVisible(meter is not None and not meter["end"])
+        if meter is None:
+            self.title.set_text(tr("No turn yet"))
+            self.activity.set_text(*guarding_words(self._workspace))
+            return
+        self.title.set_text(title_of(meter))
+        self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
+        self.activity.set_text(*activity_of(meter))
+        self._actions.show_meter(meter)
+        if not meter["end"] and self.isVisible():
+            self._timer.start(1000)

@@ -1,0 +1,1 @@
+"""Look, language and small widgets that know nothing of the app's data."""

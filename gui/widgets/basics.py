@@ -1,0 +1,221 @@
+"""Labels, buttons and layouts in the app's style. Every one shows its text as plain text."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QMessageBox,
+    QPlainTextEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.words import tip, tr
+
+Item = QWidget | QLayout | None
+"""None is stretchable space."""
+Box = TypeVar("Box", bound=QBoxLayout)
+PAGE_MARGINS = (24, 18, 24, 16)
+
+
+def row(
+    *items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)
+) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margins)
+
+
+def column(
+    *items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)
+) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+def _filled(
+    box: Box, items: tuple[Item, ...], spacing: int, margins: tuple[int, int, int, int]
+) -> Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def frame(layout: QLayout, name: str = "") -> QFrame:
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(frame(layout))
+    return area
+
+
+def set_tone(widget: QWidget, tone: str) -> None:
+    if widget.property("tone") != tone:
+        widget.setProperty("tone", tone)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(
+    text: str = "", tone: str = "", *, scale: float = 1, bold: bool = False, wrap: bool = False
+) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("tone", tone)
+    made.setFont(theme.font(scale, bold=bold))
+    if wrap:
+        made.setWordWrap(True)
+        made.setMinimumWidth(40)  # or one long path would widen the window
+        policy = made.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Expanding)
+        made.setSizePolicy(policy)
+    return made
+
+
+def heading(text: str) -> QLabel:
+    return label(text, scale=1.55, bold=True)
+
+
+def show_text(target: QLabel, text: str, tone: str | None = None) -> None:
+    """An empty label takes no room."""
+    target.setText(text)
+    target.setHidden(not text)
+    if tone is not None:
+        set_tone(target, tone)
+
+
+def button(text: str, on_click: Callable[[], object] | None = None, tone: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("tone", tone)
+    made.setAutoDefault(False)
+    made.setFocusPolicy(
+        Qt.FocusPolicy.TabFocus if tone in ("nav", "header") else made.focusPolicy()
+    )
+    if on_click:
+        made.clicked.connect(on_click)
+    return made
+
+
+def menu_button(text: str, tone: str = "") -> tuple[QPushButton, QMenu]:
+    made = button(text, tone=tone)
+    made.setProperty("menu", True)
+    menu = QMenu(made)
+    made.setMenu(menu)
+    return made, menu
+
+
+def text_view(name: str) -> QPlainTextEdit:
+    view = QPlainTextEdit()
+    view.setReadOnly(True)
+    view.setTextInteractionFlags(
+        Qt.TextInteractionFlag.TextSelectableByMouse
+        | Qt.TextInteractionFlag.TextSelectableByKeyboard
+    )
+    view.setTabChangesFocus(True)
+    view.setAccessibleName(name)
+    return view
+
+
+def confirm(parent: QWidget, question: str, action: str, then: Callable[[], object]) -> None:
+    box = _message(parent, question)
+    box.addButton(action, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(then)
+    box.setDefaultButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
+    box.open()
+
+
+def inform(parent: QWidget, text: str, details: str = "") -> None:
+    box = _message(parent, text)
+    box.setDetailedText(details)
+    box.addButton(tr("Close"), QMessageBox.ButtonRole.RejectRole)
+    box.open()
+
+
+def _message(parent: QWidget, text: str) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setWindowTitle("dsh-guard")
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+class Line(QWidget):
+    """One line that shortens itself to fit. Unlike a label's, its changes cost no new layout."""
+
+    def __init__(self, tone: str = "text", *, scale: float = 1, bold: bool = False) -> None:
+        super().__init__()
+        self._text = ""
+        self._tone = tone
+        self.setFont(theme.font(scale, bold=bold))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self._text
+
+    def set_text(self, text: str, tone: str | None = None) -> None:
+        if (text, tone or self._tone) != (self._text, self._tone):
+            self._text, self._tone = text, tone or self._tone
+            self.setAccessibleName(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, self.fontMetrics().height() + 2)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._shown() != self._text:
+            QToolTip.showText(event.globalPos(), tip(self._text), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(theme.color(self._tone))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self._shown())
+
+    def _shown(self) -> str:
+        flat = " ".join(self._text.split())
+        return self.fontMetrics().elidedText(flat, Qt.TextElideMode.ElideRight, self.width())
+
+
+class Banner(QFrame):
+    """A notice with buttons. It is hidden while it has nothing to say."""
+
+    def __init__(self, tone: str, *buttons: QPushButton) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("tone", tone)
+        self._label = label(wrap=True)
+        self.setLayout(row(self._label, *buttons, margins=(12, 8, 8, 8)))
+        self.hide()
+
+    def text(self) -> str:
+        return self._label.text()
+
+    def set_text(self, text: str) -> None:
+        self._label.setText(text)
+        self.setHidden(not text)

@@ -1,0 +1,12 @@
+"""What the window needs of each of its pages."""
+
+from PySide6.QtWidgets import QWidget
+
+
+class Page(QWidget):
+    def save_edits(self) -> bool:
+        """Save what the user was typing. False if something could not be saved."""
+        return True
+
+    def shut_down(self) -> None:
+        """End any work in the background: the page is about to be destroyed."""

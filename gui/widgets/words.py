@@ -1,0 +1,80 @@
+"""The window's language, and how it writes numbers and times."""
+
+import html
+import time
+from pathlib import PureWindowsPath
+
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
+
+from dsh_guard import resources
+from dsh_guard.engine.phrases import Phrase, phrase, render
+
+LANGUAGES = {"en": "English", "zh": "简体中文"}
+
+
+def use_language(app: QCoreApplication, choice: str) -> None:
+    """`choice` is a key of LANGUAGES, or anything else to follow the system."""
+    for translator in app.findChildren(QTranslator):
+        app.removeTranslator(translator)
+        translator.setParent(None)
+    if choice not in LANGUAGES:
+        preferred = (name[:2] for name in QLocale.system().uiLanguages())
+        choice = next((name for name in preferred if name in LANGUAGES), "en")
+    if choice == "zh":
+        qts_own = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        for name, folder in (
+            ("qtbase_zh_CN", qts_own),
+            ("zh_CN", str(resources.FOLDER / "translations")),
+        ):
+            translator = QTranslator(app)
+            if translator.load(name, folder):
+                app.installTranslator(translator)
+
+
+def say(said: Phrase) -> str:
+    return render(said, lambda template: QCoreApplication.translate("", template))
+
+
+def tr(template: str, **values: str | int | Phrase) -> str:
+    """`template` must be a literal, outside any f-string, for `lupdate` to find it."""
+    return say(phrase(template, **values))
+
+
+def tip(text: str) -> str:
+    """Tooltips have no plain-text mode, so this is how text stays text in one."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text[:2000])}</p>" if text else ""
+
+
+def compact(number: int) -> str:
+    for unit, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if number >= max(unit * 0.9995, 10_000):
+            return f"{number / unit:.3g}{suffix}" if number < 999.5 * unit else f"{number:.2e}"
+    return f"{number:,}"
+
+
+def exact(number: int) -> str:
+    """As short as it can be written without rounding, in a form that token fields accept."""
+    if number >= 10**6 and number % 10**4 == 0:
+        return f"{number // 10**6}.{number % 10**6:06}".rstrip("0").rstrip(".") + "M"
+    return f"{number // 1000}k" if number >= 10_000 and number % 1000 == 0 else str(number)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    if minutes:
+        return tr("{minutes} min {seconds} s", minutes=minutes, seconds=rest)
+    return tr("{seconds} s", seconds=rest)
+
+
+def moment(when: float) -> str:
+    then = time.localtime(when)
+    return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M", then)
+
+
+def folder_name(path: str) -> str:
+    """Of a path from any system: a Windows path takes both kinds of slash."""
+    return PureWindowsPath(path).name or path
+
+
+def joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
