@@ -38,7 +38,6 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
     if only_window is None:
         _raise_first_window(home)
         return 0
-    sys.setswitchinterval(SWITCH_SECONDS)
     app = new_application()
     with ExitStack() as stack:
         stack.callback(only_window.release)
@@ -59,6 +58,7 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
 
 
 def new_application() -> QApplication:
+    sys.setswitchinterval(SWITCH_SECONDS)
     app = QApplication(["dsh-guard"])
     app.setStyle("Fusion")
     app.setApplicationName("dsh-guard")

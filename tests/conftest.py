@@ -44,3 +44,19 @@ def cli():
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
 
     return run
+
+
+@pytest.fixture
+def open_window(home, qtbot, qapp):
+    """Opens the app on the test's home. Whatever is still open is closed afterwards."""
+    from tests.gui.user import User
+
+    users = []
+
+    def open_one(**options):
+        users.append(User(home, qapp, qtbot, **options))
+        return users[-1]
+
+    yield open_one
+    for user in users:
+        user.quit()

@@ -79,9 +79,12 @@ class Onlooker:
         def newest():
             return next((found for found in reversed(self.all(kind)) if condition(found)), None)
 
+        return self.until(newest)
+
+    def until(self, condition):
         with self._arrived:
-            found = self._arrived.wait_for(newest, PATIENCE)
-        assert found, f"no such {kind}; the last was {self.all(kind)[-1:]}"
+            found = self._arrived.wait_for(condition, PATIENCE)
+        assert found, f"it never came; the last message was {self.messages[-1:]}"
         return found
 
     def ended(self, session=None):

@@ -42,7 +42,10 @@ def answer(request: Request, closing: threading.Event) -> Reply:
     closing.wait(STEP_SECONDS)
     said = request.texts("user")
     if not request.has_tools:
-        steer = _PROMISES.search(said[-1].rpartition("Last message:")[2])
+        ending = said[-1].rpartition("Last message:")[2].lower()
+        # So that a draft in the lab can change a verdict: whatever the prompt quotes counts too.
+        quoted = re.findall(r'"([^"]+)"', "".join(request.texts("system")).lower())
+        steer = _PROMISES.search(ending) or any(words in ending for words in quoted)
         return Reply("true" if steer else "false", input=len(said[-1]) // 4 + 140, output=1)
     step = request.earlier_replies
     prompt = next((text for text in said if text in SCENES), None)

@@ -43,9 +43,10 @@ class TurnNotes:
         return any(first <= call <= last for first, last in self.denied)
 
     def deny(self, call: int, step: int) -> None:
+        """Safe to repeat: a hook is asked again after a reconnect."""
         if self.denied and self.denied[-1][1] == call - 1:
             self.denied[-1][1] = call
-        else:
+        elif not self.is_denied(call):
             self.denied.append([call, call])
         if step not in self.denied_steps:
             self.denied_steps = [*self.denied_steps[-1:], step]

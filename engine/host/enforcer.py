@@ -66,11 +66,11 @@ class Enforcer:
                 notes.admit(number)
                 session.save()
             return {"action": "admit"}
-        if not notes.is_denied(number):  # or it is a hook asked again after a reconnect
-            notes.deny(number, len(turn.steps))
-            words = phrase("Tool call denied: {spent}", spent=breach.words())
-            notes.mark(len(turn.steps), "denied", words)
-            session.save()
+        notes.deny(number, len(turn.steps))
+        notes.mark(
+            len(turn.steps), "denied", phrase("Tool call denied: {spent}", spent=breach.words())
+        )
+        session.save()
         return {"action": "deny", "reason": breach.denial(), "why": render(breach.words())}
 
     def stop_now(self, session: Session) -> None:

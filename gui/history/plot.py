@@ -19,6 +19,7 @@ class SpreadPlot(QWidget):
         self._spread: Spread = {"width": 1, "bins": [0], "most": 0}
         self._limit: int | None = None
         self.setAccessibleName(name)
+        self.setMaximumHeight(260)
         self.setFont(theme.font(0.9))
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)

@@ -41,7 +41,7 @@ class WhatIfTab(QWidget):
             panels.addWidget(frame(panel, "card"), 1)
         self.headline = label(scale=1.2, bold=True, wrap=True)
         self.detail = label(tone="muted", wrap=True)
-        self.advice = label(tone="muted", wrap=True)
+        self.advice = label(wrap=True)
         self._error = label(tone="danger", wrap=True)
         self._apply = button(tr("Apply these limits"), self._save, "primary")
         self._revert = button(tr("Back to saved"), self._forget)
@@ -49,15 +49,22 @@ class WhatIfTab(QWidget):
         result = column(self.headline, self.detail, spacing=2)
         top = row(result, self._revert, self._apply)
         top.setStretch(0, 1)
+        how = tr(
+            "Taller bars are more turns. Drag a line, or type a limit. A turn that was stopped "
+            "counts only as far as it got."
+        )
+        suggestion = row(self.advice, self._suggest)
         layout = column(
             top,
             panels,
             self._error,
-            row(self.advice, self._suggest),
-            spacing=12,
+            label(how, "muted", scale=0.9, wrap=True),
+            suggestion,
+            None,
+            spacing=10,
             margins=(0, 14, 0, 0),
         )
-        layout.setStretch(1, 1)
+        layout.setStretch(1, 100)
         self.setLayout(column(scrolling(layout)))
         self._error.hide()
         workspace.settings.changed.connect(self._show_limits)

@@ -41,7 +41,7 @@ class JudgeTab(QWidget):
         self._pairs: list[Pair] = []
         self.runner = Runner(workspace, self)
         self.editor = DraftEditor(workspace, JUDGE_PROMPT)
-        self.saved_score, self.draft_score = Line(bold=True), Line(bold=True)
+        self.saved_score, self.draft_score = Line(), Line()
         self.no_dsh = Banner("warning")
         self.run_all = button("", self._run_all, "primary")
         self.run_selected = button("", self._run_selected)
@@ -131,6 +131,7 @@ class JudgeTab(QWidget):
         self.runner.recall(trial.key for pair in self._pairs for trial in (pair.saved, pair.draft))
 
     def _cases_changed(self, words: str) -> None:
+        self.table.clearSelection()  # so that the newest case is the one shown
         self._rebuild()
         self.note.set_text(words)
 
@@ -147,6 +148,8 @@ class JudgeTab(QWidget):
                 self.table.selectionModel().setCurrentIndex(
                     self.table.contents.index(number, 0), flag.Select | flag.Rows
                 )
+        if not self.table.selected():
+            self.table.selectRow(0)
         self.table.verticalScrollBar().setValue(position)
         self._show_results()
 

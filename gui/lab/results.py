@@ -40,7 +40,7 @@ def columns(verdicts: Callable[[], Verdicts]) -> list[Column[Pair]]:
 def score_words(results: list[tuple[Case, Verdict | None]]) -> str:
     found = score(results)
     if not found.finished + found.unfinished:
-        return tr("not run on labelled cases yet")
+        return tr("No labelled case has been run yet")
     return joined(
         tr("wrong steers {count} of {cases}", count=found.wrong_steers, cases=found.finished),
         tr("missed actions {count} of {cases}", count=found.missed, cases=found.unfinished),

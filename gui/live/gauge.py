@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtCore import QLineF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.views import MeterView
@@ -56,7 +56,7 @@ def reading_of(meter: MeterView, name: str) -> Reading:
     if meter["unreported"]:
         note = tr("unknown for {count} of the steps", count=meter["unreported"])
     cached = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0
-    return Reading(tr("Tokens"), used, limit, note, cached)
+    return Reading(tr("Tokens") if limit else tr("Tokens, no limit"), used, limit, note, cached)
 
 
 class Gauge(QWidget):
@@ -112,9 +112,11 @@ class Gauge(QWidget):
             painter.fillPath(part, brush)
 
         scale = max(reading.limit or 0, reading.used, 1)
-        fill(scale, "track")
-        if not reading.limit:
+        if not reading.limit:  # an empty track would read as nothing used
+            painter.setPen(QPen(theme.color("edge"), 1, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(0, bar.center().y(), bar.width(), bar.center().y()))
             return
+        fill(scale, "track")
         fill(reading.used, tone, 110)
         fill(reading.used - reading.faint, tone)
         for at in (reading.tick, reading.limit):  # the limit shows only once it is overshot

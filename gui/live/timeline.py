@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import Mark, StepView, TurnView
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.words import compact, joined, say, tr
@@ -28,6 +29,7 @@ class Timeline(QWidget):
         super().__init__()
         self._steps: list[StepView] = []
         self._marks: list[Mark] = []
+        self._outcome: Phrase | None = None
         self._first = 1
         self._chosen: int | None = None
         self.setFont(theme.font(0.9))
@@ -37,8 +39,9 @@ class Timeline(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_turn(self, view: TurnView) -> None:
-        if (view["timeline"], view["marks"]) != (self._steps, self._marks):
-            self._steps, self._marks = view["timeline"], view["marks"]
+        shown = view["timeline"], view["marks"], view["outcome"]
+        if shown != (self._steps, self._marks, self._outcome):
+            self._steps, self._marks, self._outcome = shown
             self._first = view["steps"] - len(self._steps) + 1
             self._choose(self._chosen)
 
@@ -58,13 +61,15 @@ class Timeline(QWidget):
             )
         steps: dict[str, list[str]] = {}
         for mark in self._marks:
+            if mark["words"] == self._outcome:  # it stands below, in larger letters
+                continue
             words = f"{SIGNS[mark['kind']][0]} {say(mark['words'])}"
             steps.setdefault(words, []).append(str(mark["step"]))
         named = (
             tr("{what} (step {steps})", what=words.rstrip(".。"), steps=", ".join(numbers))
             for words, numbers in steps.items()
         )
-        return "    ".join(named) or tr("Tokens per step. No guard has stepped in.")
+        return "    ".join(named) or tr("Tokens per step")
 
     def sizeHint(self) -> QSize:
         return QSize(100, BARS_HEIGHT + 2 * self.fontMetrics().height() + 4)

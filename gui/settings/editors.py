@@ -21,7 +21,7 @@ def value_words(option: Option, value: Value) -> str:
         return tr("on") if value else tr("off")
     if isinstance(option.kind, kinds.TokenLimit) and isinstance(value, int):
         return exact(value)
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 class Editor(QWidget):

@@ -6,7 +6,13 @@ from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import REMINDER_NUMBERS, REMINDERS_ON, Option
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.settings.editors import PromptEditor, editor_for, value_words
+from dsh_guard.gui.settings.editors import (
+    ChoiceEditor,
+    PromptEditor,
+    SwitchEditor,
+    editor_for,
+    value_words,
+)
 from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tip, tr
 
@@ -72,6 +78,10 @@ class Field(QFrame):
             value = self.option.kind.parse(self.editor.entered())
             self._settings.save({key: value} | self._pinned())
         except GuardError as error:
+            if self.editor.entered() is None or isinstance(
+                self.editor, SwitchEditor | ChoiceEditor
+            ):
+                self._take_files_value()  # typed text is kept, but a switch must not lie
             self._failure = tr("Not saved. {cause}", cause=error.phrase)
         else:
             self._take_files_value()

@@ -9,7 +9,7 @@ from dsh_guard.gui.live.page import LivePage
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import StatusLine
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.basics import Banner, button, column, frame, label, menu_button, row
+from dsh_guard.gui.widgets.basics import Banner, button, column, frame, label, row
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
@@ -25,14 +25,14 @@ class MainWindow(QWidget):
         self.setMinimumSize(860, 560)
         self._stack = QStackedWidget()
         self._navigation: dict[str, QPushButton] = {}
-        self.options: QMenu
+        self.options = QMenu(self)
         self.status = StatusLine(workspace, self.open_connect)
         self.failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
         demo = Banner("")
-        notices = column(demo, self.failure, margins=(24, 0, 24, 0))
-        self._notices = notices
-        content = column(notices, self._stack, spacing=0)
-        content.setStretch(1, 1)
+        for strip in (demo, self.failure):
+            strip.setProperty("strip", True)
+        content = column(demo, self.failure, self._stack, spacing=0)
+        content.setStretch(2, 1)
         self.setLayout(column(row(self._sidebar(), content, spacing=0), self.status, spacing=0))
         if workspace.is_demo:
             demo.set_text(
@@ -41,13 +41,11 @@ class MainWindow(QWidget):
                     "Your own settings are untouched."
                 )
             )
-        self._dismiss()
         workspace.failed.connect(self._show_failure)
         preferences = workspace.preferences
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             self.resize(1080, 760)
         self.show_page(preferences.page if preferences.page in self._navigation else "live")
-        self._stack.setFocus()
 
     def show_page(self, name: str) -> Page:
         if name not in self.pages:
@@ -55,6 +53,8 @@ class MainWindow(QWidget):
             self._stack.addWidget(self.pages[name])
         self._stack.setCurrentWidget(self.pages[name])
         self._navigation[name].setChecked(True)
+        if not self._navigation[name].hasFocus():
+            self.pages[name].setFocus()
         self._workspace.preferences.page = name
         return self.pages[name]
 
@@ -123,7 +123,7 @@ class MainWindow(QWidget):
         brand = row(logo, label("dsh-guard", scale=1.2, bold=True), None, margins=(8, 6, 0, 14))
         check = button(" " + tr("Check set-up"), self._open_doctor, "nav")
         check.setIcon(theme.icon("doctor"))
-        options, self.options = menu_button(" " + tr("Options"), "nav")
+        options = self._options_button = button(" " + tr("Options"), self._open_options, "nav")
         options.setIcon(theme.icon("options"))
         entries = column(
             brand,
@@ -141,14 +141,17 @@ class MainWindow(QWidget):
     def _navigate(self, number: int) -> None:
         self.show_page(list(self._navigation)[number])
 
+    def _open_options(self) -> None:
+        beside = self._options_button
+        self.options.popup(beside.mapToGlobal(beside.rect().topRight()))
+
     def _open_doctor(self) -> None:
         from dsh_guard.gui.shell.doctor import DoctorDialog
 
         DoctorDialog(self._workspace.home, self).open()
 
-    def _show_failure(self, cause: Phrase | None) -> None:
-        self.failure.set_text(say(cause) if cause else "")
-        self._notices.setContentsMargins(24, 14 if cause or self._workspace.is_demo else 0, 24, 0)
+    def _show_failure(self, cause: Phrase) -> None:
+        self.failure.set_text(say(cause))
 
     def _dismiss(self) -> None:
-        self._show_failure(None)
+        self.failure.set_text("")

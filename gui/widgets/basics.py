@@ -121,8 +121,8 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
     return made
 
 
-def menu_button(text: str, tone: str = "") -> tuple[QPushButton, QMenu]:
-    made = button(text, tone=tone)
+def menu_button(text: str) -> tuple[QPushButton, QMenu]:
+    made = button(text)
     made.setProperty("menu", True)
     menu = QMenu(made)
     made.setMenu(menu)

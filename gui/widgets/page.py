@@ -1,9 +1,14 @@
 """What the window needs of each of its pages."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 
 class Page(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click beside a field leaves that field
+
     def save_edits(self) -> bool:
         """Save what the user was typing. False if something could not be saved."""
         return True

@@ -95,6 +95,7 @@ def test_hooks_asked_again_after_a_reconnect_count_once(home, store, engine, bri
     bridge.close()
     with closing(EmbeddedEngine(home, election.claim(home))):
         bridge.connect()
+        assert bridge.ask("tool", callId="b", name="read") == "admit"
         assert bridge.ask("tool", callId="c", name="read") == "deny"
         assert bridge.ask("step", sources=[]) == "admit"
         assert figures(home) == [1, 2, 1, 10, 0]

@@ -1,0 +1,198 @@
+"""Measures of what the user sees."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from functools import cache
+from itertools import pairwise
+from statistics import median
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+
+from dsh_guard.engine.history import store
+from dsh_guard.engine.settings.schema import STEPS
+from dsh_guard.engine.views import turn_view
+from dsh_guard.gui import app
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.shell.desktop import Desktop
+from tests.bench.common import against, ms, percentile, roomy_home
+from tests.bench.wire import Dsh
+from tests.engine import events
+
+_UNTIL_PAINTED = """
+import os
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+class Probe(QObject):
+    def eventFilter(self, target, event):
+        if event.type() == QEvent.Type.Paint:
+            QTimer.singleShot(0, lambda: os._exit(0))
+        return False
+
+def probed(app, run=QApplication.exec):
+    probe = Probe()
+    for window in app.topLevelWidgets():
+        window.installEventFilter(probe)
+    return run()
+
+QApplication.exec = probed
+"""
+_EMPTY = """
+import pydantic, ruamel.yaml, watchdog.observers
+from pydantic import BaseModel
+app = QApplication([]); window = QWidget(); window.resize(1080, 760); window.show(); app.exec()
+"""
+_OURS = "from dsh_guard.gui.cli import main; main([])"
+
+
+def launch(folder):
+    environment = os.environ | {"DSH_HOME": str(roomy_home(folder).path)}
+
+    def timed(code):
+        started = time.perf_counter()
+        subprocess.run([sys.executable, "-c", _UNTIL_PAINTED + code], env=environment, check=True)
+        return time.perf_counter() - started
+
+    pairs = [(timed(_EMPTY), timed(_OURS)) for _ in range(21)]
+    empty, ours = (median(side) for side in zip(*pairs, strict=True))
+    yield f"{ms(ours)} over {ms(empty)} = {ours / empty:.2f}x, {against(ours / empty, 1.3)}"
+
+
+@cache
+def _application():
+    return app.new_application()
+
+
+@contextmanager
+def _window(home):
+    application = _application()
+    with closing(Workspace(home)) as workspace, closing(Desktop(application, workspace)) as desktop:
+        desktop.show()
+        workspace.start()
+        _until(lambda: workspace.turns.caught_up)
+        yield desktop.window
+
+
+def _until(condition):
+    while not condition():
+        _application().processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+def _rest(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(int(seconds * 1000), loop.quit)
+    loop.exec()
+
+
+class _Painted(QObject):
+    """Notes what `read()` gave each time that `widget` was painted."""
+
+    def __init__(self, widget, read):
+        super().__init__(widget)
+        self.read, self.last = read, None
+        widget.installEventFilter(self)
+
+    def eventFilter(self, target, event):
+        if event.type() == QEvent.Type.Paint:
+            self.last = self.read()
+        return False
+
+
+def latency(folder):
+    home = roomy_home(folder)
+    with _window(home) as window:
+        card = window.show_page("settings").cards[0]
+        painted, delays = _Painted(card.summary, card.summary.text), []
+        for number in range(100, 300):
+            _rest(0.03)
+            started = time.perf_counter()
+            (folder / "home" / "saving").write_text(
+                f"turn-budget:\n  maxStepsPerTurn: {number}\n  maxToolCallsPerTurn: off\n"
+            )
+            (folder / "home" / "saving").replace(home.settings)
+            _until(lambda n=number: (painted.last or "").startswith(f"{n} "))
+            delays.append(time.perf_counter() - started)
+        p95 = percentile(delays, 95)
+        yield f"saved file to card painted: p95 {ms(p95)}, {against(p95 * 1000, 50)}"
+
+        meters, dsh = window.show_page("live").meters, Dsh(home)
+        dsh.open("s")
+        _until(lambda: meters.cards)
+        gauge = meters.cards["s", 1].gauges["steps"]
+        painted, delays = _Painted(gauge, lambda: gauge.reading.used), []
+        for number in range(1, 201):
+            _rest(0.03)
+            started = time.perf_counter()
+            dsh.emit("s", *events.step("read"))
+            _until(lambda n=number: painted.last == n)
+            delays.append(time.perf_counter() - started)
+        p95 = percentile(delays, 95)
+        yield f"dsh event to meter painted: p95 {ms(p95)}, {against(p95 * 1000, 50)}"
+
+
+def _fill_history(home):
+    chance, shapes = random.Random(1), []
+    for _ in range(500):
+        steps = [events.step("read", tokens=2000, cached=30_000)] * int(
+            chance.lognormvariate(1.8, 1)
+        )
+        ledger = events.folded(events.turn(1, *steps, events.step(text="Done.")))
+        shapes.append(store.record_of(ledger.turn, turn_view(ledger, ledger.turn)))
+    records = (
+        shape._replace(
+            view=shape.view | {"session": f"s{n}", "title": f"Task {n}", "started": 1.7e9 + n * 60}
+        )
+        for n, shape in enumerate(chance.choices(shapes, k=100_000))
+    )
+    with store.opened(home) as db:
+        store.add_turns(db, records, live=True)
+
+
+def history(folder):
+    home = roomy_home(folder)
+    _fill_history(home)
+    with _window(home) as window:
+        _rest(0.5)
+        ticks = [time.perf_counter()]
+        clock = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        clock.start()
+
+        def timed(action, is_done):
+            started = time.perf_counter()
+            action()
+            _until(is_done)
+            return time.perf_counter() - started
+
+        page = window.show_page("history")
+        rows, header = page.turns.table.contents, page.turns.table.horizontalHeader()
+        opening = timed(lambda: None, lambda: rows.rows)
+        sorting = timed(
+            lambda: header.setSortIndicator(6, Qt.SortOrder.DescendingOrder),
+            lambda: rows.rows[0]["steps"] > 60,
+        )
+        searching = timed(
+            lambda: page.turns.search.setText("task 9999"), lambda: len(rows.rows) == 11
+        )
+        headline = page.what_if.headline
+        loading = timed(lambda: page.tabs.setCurrentIndex(1), headline.text)
+        moves = []
+        for limit in (40, 24, 12, 6, 30):
+            before = headline.text()
+            moves.append(
+                timed(
+                    lambda n=limit: page.what_if.plots[STEPS].dragged.emit(n),
+                    lambda b=before: headline.text() != b,
+                )
+            )
+        clock.stop()
+    stall = max(later - earlier for earlier, later in pairwise(ticks))
+    yield f"100,000 turns: longest stall {ms(stall)}, {against(stall * 1000, 100)}"
+    yield (
+        f"answers: table {opening:.2f} s, sort {sorting:.2f} s, search {searching:.2f} s, "
+        f"What if first {loading:.2f} s, then a moved limit {median(moves):.2f} s"
+    )

@@ -1,0 +1,182 @@
+import os
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from dsh_guard.engine.demo import scenes
+from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.settings.schema import JUDGE_PROMPT, STEPS
+from dsh_guard.engine.settings.store import SettingsStore
+from tests.e2e.rig import DONE, PROMISE, WORK, Gate, said_by
+from tests.waiting import Onlooker, until_files
+
+
+def test_connect_watch_the_meter_and_stop_the_running_turn_from_a_card(rig, open_window):
+    connection.disconnect(rig.home)
+    user = open_window()
+    user.press("Connect…")
+    user.press("Connect", user.dialog())
+    gate = Gate()
+    task = rig.task(WORK, WORK, gate, WORK)
+    rig.start(task)
+    user.sees("Step 3 · waiting for the model")
+    assert rig.engine().pid == os.getpid()
+
+    user.enter(user.field(STEPS).editor.box, "5")
+    gate.open()
+    user.go("live")
+    user.sees("Stopped: 5 of 5 steps")
+    assert len(task.requests) == 5
+
+
+def test_a_turn_keeps_its_counts_as_the_window_opens_takes_over_and_closes(rig, open_window):
+    rig.set(maxStepsPerTurn=8, maxContinuations=1)
+    rig.judge.replies = [Reply("true")]
+    before, during = Gate(), Gate()
+    task = rig.task(WORK, PROMISE, before, WORK, during, WORK)
+    running = rig.start(task)
+    before.reached()
+    headless = rig.engine()
+    user = open_window()
+    user.sees("Step 3 · waiting for the model")
+    assert user.workspace.link.state["pid"] == headless.pid
+
+    headless.kill()
+    before.open()
+    user.sees("Step 5 · waiting for the model")
+    user.quit()
+    during.open()
+
+    result = running.result()
+    assert (result.finish_reason, len(task.requests)) == ("blocked", 8)
+    meter = rig.onlooker().ended()
+    assert (meter["calls"], meter["fresh"], meter["steers"]) == (7, 880, 1)
+    assert len(said_by(result, "loop-continue")) == 1
+
+
+@pytest.mark.only_on("0.2")
+def test_a_held_turn_is_answered_from_its_meter(rig, open_window):
+    rig.set(maxStepsPerTurn=2, onLimit="ask")
+    user = open_window()
+    alerts = []
+    user.desktop.alerts.raised.connect(lambda title, body: alerts.append(body))
+    task = rig.task(WORK)
+    rig.start(task)
+    user.sees("Held at 2 of 2 steps")
+    user.press("Allow more: +1 steps")
+    user.sees("Held at 3 of 3 steps")
+    user.press("Stop now")
+    user.sees("Stopped by you")
+    assert len(task.requests) == 3
+    assert sum(alert.startswith("Held") for alert in alerts) == 2
+
+
+def test_the_lab_compares_two_prompts_through_dsh_and_pays_for_each_call_once(rig, open_window):
+    user = open_window()
+    crowd, lock = [0, 0], threading.Lock()
+    together = threading.Barrier(4, timeout=20)
+
+    def judge(request):
+        with lock:
+            crowd[0] += 1
+            crowd[1] = max(crowd)
+        if not rig.judge.requests:
+            together.wait()
+        with lock:
+            crowd[0] -= 1
+            rig.judge.requests.append(request)
+        return Reply("true" if request.texts("system") == ["Always true."] else "false")
+
+    rig.judge.answer = judge
+    rig.dsh.start()
+    tab = user.go("lab").judge
+    user.press("Run all (30 calls)")
+    user.sees("wrong steers 0 of 16 · missed actions 14 of 14")
+    user.type(tab.editor.draft, "Always true.")
+    user.press("Run selected (1 call)")
+    user.press("Run all (29 calls)")
+    user.sees("wrong steers 16 of 16 · missed actions 0 of 14")
+    user.sees("Flipped: 30")
+    assert (len(rig.judge.requests), crowd[1]) == (60, 4)
+    shown = tab.case.toPlainText()
+    assert shown.endswith(rig.judge.requests[30].texts("user")[0]) and "“true”" in shown
+
+    assert said_by(rig.run(rig.task(WORK, PROMISE)), "loop-continue") == [], "a draft is not live"
+    user.press("Apply")
+    assert len(said_by(rig.run(rig.task(WORK, PROMISE)), "loop-continue")) == 1
+
+
+@pytest.mark.only_on("0.2")
+def test_a_run_can_be_cancelled_and_test_judge_shows_route_answer_or_error(rig, open_window):
+    user = open_window()
+    rig.run(rig.task(DONE))
+    gate = Gate(Reply("true"))
+    rig.judge.replies = [gate]
+    user.go("lab")
+    user.press("Run all (30 calls)")
+    user.until(lambda: len(rig.judge.requests) == 4)
+    user.sees("0 of 30 calls")
+    user.press("Cancel")
+    gate.open()
+    user.sees("Run all (30 calls)")
+
+    user.field(JUDGE_PROMPT)
+    user.press("Test judge")
+    user.sees("deepseek-official / deepseek-v4-flash answered “true”")
+    assert len(rig.judge.requests) == 5
+    rig.judge.replies = [Reply("Insufficient balance", status=402)]
+    user.press("Test judge")
+    user.sees("Insufficient balance")
+
+
+def launch(*arguments, **environment):
+    command = [sys.executable, "-m", "dsh_guard.gui", *arguments]
+    return subprocess.Popen(
+        command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
+    )
+
+
+def test_a_second_launch_raises_the_first_window(home, cli):
+    first = launch()
+    try:
+        onlooker = Onlooker(home)
+        assert cli().stdout == "dsh-guard is already open.\n"
+        onlooker.until(lambda: {"type": "raise"} in onlooker.messages)
+        onlooker.close()
+    finally:
+        first.terminate()
+    assert "Traceback" not in first.communicate(timeout=30)[1] and first.returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="ends the demo with SIGTERM")
+def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    demo = launch("demo", TMPDIR=str(scratch))
+    try:
+        (endpoint,) = until_files(scratch, lambda: list(scratch.glob("*/home/guard/engine.json")))
+        demo_home = Home(endpoint.parent.parent)
+        SettingsStore(demo_home).save({STEPS: 15})
+        onlooker = Onlooker(demo_home)
+        normal, runaway, steered, reminded, _ = (
+            onlooker.wait("meter", lambda m, t=title: m["title"] == t and m["end"])
+            for title in scenes.SCENES
+        )
+        onlooker.close()
+        children = psutil.Process(demo.pid).children(recursive=True)
+    finally:
+        demo.terminate()
+    errors = demo.communicate(timeout=30)[1]
+
+    assert (normal["end"], normal["steers"], steered["steers"]) == ("completed", 0, 1)
+    assert render(runaway["outcome"]) == "Stopped: 15 of 15 steps"
+    assert [m["step"] for m in reminded["marks"] if m["kind"] == "reminder"] == [13]
+    assert (demo.returncode, "Traceback" in errors) == (0, False)
+    assert children and psutil.wait_procs(children, 5)[1] == []
+    assert list(scratch.glob("dsh-guard*")) == list(home.path.iterdir()) == []

@@ -1,0 +1,163 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS
+from dsh_guard.gui.widgets.words import compact
+from tests.engine.events import event, header, message
+
+
+def card(user):
+    cards = user.go("live").meters.cards
+    return user.until(lambda: cards.get(("s", 1)))
+
+
+def figures(user):
+    return [gauge.reading.figure() for gauge in card(user).gauges.values()]
+
+
+def other_session(bridge, name, at, **more):
+    start = event("turn/start", turn=1) | {"time": at * 1000}
+    bridge.client.send({"type": "session", "header": header(name, **more)})
+    bridge.client.send({"type": "events", "session": name, "events": [start]})
+    bridge.client.send({"type": "synced", "session": name})
+
+
+def test_a_meter_fills_and_stays_to_say_why_the_turn_ended(user, store, bridge):
+    store.save({STEPS: 2})
+    bridge.step(), bridge.call("a")
+    user.sees("Step 1 · running read")
+    assert figures(user) == ["1 / 2", "1 / 40", "10", "0 / 10"]
+
+    assert [bridge.step(), bridge.step()] == ["admit", "reject"]
+    bridge.end("blocked")
+    user.sees("Stopped: 2 of 2 steps")
+    assert "Stop now" not in user.words()
+
+
+def test_watching_only_is_made_plain_and_overshoot_shows_its_number(user, store, bridge):
+    store.save({STEPS: 2, ON_LIMIT: "watch"})
+    for _ in range(3):
+        bridge.step()
+    user.until(lambda: figures(user)[0] == "3 / 2")
+    user.sees("Watching only: no limit is enforced.")
+    user.sees("No limit is enforced.", user.window.status)
+
+    user.press("Enforce limits")
+    assert bridge.step() == "reject"
+
+
+def test_missing_usage_shows_as_unknown(user, bridge):
+    bridge.emit(event("step/start"), message("Hello"))
+    user.until(lambda: card(user).gauges["tokens"].reading.note == "unknown for 1 of the steps")
+
+
+def test_subagents_stand_under_their_parent_and_a_crowd_is_paged(user, bridge):
+    other_session(bridge, "later", 20)
+    other_session(bridge, "child", 30, origin="subagent", parentSession="s")
+    turns, meters = user.workspace.turns, user.go("live").meters
+    user.until(lambda: len(meters.cards) == 3)
+    assert turns.arranged() == [(("s", 1), 0), (("child", 1), 1), (("later", 1), 0)]
+
+    for number in range(17):
+        other_session(bridge, f"crowd{number}", 40)
+    user.press("Show more turns (8 not shown)")
+    user.until(lambda: len(meters.cards) == 20)
+
+
+def test_the_timeline_can_be_read_by_keyboard(user, store, bridge):
+    store.save({CALLS: 1})
+    bridge.step(), bridge.call("a"), bridge.call("b"), bridge.step()
+    timeline = card(user).timeline
+    user.until(lambda: figures(user)[0] == "2 / 24")
+    assert timeline.caption() == "× Tool call denied: 1 of 1 tool calls (step 1)"
+    timeline.setFocus()
+    user.qtbot.keyClick(timeline, Qt.Key.Key_Left)
+    assert (
+        timeline.caption()
+        == "Step 1 · Tool call denied: 1 of 1 tool calls · read x2 · 10 fresh · 0 cached"
+    )
+
+
+def test_allow_more_raises_the_fullest_limit_by_the_stated_amount(user, store, bridge):
+    store.save({STEPS: 4})
+    bridge.step()
+    user.press("Allow more: +2 steps")
+    user.until(lambda: figures(user)[0] == "1 / 6")
+
+
+def test_pauses_are_shown_until_they_end(user, store, bridge):
+    store.save({STEPS: 1})
+    bridge.step()
+    user.press("Pause limits")
+    user.sees("Limits are paused until these sessions close")
+    assert bridge.step() == "admit"
+    user.press("Resume limits")
+    user.press("Pause limits for an hour")
+    user.sees("They come back in 59 min")
+    assert bridge.step() == "admit"
+    user.press("Resume limits")
+    user.sees("Guarding 1 dsh process")
+    assert bridge.step() == "reject"
+
+
+def test_debug_shows_evaluations_and_a_verdict_is_labelled_in_one_click(user, store, bridge):
+    user.press("Debug")
+    assert store.load().base.values[DEBUG] is True
+    bridge.step(), bridge.call("a"), bridge.step("Now <b>I</b> edit.")
+    bridge.ask("stopping", running=[])
+    log = user.go("live").debug_log.view
+    user.until(lambda: "Raw answer: true" in log.toPlainText())
+    assert "Now <b>I</b> edit." in log.toPlainText()
+
+    user.press("Finished")
+    case = user.workspace.lab.cases()[0]
+    assert (case.ending["text"], case.label, case.origin) == (
+        "Now <b>I</b> edit.",
+        "finished",
+        "live",
+    )
+
+
+def test_outside_text_is_never_markup(user, bridge):
+    bridge.emit(event("session/title", title="<img src=x>"))
+    bridge.emit(event("turn/end", reason={"kind": "error", "error": {"message": "<h1>{boom}"}}))
+    user.sees("Failed: <h1>{boom}")
+    assert card(user).title.text() == "<img src=x>"
+    for page in ("settings", "lab", "history"):
+        user.go(page)
+    assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {
+        Qt.TextFormat.PlainText
+    }
+
+
+def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
+    user, store, bridge
+):
+    alerts = []
+    user.desktop.alerts.raised.connect(lambda title, body: alerts.append(body))
+    store.save({STEPS: 5})
+    for step in range(1, 6):
+        bridge.step()
+        user.until(lambda s=step: figures(user)[0] == f"{s} / 5")
+    bridge.step(), bridge.end("blocked")
+    user.sees("Stopped")
+    assert alerts == ["Near its limit. Steps: 4 / 5", "Stopped: 5 of 5 steps"]
+
+
+def test_the_mini_meter_stays_on_top_and_leads_back_to_the_window(user, bridge):
+    bridge.step()
+    user.choose(user.window.options, "Shrink")
+    mini = user.desktop.mini
+    user.until(lambda: mini.gauge.reading.figure() == "1 / 24")
+    assert mini.windowFlags() & Qt.WindowType.WindowStaysOnTopHint and not user.window.isVisible()
+    user.press("Open", mini)
+    assert user.window.isVisible() and not mini.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("number", "text"),
+    [(9999, "9,999"), (12_340, "12.3k"), (999_499, "999k"), (999_600, "1M"), (5_700_000, "5.7M")],
+)
+def test_large_numbers_are_shortened(number, text):
+    assert compact(number) == text

@@ -1,0 +1,130 @@
+import configparser
+import sys
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton
+
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, OPTIONS, STEPS, TOKENS
+from dsh_guard.gui.shell import launcher
+from dsh_guard.gui.widgets import theme
+from tests.engine.fake_bridge import FakeBridge
+
+PAGES = ("live", "settings", "lab", "history")
+
+
+@pytest.mark.parametrize(
+    ("choice", "values"),
+    [
+        ("Baseline limits", [24, 40, None, "block"]),
+        ("Roomier, with a token ceiling", [100, 200, 5_000_000, "block"]),
+        ("Watch only", [24, 40, None, "watch"]),
+    ],
+)
+def test_connect_names_the_file_first_and_starts_with_the_chosen_limits(
+    user, home, store, choice, values
+):
+    user.press("Connect…")
+    dialog = user.dialog()
+    user.sees(str(home.patch), dialog)
+    assert not home.patch.exists()
+    user.press(choice, dialog)
+    user.press("Connect", dialog)
+
+    assert connection.is_connected(home)
+    assert [store.load().base.values[key] for key in (STEPS, CALLS, TOKENS, ON_LIMIT)] == values
+
+
+def test_connect_keeps_the_users_limits_and_warns_of_an_original_plugin(user, home, store):
+    user.workspace.save({STEPS: 9})
+    home.patch.write_text("- insert: [{id: loop-continue, name: dsh-loop-continue}]\n")
+    user.press("Connect…")
+    user.sees("dsh-loop-continue is still installed, and would act twice", user.dialog())
+    user.press("Connect", user.dialog())
+    assert store.load().base.values[STEPS] == 9
+
+
+def test_the_status_line_follows_the_connection(user, home):
+    status = user.window.status
+    user.sees("Not connected", status)
+    connection.connect(home)
+    user.sees("no dsh has checked in", status)
+    with closing(FakeBridge(home)):
+        user.sees("Guarding 1 dsh process", status)
+        user.sees("Saved settings are in force", status)
+        user.choose(user.window.options, "Disconnect")
+        user.press("Disconnect", user.dialog())
+        user.sees("stays guarded until it restarts", status)
+    user.sees("Not connected", status)
+    assert not home.patch.exists()
+
+
+def test_the_set_up_check_says_how_to_fix_a_finding(user):
+    user.press("Check set-up")
+    user.sees("run `dsh-guard connect`", user.dialog())
+
+
+def test_the_window_remembers_its_size_page_and_look(open_window):
+    first = open_window()
+    first.window.resize(870, 570)
+    first.press("History")
+    first.choose(first.window.options, "Appearance", "Dark")
+    first.quit()
+
+    second = open_window()
+    assert list(second.window.pages) == ["history"]
+    assert second.window.height() == 570
+    assert theme.color("card").name() == theme.DARK.card
+
+
+def test_every_control_has_a_name_and_is_reached_by_tab(user, bridge):
+    bridge.step()
+    user.sees("Stop now")
+    for key in OPTIONS:
+        user.field(key)
+    for name in PAGES:
+        page = user.go(name)
+        tabs = getattr(page, "tabs", None)
+        for index in range(tabs.count() if tabs else 1):
+            if tabs:
+                tabs.setCurrentIndex(index)
+            reached = set()
+            for _ in range(150):
+                user.qtbot.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+                reached.add(user.window.focusWidget())
+            buttons = [
+                b
+                for b in page.findChildren(QAbstractButton)
+                if b.isVisible() and b.isEnabled() and b.text()
+            ]
+            assert [button.text() for button in buttons if button not in reached] == []
+            unnamed = [
+                w
+                for w in reached
+                if not (w.accessibleName() or (isinstance(w, QAbstractButton) and w.text()))
+            ]
+            assert unnamed == [], name
+
+
+@pytest.mark.parametrize("language", ["English", "简体中文"])
+def test_every_page_fits_a_small_window(user, bridge, language):
+    bridge.step()
+    old = user.window
+    user.choose(old.options, "Language", language)
+    user.until(lambda: user.window is not old)
+    for name in PAGES:
+        user.go(name)
+        needed = user.window.layout().minimumSize()
+        assert needed.width() <= 900 and needed.height() <= 600, name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the application menu is Linux's")
+def test_the_app_adds_itself_to_the_application_menu_and_takes_itself_out(user, tmp_path):
+    user.choose(user.window.options, "application menu")
+    entry = configparser.ConfigParser(interpolation=None)
+    entry.read(tmp_path / "user/share/applications/dsh-guard.desktop", encoding="utf-8")
+    assert entry["Desktop Entry"]["Exec"] == f'"{sys.executable}" -P -m dsh_guard.gui'
+    user.choose(user.window.options, "application menu")
+    assert not launcher.entry_path().exists()
