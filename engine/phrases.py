@@ -33,4 +33,4 @@ class GuardError(Exception):
 def explain(error: Exception) -> Phrase:
     if isinstance(error, GuardError):
         return error.phrase
-    return phrase("{detail}", detail=str(error) or type(error).__name__)
+    return {"template": "{detail}", "values": {"detail": str(error) or type(error).__name__}}

@@ -5,23 +5,23 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSocketNotifier, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host import election
-from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import GuardError, phrase
-from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.shell.desktop import Desktop
+from dsh_guard.gui.models.preferences import Preferences
+from dsh_guard.gui.shell.window import MainWindow, new_window
 from dsh_guard.gui.widgets import theme
 
 if TYPE_CHECKING:
     from dsh_guard.engine.demo.run import Demo
 
+FIRST_PAINT_MS = 300
 SWITCH_SECONDS = 0.0005
 """How long the window's Python code may keep the embedded engine's thread waiting."""
 
@@ -38,19 +38,24 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
     if only_window is None:
         _raise_first_window(home)
         return 0
-    app = new_application()
+    app, preferences = new_application(), Preferences.load(home)
+    window = new_window(app, preferences)
+    _paint(window)
+    from dsh_guard.gui.models.workspace import Workspace
+    from dsh_guard.gui.shell.desktop import Desktop
+
     with ExitStack() as stack:
         stack.callback(only_window.release)
-        workspace = stack.enter_context(closing(Workspace(home, is_demo=demo is not None)))
+        workspace = Workspace(home, preferences, is_demo=demo is not None)
+        stack.callback(workspace.close)
         if demo:
             stack.callback(demo.stop)
             workspace.link.changed.connect(lambda: demo.start(workspace.failed.emit))
-        desktop = Desktop(app, workspace)
+        desktop = Desktop(app, workspace, window)
         stack.callback(app.sendPostedEvents, None, QEvent.Type.DeferredDelete)
         stack.callback(desktop.close)
         stack.enter_context(_ending_on_signals(app))
         desktop.finished.connect(app.exit)
-        desktop.show()
         QTimer.singleShot(0, workspace.start)
         code = app.exec()
         desktop.window.save_edits()
@@ -70,7 +75,18 @@ def new_application() -> QApplication:
     return app
 
 
+def _paint(window: MainWindow) -> None:
+    """Put the window's frame on screen first: loading the engine takes as long again."""
+    loop = QEventLoop()
+    window.painted.connect(loop.quit)
+    QTimer.singleShot(FIRST_PAINT_MS, loop, loop.quit)
+    window.show()
+    loop.exec()
+
+
 def _raise_first_window(home: Home) -> None:
+    from dsh_guard.engine.host.client import Client, NoEngine
+
     with suppress(NoEngine), Client(home, "command") as client:
         client.request("raise")
     print("dsh-guard is already open.")

@@ -12,6 +12,7 @@ export const inject = ['llm']
 
 const PROTOCOL = 1
 const FOLDER = path.dirname(fileURLToPath(import.meta.url))
+const GATHER_MS = 10
 const BEAT_MS = 100
 const PATIENCE = 100 // missed beats, not elapsed time: a laptop that slept has missed none
 const BEATS_PER_PING = 10
@@ -93,6 +94,8 @@ class Link {
   ready = false
   waiting = new Map()
   #nextId = 0
+  #unsent = ''
+  #flusher
   #timer
   #beats = 0
   #searchBeats = 0
@@ -105,16 +108,21 @@ class Link {
   }
 
   send(message) {
-    if (this.ready) this.write(JSON.stringify(message))
+    if (!this.ready) return
+    this.#unsent += JSON.stringify(message) + '\n'
+    this.flush()
   }
 
-  write(line) {
-    if (!this.socket.writableCorked) {
-      const socket = this.socket
-      socket.cork()
-      process.nextTick(() => socket.uncork())
-    }
-    this.socket.write(line + '\n')
+  // Events mostly ride along with the next hook: waking the engine costs dsh time.
+  sendSoon(line) {
+    this.#unsent += line + '\n'
+    this.#flusher ??= setTimeout(() => this.flush(), GATHER_MS).unref()
+  }
+
+  flush() {
+    this.#flusher = void clearTimeout(this.#flusher)
+    if (this.ready && this.#unsent) this.socket.write(this.#unsent)
+    this.#unsent = ''
   }
 
   // Resolves with the engine's decision, {failure} if there is no engine, or {} on cancel.
@@ -150,6 +158,7 @@ class Link {
   close() {
     this.#searchBeats = 0
     for (const { settle } of this.waiting.values()) settle({})
+    this.flush()
     const socket = this.socket
     this.socket = undefined
     this.ready = false
@@ -240,6 +249,7 @@ class Link {
         this.#trouble = 'it is another version; restart dsh and dsh-guard'
         throw new Error(this.#trouble)
       }
+      this.flush() // drops what was meant for the last engine: the log is sent anew
       this.ready = true
       this.#trouble = undefined
       this.onReady()
@@ -379,7 +389,7 @@ export function apply(ctx) {
 
   function sendEvents(session, lines) {
     const id = JSON.stringify(session.header.id)
-    link.write(`{"type":"events","session":${id},"events":[${lines.join(',')}]}`)
+    link.sendSoon(`{"type":"events","session":${id},"events":[${lines.join(',')}]}`)
   }
 
   // Tells the engine all that it needs to take a session up: its log so far, and its checkpoint.
@@ -451,7 +461,9 @@ export function apply(ctx) {
       const line = trimmed(event)
       if (line) sendEvents(session, [line])
     } else if (entry.active) sync(entry)
-    if (event.type === 'turn/end') entry.active = false
+    if (event.type !== 'turn/end') return
+    entry.active = false
+    link.flush() // dsh may be about to exit
   }
 
   ctx.on('session/event', forward)

@@ -53,8 +53,8 @@ def open_window(home, qtbot, qapp):
 
     users = []
 
-    def open_one(**options):
-        users.append(User(home, qapp, qtbot, **options))
+    def open_one():
+        users.append(User(home, qapp, qtbot))
         return users[-1]
 
     yield open_one

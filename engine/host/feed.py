@@ -1,6 +1,7 @@
 """Pushes meters and evaluations to the open windows, without ever delaying a decision."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -13,8 +14,10 @@ from dsh_guard.engine.host.policy import Policy
 from dsh_guard.engine.host.session import Session
 from dsh_guard.engine.views import Evaluation
 
-PUSH_SECONDS = 0.016
-METERS_PER_PUSH = 4
+GATHER_SECONDS = 0.004
+PUSH_SECONDS = 0.03
+"""The least time between pushes: every redraw takes a little of the machine from dsh."""
+METERS_PER_PUSH = 6
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
 KEPT_ENDED = 50
@@ -27,6 +30,7 @@ class Feed:
         self._policy = policy
         self._due: dict[Session, None] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._pushed = 0.0
         self._ended: dict[tuple[str, int], bytes] = {}
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
 
@@ -60,10 +64,11 @@ class Feed:
 
     def _schedule(self) -> None:
         if self._due and self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(PUSH_SECONDS, self._flush)
+            wait = max(GATHER_SECONDS, self._pushed + PUSH_SECONDS - time.monotonic())
+            self._timer = asyncio.get_running_loop().call_later(wait, self._flush)
 
     def _flush(self) -> None:
-        self._timer = None
+        self._timer, self._pushed = None, time.monotonic()
         for session in list(islice(self._due, METERS_PER_PUSH)):
             del self._due[session]
             self._push(session)

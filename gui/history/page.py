@@ -27,6 +27,8 @@ from dsh_guard.gui.widgets.basics import (
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
+STARTING_MS = 20
+"""The page is painted before the workers start, so that neither waits for the other."""
 CATCH_UP_MS = 1500
 """Longer than the engine takes to write a finished turn."""
 
@@ -80,7 +82,7 @@ class HistoryPage(Page):
         self._importer.close()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._import()
+        QTimer.singleShot(STARTING_MS, self, self._import)
 
     def _import(self) -> None:
         self.problem.set_text("")

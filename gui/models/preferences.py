@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
-from pathlib import Path
 
 from dsh_guard.engine import files
+from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
+
+_FILE = "window.json"
 
 
 @dataclass
@@ -18,13 +20,13 @@ class Preferences:
     close_to_tray: bool = False
 
     @classmethod
-    def load(cls, path: Path) -> "Preferences":
-        stored, loaded = files.read_record(path), cls()
+    def load(cls, home: Home) -> "Preferences":
+        stored, loaded = files.read_record(home.guard / _FILE), cls()
         for name in (found.name for found in fields(cls)):
             if type(stored.get(name)) is type(getattr(loaded, name)):
                 setattr(loaded, name, stored[name])
         return loaded
 
-    def save(self, path: Path) -> None:
+    def save(self, home: Home) -> None:
         with suppress(GuardError):
-            files.write_record(path, asdict(self))
+            files.write_record(home.guard / _FILE, asdict(self))

@@ -20,12 +20,11 @@ class Workspace(QObject):
     failed = Signal(object)
     """A phrase for the user, about something that they asked for."""
 
-    def __init__(self, home: Home, *, is_demo: bool = False) -> None:
+    def __init__(self, home: Home, preferences: Preferences, *, is_demo: bool = False) -> None:
         super().__init__()
         self.home = home
         self.is_demo = is_demo
-        self._preferences_path = home.guard / "window.json"
-        self.preferences = Preferences.load(self._preferences_path)
+        self.preferences = preferences
         connection.refresh(home)
         self.settings = SettingsModel(home)
         self.link = EngineLink(home)
@@ -39,7 +38,7 @@ class Workspace(QObject):
         self.settings.start()
 
     def close(self) -> None:
-        self.preferences.save(self._preferences_path)
+        self.preferences.save(self.home)
         self.link.close()
         self.settings.close()
 

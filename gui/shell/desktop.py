@@ -10,23 +10,22 @@ from dsh_guard.gui.shell import options
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.mini import MiniMeter
 from dsh_guard.gui.shell.tray import Tray
-from dsh_guard.gui.shell.window import MainWindow
+from dsh_guard.gui.shell.window import MainWindow, new_window
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import confirm
-from dsh_guard.gui.widgets.words import tr, use_language
+from dsh_guard.gui.widgets.words import tr
 
 
 class Desktop(QObject):
     finished = Signal()
 
-    def __init__(self, app: QApplication, workspace: Workspace) -> None:
+    def __init__(self, app: QApplication, workspace: Workspace, window: MainWindow) -> None:
         super().__init__()
         self.workspace = workspace
         self.mini: MiniMeter | None = None
         self.tray: Tray | None = None
         self._app = app
-        self._apply_theme()
-        self._build()
+        self._adopt(window)
         self.alerts = Alerts(workspace.turns, self)
         self.alerts.raised.connect(self._alert)
         app.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -75,14 +74,14 @@ class Desktop(QObject):
 
     def _rebuild(self) -> None:
         self.close()
-        self._build()
+        self._adopt(new_window(self._app, self.workspace.preferences))
         self.show()
 
-    def _build(self) -> None:
-        use_language(self._app, self.workspace.preferences.language)
-        self.window = MainWindow(self.workspace)
+    def _adopt(self, window: MainWindow) -> None:
+        self.window = window
+        window.attach(self.workspace)
         self.window.close_requested.connect(self._close_window)
-        self.window.options.aboutToShow.connect(self._fill_options)
+        self.window.sidebar.options.aboutToShow.connect(self._fill_options)
         QShortcut(QKeySequence("Ctrl+Q"), self.window).activated.connect(self.quit)
         if QSystemTrayIcon.isSystemTrayAvailable():
             menu = QMenu(self.window)
@@ -93,7 +92,7 @@ class Desktop(QObject):
             self.tray.show()
 
     def _fill_options(self) -> None:
-        options.fill(self.window.options, self)
+        options.fill(self.window.sidebar.options, self)
 
     def _apply_theme(self) -> None:
         theme.apply(self._app, self.workspace.preferences.appearance)

@@ -1,61 +1,88 @@
-"""The main window: a sidebar, one page at a time, and the status line."""
+"""The main window: a sidebar, one page at a time, and the status line.
 
-from PySide6.QtCore import QByteArray, QEvent, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QButtonGroup, QMenu, QPushButton, QStackedWidget, QWidget
+It can be painted before the engine's modules have loaded, so it imports them only when used.
+"""
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
+from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.gui.live.page import LivePage
-from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.shell.status import StatusLine
+from dsh_guard.gui.models.preferences import Preferences
+from dsh_guard.gui.shell.sidebar import Sidebar
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.basics import Banner, button, column, frame, label, row
+from dsh_guard.gui.widgets.basics import Banner, button, column, row
 from dsh_guard.gui.widgets.page import Page
-from dsh_guard.gui.widgets.words import say, tr
+from dsh_guard.gui.widgets.words import say, tr, use_language
+
+if TYPE_CHECKING:
+    from dsh_guard.gui.models.workspace import Workspace
 
 
 class MainWindow(QWidget):
+    painted = Signal()
+    activated = Signal()
     close_requested = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, preferences: Preferences) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._preferences = preferences
         self.pages: dict[str, Page] = {}
-        self.setWindowTitle(tr("dsh-guard demo") if workspace.is_demo else "dsh-guard")
-        self.setMinimumSize(860, 560)
+        self.sidebar = Sidebar()
         self._stack = QStackedWidget()
-        self._navigation: dict[str, QPushButton] = {}
-        self.options = QMenu(self)
-        self.status = StatusLine(workspace, self.open_connect)
-        self.failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
-        demo = Banner("")
-        for strip in (demo, self.failure):
+        self._demo = Banner("")
+        self._failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
+        for strip in (self._demo, self._failure):
             strip.setProperty("strip", True)
-        content = column(demo, self.failure, self._stack, spacing=0)
+        content = column(self._demo, self._failure, self._stack, spacing=0)
         content.setStretch(2, 1)
-        self.setLayout(column(row(self._sidebar(), content, spacing=0), self.status, spacing=0))
+        self._layout = column(row(self.sidebar, content, spacing=0), spacing=0)
+        self.setLayout(self._layout)
+        self.setWindowTitle("dsh-guard")
+        self.setMinimumSize(860, 560)
+        if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
+            self.resize(QSize(1080, 760).boundedTo(self.screen().availableSize() * 0.95))
+        self._stack.setFocus()
+
+    def attach(self, workspace: "Workspace") -> None:
+        from dsh_guard.gui.shell.status import StatusLine
+
+        self._workspace = workspace
+        self.status = StatusLine(workspace, self.open_connect)
+        self._layout.addWidget(self.status)
         if workspace.is_demo:
-            demo.set_text(
+            self.setWindowTitle(tr("dsh-guard demo"))
+            self._demo.set_text(
                 tr(
                     "Demo: the real dsh with a scripted model and judge, in a throwaway home. "
                     "Your own settings are untouched."
                 )
             )
         workspace.failed.connect(self._show_failure)
-        preferences = workspace.preferences
-        if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
-            self.resize(1080, 760)
-        self.show_page(preferences.page if preferences.page in self._navigation else "live")
+        self.activated.connect(workspace.settings.refresh)
+        self.sidebar.chosen.connect(self.show_page)
+        self.sidebar.check.clicked.connect(self._open_doctor)
+        page = self._preferences.page
+        self.show_page(page if page in self.sidebar.entries else "live")
+        for turn, name in enumerate(self.sidebar.entries, 1):  # so that a first visit is quick
+            QTimer.singleShot(
+                turn * 100, self, partial(import_module, f"dsh_guard.gui.{name}.page")
+            )
 
     def show_page(self, name: str) -> Page:
         if name not in self.pages:
             self.pages[name] = self._new_page(name)
             self._stack.addWidget(self.pages[name])
         self._stack.setCurrentWidget(self.pages[name])
-        self._navigation[name].setChecked(True)
-        if not self._navigation[name].hasFocus():
+        entry = self.sidebar.entries[name]
+        entry.setChecked(True)
+        if not entry.hasFocus():
             self.pages[name].setFocus()
-        self._workspace.preferences.page = name
+        self._preferences.page = name
         return self.pages[name]
 
     def open_connect(self) -> None:
@@ -66,7 +93,7 @@ class MainWindow(QWidget):
     def save_edits(self) -> bool:
         """If something cannot be saved, its page is brought forward."""
         QGuiApplication.inputMethod().commit()
-        self._workspace.preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self._preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         unsaved = [name for name, page in self.pages.items() if not page.save_edits()]
         if unsaved:
             self.show_page(unsaved[0])
@@ -76,16 +103,18 @@ class MainWindow(QWidget):
         for page in self.pages.values():
             page.shut_down()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted.emit()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         self.close_requested.emit()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._workspace.settings.refresh()
+            self.activated.emit()
 
     def _new_page(self, name: str) -> Page:
-        """Pages are imported when first shown, which keeps the launch quick."""
         if name == "settings":
             from dsh_guard.gui.settings.page import SettingsPage
 
@@ -98,52 +127,9 @@ class MainWindow(QWidget):
             from dsh_guard.gui.history.page import HistoryPage
 
             return HistoryPage(self._workspace)
+        from dsh_guard.gui.live.page import LivePage
+
         return LivePage(self._workspace, self.open_connect)
-
-    def _sidebar(self) -> QWidget:
-        titles = {
-            "live": tr("Live"),
-            "settings": tr("Settings"),
-            "lab": tr("Judge lab"),
-            "history": tr("History"),
-        }
-        group = QButtonGroup(self)
-        for number, (name, title) in enumerate(titles.items()):
-            entry = self._navigation[name] = button(f" {title}", tone="nav")
-            entry.setIcon(theme.icon(name))
-            entry.setCheckable(True)
-            entry.setToolTip(
-                QKeySequence(f"Ctrl+{number + 1}").toString(QKeySequence.SequenceFormat.NativeText)
-            )
-            QShortcut(QKeySequence(f"Ctrl+{number + 1}"), self).activated.connect(entry.click)
-            group.addButton(entry, number)
-        group.idClicked.connect(self._navigate)
-        logo = label()
-        logo.setPixmap(theme.icon("app").pixmap(26, 26))
-        brand = row(logo, label("dsh-guard", scale=1.2, bold=True), None, margins=(8, 6, 0, 14))
-        check = button(" " + tr("Check set-up"), self._open_doctor, "nav")
-        check.setIcon(theme.icon("doctor"))
-        options = self._options_button = button(" " + tr("Options"), self._open_options, "nav")
-        options.setIcon(theme.icon("options"))
-        entries = column(
-            brand,
-            *self._navigation.values(),
-            None,
-            check,
-            options,
-            spacing=2,
-            margins=(10, 14, 10, 10),
-        )
-        sidebar = frame(entries, "sidebar")
-        sidebar.setFixedWidth(max(168, entries.sizeHint().width()))
-        return sidebar
-
-    def _navigate(self, number: int) -> None:
-        self.show_page(list(self._navigation)[number])
-
-    def _open_options(self) -> None:
-        beside = self._options_button
-        self.options.popup(beside.mapToGlobal(beside.rect().topRight()))
 
     def _open_doctor(self) -> None:
         from dsh_guard.gui.shell.doctor import DoctorDialog
@@ -151,7 +137,14 @@ class MainWindow(QWidget):
         DoctorDialog(self._workspace.home, self).open()
 
     def _show_failure(self, cause: Phrase) -> None:
-        self.failure.set_text(say(cause))
+        self._failure.set_text(say(cause))
 
     def _dismiss(self) -> None:
-        self.failure.set_text("")
+        self._failure.set_text("")
+
+
+def new_window(app: QApplication, preferences: Preferences) -> MainWindow:
+    """In the preferred language and look."""
+    use_language(app, preferences.language)
+    theme.apply(app, preferences.appearance)
+    return MainWindow(preferences)

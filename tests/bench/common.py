@@ -40,5 +40,11 @@ def ms(seconds):
     return f"{seconds * 1000:.2f} ms"
 
 
+def ratio(ours, baseline, goal):
+    return (
+        f"{ms(ours)} over {ms(baseline)} = {ours / baseline:.3f}x, {against(ours / baseline, goal)}"
+    )
+
+
 def against(value, goal):
     return f"goal {goal}: {'met' if value <= goal else 'MISSED'}"

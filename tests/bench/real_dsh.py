@@ -9,7 +9,7 @@ from statistics import median
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.dsh import logs as dsh_logs
-from tests.bench.common import against, ms, roomy_home, running
+from tests.bench.common import ratio, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
 ROUNDS = 24
@@ -22,18 +22,20 @@ def rig_in(folder, name):
 
 
 def step(folder):
-    """Three dsh take turns, so that a change in the machine's speed falls on all alike."""
+    """Four dsh take turns, so that a change in the machine's speed falls on all alike."""
     with ExitStack() as stack:
         rigs = {
-            n: stack.enter_context(closing(rig_in(folder, n))) for n in ("bare", "closed", "open")
+            n: stack.enter_context(closing(rig_in(folder, n)))
+            for n in ("bare", "closed", "control", "open")
         }
         connection.disconnect(rigs["bare"].home)
+        connection.disconnect(rigs["control"].home)
         stack.enter_context(running(rigs["open"].home))
         stack.callback(rigs["open"].quit_dsh)
         gaps = {name: [] for name in rigs}
         for number in range(ROUNDS + 2):
             names = list(rigs)
-            for name in names[number % 3 :] + names[: number % 3]:
+            for name in names[number % 4 :] + names[: number % 4]:
                 times = []
 
                 def stamp(times=times):
@@ -45,8 +47,8 @@ def step(folder):
                     gaps[name] += [later - earlier for earlier, later in pairwise(times)]
     bare = median(gaps["bare"])
     for name in ("closed", "open"):
-        ratio = median(gaps[name]) / bare
-        yield f"window {name}: {ms(median(gaps[name]))} over {ms(bare)} = {ratio:.3f}x, {against(ratio, 1.05)}"
+        yield f"window {name}: {ratio(median(gaps[name]), bare, 1.05)}"
+    yield f"a second bare dsh, for the noise: {median(gaps['control']) / bare:.3f}x"
 
 
 def logs(folder):
@@ -68,7 +70,7 @@ def logs(folder):
 
     pairs = [(timed(bare), timed(lambda: dsh_logs.read(path))) for _ in range(100)]
     base, ours = (median(side) for side in zip(*pairs, strict=True))
-    yield f"{ms(ours)} over {ms(base)} = {ours / base:.2f}x, {against(ours / base, 1.5)}"
+    yield ratio(ours, base, 1.5)
 
     with dsh_logs.zstd.open(path) as file:
         header, *events = file.readlines()
@@ -80,4 +82,4 @@ def logs(folder):
     dsh_logs.read(long)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    yield f"streaming: {peak / 1e6:.1f} MB at most for a log of {sum(map(len, events)) / 1e4:.0f} MB"
+    yield f"streaming: {peak / 1e6:.1f} MB held for a log of {sum(map(len, events)) / 1e4:.0f} MB"

@@ -16,30 +16,33 @@ from dsh_guard.engine.history import store
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.views import turn_view
 from dsh_guard.gui import app
+from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.desktop import Desktop
-from tests.bench.common import against, ms, percentile, roomy_home
+from dsh_guard.gui.shell.window import new_window
+from tests.bench.common import against, ms, percentile, ratio, roomy_home
 from tests.bench.wire import Dsh
 from tests.engine import events
 
-_UNTIL_PAINTED = """
-import os
+_PROBE = """
+import os, time
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 class Probe(QObject):
     def eventFilter(self, target, event):
         if event.type() == QEvent.Type.Paint:
-            QTimer.singleShot(0, lambda: os._exit(0))
+            print(time.time(), flush=True)
+            if hasattr(target, "status") or not hasattr(target, "pages"):
+                QTimer.singleShot(0, lambda: os._exit(0))
         return False
 
-def probed(app, run=QApplication.exec):
-    probe = Probe()
-    for window in app.topLevelWidgets():
-        window.installEventFilter(probe)
-    return run()
+def probed(window, show=QWidget.show):
+    if window.isWindow():
+        window.installEventFilter(Probe(window))
+    show(window)
 
-QApplication.exec = probed
+QWidget.show = probed
 """
 _EMPTY = """
 import pydantic, ruamel.yaml, watchdog.observers
@@ -53,13 +56,14 @@ def launch(folder):
     environment = os.environ | {"DSH_HOME": str(roomy_home(folder).path)}
 
     def timed(code):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, "-c", _UNTIL_PAINTED + code], env=environment, check=True)
-        return time.perf_counter() - started
+        started = time.time()
+        paints = subprocess.check_output([sys.executable, "-c", _PROBE + code], env=environment)
+        return [float(paints.split()[index]) - started for index in (0, -1)]
 
-    pairs = [(timed(_EMPTY), timed(_OURS)) for _ in range(21)]
-    empty, ours = (median(side) for side in zip(*pairs, strict=True))
-    yield f"{ms(ours)} over {ms(empty)} = {ours / empty:.2f}x, {against(ours / empty, 1.3)}"
+    runs = [(timed(_EMPTY)[0], *timed(_OURS)) for _ in range(21)]
+    empty, first, page = (median(side) for side in zip(*runs, strict=True))
+    yield f"first paint: {ratio(first, empty, 1.3)}"
+    yield f"with the Live page filled in: {ms(page)} = {page / empty:.2f}x"
 
 
 @cache
@@ -70,7 +74,12 @@ def _application():
 @contextmanager
 def _window(home):
     application = _application()
-    with closing(Workspace(home)) as workspace, closing(Desktop(application, workspace)) as desktop:
+    with (
+        closing(Workspace(home, Preferences())) as workspace,
+        closing(
+            Desktop(application, workspace, new_window(application, workspace.preferences))
+        ) as desktop,
+    ):
         desktop.show()
         workspace.start()
         _until(lambda: workspace.turns.caught_up)

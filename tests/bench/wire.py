@@ -8,7 +8,7 @@ import time
 from statistics import median
 
 from dsh_guard.engine.dsh import connection
-from tests.bench.common import against, ms, percentile, roomy_home, running
+from tests.bench.common import against, ms, percentile, ratio, roomy_home, running
 from tests.engine import events
 from tests.waiting import client_of
 
@@ -63,7 +63,7 @@ def decision(folder):
         for _, number, steps in itertools.product(range(20), range(100), costs):
             costs[steps].append(dsh.step(f"{steps}-{number}") / 2)
     early, late = median(costs[100]), median(costs[1000])
-    yield f"step 1,000: {ms(late)} over step 100: {ms(early)} = {late / early:.2f}x, {against(late / early, 1.1)}"
+    yield f"step 1,000 over step 100: {ratio(late, early, 1.1)}"
 
 
 def crowd(folder):

@@ -97,11 +97,11 @@ def test_the_lab_compares_two_prompts_through_dsh_and_pays_for_each_call_once(ri
     rig.dsh.start()
     tab = user.go("lab").judge
     user.press("Run all (30 calls)")
-    user.sees("wrong steers 0 of 16 · missed actions 14 of 14")
+    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
     user.type(tab.editor.draft, "Always true.")
     user.press("Run selected (1 call)")
     user.press("Run all (29 calls)")
-    user.sees("wrong steers 16 of 16 · missed actions 0 of 14")
+    user.sees("wrong steers 17 of 17 · missed actions 0 of 13")
     user.sees("Flipped: 30")
     assert (len(rig.judge.requests), crowd[1]) == (60, 4)
     shown = tab.case.toPlainText()

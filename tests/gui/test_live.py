@@ -147,7 +147,7 @@ def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
 
 def test_the_mini_meter_stays_on_top_and_leads_back_to_the_window(user, bridge):
     bridge.step()
-    user.choose(user.window.options, "Shrink")
+    user.choose(user.window.sidebar.options, "Shrink")
     mini = user.desktop.mini
     user.until(lambda: mini.gauge.reading.figure() == "1 / 24")
     assert mini.windowFlags() & Qt.WindowType.WindowStaysOnTopHint and not user.window.isVisible()

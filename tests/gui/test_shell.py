@@ -54,7 +54,7 @@ def test_the_status_line_follows_the_connection(user, home):
     with closing(FakeBridge(home)):
         user.sees("Guarding 1 dsh process", status)
         user.sees("Saved settings are in force", status)
-        user.choose(user.window.options, "Disconnect")
+        user.choose(user.window.sidebar.options, "Disconnect")
         user.press("Disconnect", user.dialog())
         user.sees("stays guarded until it restarts", status)
     user.sees("Not connected", status)
@@ -70,7 +70,7 @@ def test_the_window_remembers_its_size_page_and_look(open_window):
     first = open_window()
     first.window.resize(870, 570)
     first.press("History")
-    first.choose(first.window.options, "Appearance", "Dark")
+    first.choose(first.window.sidebar.options, "Appearance", "Dark")
     first.quit()
 
     second = open_window()
@@ -112,7 +112,7 @@ def test_every_control_has_a_name_and_is_reached_by_tab(user, bridge):
 def test_every_page_fits_a_small_window(user, bridge, language):
     bridge.step()
     old = user.window
-    user.choose(old.options, "Language", language)
+    user.choose(old.sidebar.options, "Language", language)
     user.until(lambda: user.window is not old)
     for name in PAGES:
         user.go(name)
@@ -122,9 +122,9 @@ def test_every_page_fits_a_small_window(user, bridge, language):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the application menu is Linux's")
 def test_the_app_adds_itself_to_the_application_menu_and_takes_itself_out(user, tmp_path):
-    user.choose(user.window.options, "application menu")
+    user.choose(user.window.sidebar.options, "application menu")
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(tmp_path / "user/share/applications/dsh-guard.desktop", encoding="utf-8")
     assert entry["Desktop Entry"]["Exec"] == f'"{sys.executable}" -P -m dsh_guard.gui'
-    user.choose(user.window.options, "application menu")
+    user.choose(user.window.sidebar.options, "application menu")
     assert not launcher.entry_path().exists()

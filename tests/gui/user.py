@@ -4,17 +4,21 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QWidget
 
+from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.desktop import Desktop
+from dsh_guard.gui.shell.window import new_window
 from dsh_guard.gui.widgets.basics import Line
 from tests.waiting import PATIENCE
 
 
 class User:
-    def __init__(self, home, app, qtbot, is_demo=False):
+    def __init__(self, home, app, qtbot):
         self.qtbot = qtbot
-        self.workspace = Workspace(home, is_demo=is_demo)
-        self.desktop = Desktop(app, self.workspace)
+        preferences = Preferences.load(home)
+        preferences.language = "en"  # whatever the system's is
+        self.workspace = Workspace(home, preferences)
+        self.desktop = Desktop(app, self.workspace, new_window(app, preferences))
         self.is_open = True
         self.wants_to_quit = False
         self.desktop.finished.connect(lambda: setattr(self, "wants_to_quit", True))

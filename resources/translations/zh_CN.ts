@@ -1,0 +1,1867 @@
+<?xml version="1.0" encoding="utf-8"?>
+<!DOCTYPE TS>
+<TS version="2.1" language="zh_CN">
+<context>
+    <name></name>
+    <message>
+        <source>{file} was written by a newer dsh-guard. Upgrade to use it.</source>
+        <translation>{file} 由更新版本的 dsh-guard 写入，请升级后再使用。</translation>
+    </message>
+    <message>
+        <source>{file} cannot be used: {cause}.</source>
+        <translation>无法使用 {file}：{cause}。</translation>
+    </message>
+    <message>
+        <source>The demo needs the dsh runtime, about 300 MB. Install dsh-guard with its demo extra: in a checkout, `uv tool install &quot;.[demo]&quot;`.</source>
+        <translation>演示需要 dsh 运行时（约 300 MB）。请连同 demo 扩展一起安装 dsh-guard：在源码目录中运行 `uv tool install &quot;.[demo]&quot;`。</translation>
+    </message>
+    <message>
+        <source>The demo&apos;s dsh stopped: {cause}</source>
+        <translation>演示中的 dsh 已停止：{cause}</translation>
+    </message>
+    <message>
+        <source>Close the dsh-guard window, then purge again.</source>
+        <translation>请先关闭 dsh-guard 窗口，再重新清除。</translation>
+    </message>
+    <message>
+        <source>Press Connect in the window, or run `dsh-guard connect`.</source>
+        <translation>请在窗口中点击“连接”，或运行 `dsh-guard connect`。</translation>
+    </message>
+    <message>
+        <source>The original plugin {name} is still installed, and would act twice.</source>
+        <translation>原插件 {name} 仍然安装着，会导致重复生效。</translation>
+    </message>
+    <message>
+        <source>Run `dsh plugin --profile {profile} remove {name}`, or remove its patch row.</source>
+        <translation>请运行 `dsh plugin --profile {profile} remove {name}`，或删除它的补丁行。</translation>
+    </message>
+    <message>
+        <source>Remove its row from {file}.</source>
+        <translation>请从 {file} 中删除它所在的行。</translation>
+    </message>
+    <message>
+        <source>None of the original plugins is installed.</source>
+        <translation>没有安装任何原插件。</translation>
+    </message>
+    <message>
+        <source>Not connected: no turn is guarded.</source>
+        <translation>未连接：回合不受守护。</translation>
+    </message>
+    <message>
+        <source>The bridge row points at another home.</source>
+        <translation>桥接行指向了另一个 dsh 主目录。</translation>
+    </message>
+    <message>
+        <source>The bridge file is missing: dsh 0.2 runs unguarded, and 0.1.5 does not boot.</source>
+        <translation>桥接文件丢失：dsh 0.2 会在无守护的状态下运行，0.1.5 则无法启动。</translation>
+    </message>
+    <message>
+        <source>The bridge is from another version.</source>
+        <translation>桥接文件来自其他版本。</translation>
+    </message>
+    <message>
+        <source>The bridge is mounted in {file}.</source>
+        <translation>桥接已挂载在 {file} 中。</translation>
+    </message>
+    <message>
+        <source>{python} cannot start the engine.</source>
+        <translation>{python} 无法启动引擎。</translation>
+    </message>
+    <message>
+        <source>dsh starts another installation of dsh-guard, with {python}.</source>
+        <translation>dsh 启动的是另一处安装的 dsh-guard，使用 {python}。</translation>
+    </message>
+    <message>
+        <source>{python} can start the engine.</source>
+        <translation>{python} 可以启动引擎。</translation>
+    </message>
+    <message>
+        <source>The engine is running (pid {pid}).</source>
+        <translation>引擎正在运行（pid {pid}）。</translation>
+    </message>
+    <message>
+        <source>A process holds the engine&apos;s lock, but cannot be reached.</source>
+        <translation>有进程持有引擎锁，但无法与它通信。</translation>
+    </message>
+    <message>
+        <source>Close the dsh-guard window, and end any `dsh-guard serve`.</source>
+        <translation>请关闭 dsh-guard 窗口，并结束所有 `dsh-guard serve`。</translation>
+    </message>
+    <message>
+        <source>No engine is running. dsh starts one when it needs it.</source>
+        <translation>当前没有引擎在运行，dsh 会在需要时自动启动。</translation>
+    </message>
+    <message>
+        <source>Correct the file. Until then the last good values are in force.</source>
+        <translation>请修正该文件。在此之前沿用最后一次有效的值。</translation>
+    </message>
+    <message>
+        <source>Watching only: no limit is enforced.</source>
+        <translation>仅观察：不执行任何上限。</translation>
+    </message>
+    <message>
+        <source>To enforce them, set turn-budget.onLimit to block or ask.</source>
+        <translation>如需执行上限，请将 turn-budget.onLimit 设为 block 或 ask。</translation>
+    </message>
+    <message>
+        <source>The settings are valid.</source>
+        <translation>设置有效。</translation>
+    </message>
+    <message>
+        <source>A dsh-guard that was killed left {lock}.</source>
+        <translation>被强制结束的 dsh-guard 留下了 {lock}。</translation>
+    </message>
+    <message>
+        <source>The next save clears it, or you can delete it.</source>
+        <translation>下次保存时会自动清除，也可以手动删除。</translation>
+    </message>
+    <message>
+        <source>No lock is left over.</source>
+        <translation>没有残留的锁。</translation>
+    </message>
+    <message>
+        <source>Settings files that dsh took are backed up in {folder} ({count}).</source>
+        <translation>被 dsh 移走的设置文件已备份到 {folder}（{count} 个）。</translation>
+    </message>
+    <message>
+        <source>No settings file has needed a backup.</source>
+        <translation>还没有需要备份的设置文件。</translation>
+    </message>
+    <message>
+        <source>dsh writes log format {number}, which this dsh-guard does not know.</source>
+        <translation>dsh 写入的日志格式为 {number}，当前的 dsh-guard 无法识别。</translation>
+    </message>
+    <message>
+        <source>Upgrade dsh-guard. Until then, counts may be wrong.</source>
+        <translation>请升级 dsh-guard。在此之前计数可能不准确。</translation>
+    </message>
+    <message>
+        <source>Every dsh log is in a known format.</source>
+        <translation>所有 dsh 日志的格式均可识别。</translation>
+    </message>
+    <message>
+        <source>Guarding is not affected. The History page can set the file aside.</source>
+        <translation>守护不受影响。可以在“历史”页面将该文件移开。</translation>
+    </message>
+    <message>
+        <source>line {line} is over 64 MB</source>
+        <translation>第 {line} 行超过 64 MB</translation>
+    </message>
+    <message>
+        <source>line {line} is not JSON</source>
+        <translation>第 {line} 行不是 JSON</translation>
+    </message>
+    <message>
+        <source>it does not begin with a session header</source>
+        <translation>开头不是会话头</translation>
+    </message>
+    <message>
+        <source>format {number} is newer than this dsh-guard knows</source>
+        <translation>格式 {number} 比当前的 dsh-guard 所支持的更新</translation>
+    </message>
+    <message>
+        <source>{file} is not a usable dsh log: {why}.</source>
+        <translation>{file} 不是可用的 dsh 日志：{why}。</translation>
+    </message>
+    <message>
+        <source>A row in {file} disables dsh-guard. Remove its disabled: true.</source>
+        <translation>{file} 中有一行禁用了 dsh-guard，请删除其中的 disabled: true。</translation>
+    </message>
+    <message>
+        <source>Could not read {file}: {cause}.</source>
+        <translation>无法读取 {file}：{cause}。</translation>
+    </message>
+    <message>
+        <source>Could not write {file}: {cause}.</source>
+        <translation>无法写入 {file}：{cause}。</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} steps</source>
+        <translation>{used:,} / {limit:,} 步</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} tool calls</source>
+        <translation>{used:,} / {limit:,} 次工具调用</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} tokens</source>
+        <translation>{used:,} / {limit:,} token</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} session tokens</source>
+        <translation>会话 {used:,} / {limit:,} token</translation>
+    </message>
+    <message>
+        <source>one response ran past {limit:,} s</source>
+        <translation>单次响应超过 {limit:,} 秒</translation>
+    </message>
+    <message>
+        <source>The last step had no text.</source>
+        <translation>最后一步没有文本。</translation>
+    </message>
+    <message>
+        <source>A tool call was printed as text.</source>
+        <translation>工具调用被当作文本输出了。</translation>
+    </message>
+    <message>
+        <source>The turn ended on text alone.</source>
+        <translation>回合以纯文本结束。</translation>
+    </message>
+    <message>
+        <source>Loop continue is off.</source>
+        <translation>自动续跑已关闭。</translation>
+    </message>
+    <message>
+        <source>You stopped the turn.</source>
+        <translation>你停止了该回合。</translation>
+    </message>
+    <message>
+        <source>The last step called a tool.</source>
+        <translation>最后一步调用了工具。</translation>
+    </message>
+    <message>
+        <source>No earlier step called a tool.</source>
+        <translation>之前的步骤都没有调用工具。</translation>
+    </message>
+    <message>
+        <source>The last steer was answered without a tool call.</source>
+        <translation>上次引导之后，模型没有调用工具。</translation>
+    </message>
+    <message>
+        <source>The turn has had all {most} of its steers.</source>
+        <translation>本回合的 {most} 次引导已用完。</translation>
+    </message>
+    <message>
+        <source>The budget has no room: {spent}.</source>
+        <translation>预算已无余量：{spent}。</translation>
+    </message>
+    <message>
+        <source>The session is in plan mode.</source>
+        <translation>会话处于计划模式。</translation>
+    </message>
+    <message>
+        <source>A subagent or background job that this turn started still runs.</source>
+        <translation>本回合启动的子代理或后台任务仍在运行。</translation>
+    </message>
+    <message>
+        <source>The judge call failed: {error}</source>
+        <translation>判定调用失败：{error}</translation>
+    </message>
+    <message>
+        <source>The answer was cut off by the token cap. Raise judgeMaxTokens.</source>
+        <translation>回答被 token 上限截断，请调高 judgeMaxTokens。</translation>
+    </message>
+    <message>
+        <source>The answer was empty.</source>
+        <translation>回答为空。</translation>
+    </message>
+    <message>
+        <source>The answer was neither true nor false.</source>
+        <translation>回答既不是 true 也不是 false。</translation>
+    </message>
+    <message>
+        <source>The running engine (pid {pid}) is another version. End that process.</source>
+        <translation>正在运行的引擎（pid {pid}）是其他版本，请结束该进程。</translation>
+    </message>
+    <message>
+        <source>The engine (pid {pid}) is not answering. End that process.</source>
+        <translation>引擎（pid {pid}）没有响应，请结束该进程。</translation>
+    </message>
+    <message>
+        <source>No dsh is running. The judge is called through dsh&apos;s own model service, so start one, for example with `dsh web`.</source>
+        <translation>当前没有 dsh 在运行。判定要通过 dsh 自己的模型服务调用，请先启动一个，例如运行 `dsh web`。</translation>
+    </message>
+    <message>
+        <source>The engine has no command {name}.</source>
+        <translation>引擎没有 {name} 命令。</translation>
+    </message>
+    <message>
+        <source>You allowed more</source>
+        <translation>你追加了额度</translation>
+    </message>
+    <message>
+        <source>That session has closed.</source>
+        <translation>该会话已关闭。</translation>
+    </message>
+    <message>
+        <source>That turn has already ended.</source>
+        <translation>该回合已经结束。</translation>
+    </message>
+    <message>
+        <source>Stopped by you</source>
+        <translation>已由你停止</translation>
+    </message>
+    <message>
+        <source>Tool call denied: {spent}</source>
+        <translation>工具调用被拒绝：{spent}</translation>
+    </message>
+    <message>
+        <source>Told that this step is its last</source>
+        <translation>已告知这是最后一步</translation>
+    </message>
+    <message>
+        <source>Limit reached but not enforced: {spent}</source>
+        <translation>已达上限，但未执行：{spent}</translation>
+    </message>
+    <message>
+        <source>Stopped: {spent}</source>
+        <translation>已停止：{spent}</translation>
+    </message>
+    <message>
+        <source>The judge did not answer within {seconds} s.</source>
+        <translation>判定模型在 {seconds} 秒内没有回答。</translation>
+    </message>
+    <message>
+        <source>dsh went away before the judge answered.</source>
+        <translation>判定模型回答之前，dsh 已退出。</translation>
+    </message>
+    <message>
+        <source>The turn was stopped while the judge was thinking.</source>
+        <translation>判定进行期间，回合被停止。</translation>
+    </message>
+    <message>
+        <source>Not judged. {reason}</source>
+        <translation>未判定。{reason}</translation>
+    </message>
+    <message>
+        <source>No verdict. {cause}</source>
+        <translation>无结论。{cause}</translation>
+    </message>
+    <message>
+        <source>Judge: finished.</source>
+        <translation>判定：已完成。</translation>
+    </message>
+    <message>
+        <source>Judge: should continue.</source>
+        <translation>判定：应继续。</translation>
+    </message>
+    <message>
+        <source>{found} Not steered. {reason}</source>
+        <translation>{found}未引导。{reason}</translation>
+    </message>
+    <message>
+        <source>{found} Dry run, so not steered.</source>
+        <translation>{found}试运行，因此未引导。</translation>
+    </message>
+    <message>
+        <source>{file} is over the limit of 200 MB.</source>
+        <translation>{file} 超过了 200 MB 的限制。</translation>
+    </message>
+    <message>
+        <source>This is not a case ({detail}).</source>
+        <translation>这不是有效的用例（{detail}）。</translation>
+    </message>
+    <message>
+        <source>The lab holds up to {most:,} cases.</source>
+        <translation>实验室最多保存 {most:,} 个用例。</translation>
+    </message>
+    <message>
+        <source>{file}, line {line}: {problem}</source>
+        <translation>{file} 第 {line} 行：{problem}</translation>
+    </message>
+    <message>
+        <source>{file} is over the limit of 1 MB.</source>
+        <translation>{file} 超过了 1 MB 的限制。</translation>
+    </message>
+    <message>
+        <source>This is not UTF-8 text. Save the file as UTF-8.</source>
+        <translation>这不是 UTF-8 文本，请将文件另存为 UTF-8。</translation>
+    </message>
+    <message>
+        <source>This is not valid YAML ({detail}).</source>
+        <translation>这不是有效的 YAML（{detail}）。</translation>
+    </message>
+    <message>
+        <source>YAML does not allow a tab here. Use spaces.</source>
+        <translation>YAML 不允许在此处使用制表符，请改用空格。</translation>
+    </message>
+    <message>
+        <source>The file holds more than one YAML document.</source>
+        <translation>文件包含多个 YAML 文档。</translation>
+    </message>
+    <message>
+        <source>Nested more than {most} levels deep.</source>
+        <translation>嵌套超过 {most} 层。</translation>
+    </message>
+    <message>
+        <source>No anchor is named {name}.</source>
+        <translation>没有名为 {name} 的锚点。</translation>
+    </message>
+    <message>
+        <source>The file has over {most:,} values.</source>
+        <translation>文件中的值超过 {most:,} 个。</translation>
+    </message>
+    <message>
+        <source>{key} appears twice.</source>
+        <translation>{key} 出现了两次。</translation>
+    </message>
+    <message>
+        <source>Use a whole number, 1 or more.</source>
+        <translation>请输入不小于 1 的整数。</translation>
+    </message>
+    <message>
+        <source>Use a whole number from {low} to {high}.</source>
+        <translation>请输入 {low} 到 {high} 之间的整数。</translation>
+    </message>
+    <message>
+        <source>Use a whole number, 1 or more, or off.</source>
+        <translation>请输入不小于 1 的整数，或 off。</translation>
+    </message>
+    <message>
+        <source>Use a token count such as 250000, 250k or 2M, or off.</source>
+        <translation>请输入 token 数，例如 250000、250k 或 2M，或 off。</translation>
+    </message>
+    <message>
+        <source>Use a number from {low} to {high}.</source>
+        <translation>请输入 {low} 到 {high} 之间的数。</translation>
+    </message>
+    <message>
+        <source>Use true or false.</source>
+        <translation>请使用 true 或 false。</translation>
+    </message>
+    <message>
+        <source>Use one of: {names}.</source>
+        <translation>请使用以下之一：{names}。</translation>
+    </message>
+    <message>
+        <source>Write some text, or reset this to the built-in wording.</source>
+        <translation>请输入文本，或重置为内置措辞。</translation>
+    </message>
+    <message>
+        <source>Keep it within {most:,} characters.</source>
+        <translation>请不要超过 {most:,} 个字符。</translation>
+    </message>
+    <message>
+        <source>This is not valid Unicode text.</source>
+        <translation>这不是有效的 Unicode 文本。</translation>
+    </message>
+    <message>
+        <source>Use a name on one line, of up to 200 characters.</source>
+        <translation>请输入单行名称，最多 200 个字符。</translation>
+    </message>
+    <message>
+        <source>Keep at least one of the step, tool call and token limits on.</source>
+        <translation>步骤、工具调用和 token 三项上限中，至少要保留一项。</translation>
+    </message>
+    <message>
+        <source>{key}: {problem}</source>
+        <translation>{key}：{problem}</translation>
+    </message>
+    <message>
+        <source>Expected sections such as turn-budget: at the top level.</source>
+        <translation>顶层应当是 turn-budget: 这样的配置段。</translation>
+    </message>
+    <message>
+        <source>Expected a list of rows.</source>
+        <translation>内容应当是由多行组成的列表。</translation>
+    </message>
+    <message>
+        <source>Expected key: value lines under this section.</source>
+        <translation>此配置段下应当是“键: 值”形式的行。</translation>
+    </message>
+    <message>
+        <source>{typo} is not a setting. Did you mean {key}?</source>
+        <translation>没有 {typo} 这项设置。是不是想写 {key}？</translation>
+    </message>
+    <message>
+        <source>This is not a setting, and is ignored.</source>
+        <translation>没有这项设置，已忽略。</translation>
+    </message>
+    <message>
+        <source>Indent this under {section}.</source>
+        <translation>请将它缩进到 {section} 之下。</translation>
+    </message>
+    <message>
+        <source>Did you mean {key}?</source>
+        <translation>是不是想写 {key}？</translation>
+    </message>
+    <message>
+        <source>Another program holds {lock}. If none is saving, delete that file.</source>
+        <translation>另一个程序持有 {lock}。如果没有程序正在保存，请删除该文件。</translation>
+    </message>
+    <message>
+        <source>Steps per turn</source>
+        <translation>每回合步骤数</translation>
+    </message>
+    <message>
+        <source>Model requests that one turn may make.</source>
+        <translation>一个回合最多可以发出的模型请求数。</translation>
+    </message>
+    <message>
+        <source>Tool calls per turn</source>
+        <translation>每回合工具调用数</translation>
+    </message>
+    <message>
+        <source>Further calls are denied, and the model gets one step to answer.</source>
+        <translation>超出的调用会被拒绝，模型还有一步用来作答。</translation>
+    </message>
+    <message>
+        <source>Tokens per turn</source>
+        <translation>每回合 token 数</translation>
+    </message>
+    <message>
+        <source>Input, cache and output, as the provider reports them. Takes 250k or 2M.</source>
+        <translation>输入、缓存与输出，以 provider 上报为准。可写作 250k 或 2M。</translation>
+    </message>
+    <message>
+        <source>At a limit</source>
+        <translation>达到上限时</translation>
+    </message>
+    <message>
+        <source>Stop the turn, hold it for your answer, or only record it.</source>
+        <translation>停止回合、挂起等你决定，或者只做记录。</translation>
+    </message>
+    <message>
+        <source>Seconds to wait for an answer</source>
+        <translation>等待决定的秒数</translation>
+    </message>
+    <message>
+        <source>Then a held turn stops. With no window open it stops at once.</source>
+        <translation>超时后挂起的回合将停止。没有打开窗口时立即停止。</translation>
+    </message>
+    <message>
+        <source>Announce the last step</source>
+        <translation>预告最后一步</translation>
+    </message>
+    <message>
+        <source>Tell the model when a step is its last, and deny tools in it.</source>
+        <translation>告知模型当前是最后一步，并拒绝其中的工具调用。</translation>
+    </message>
+    <message>
+        <source>Count cache reads</source>
+        <translation>计入缓存读取</translation>
+    </message>
+    <message>
+        <source>Whether cached input counts against the token limits.</source>
+        <translation>命中缓存的输入是否计入 token 上限。</translation>
+    </message>
+    <message>
+        <source>Include subagents</source>
+        <translation>包含子代理</translation>
+    </message>
+    <message>
+        <source>Their tokens also count against the turn that started them.</source>
+        <translation>子代理的 token 也计入启动它们的回合。</translation>
+    </message>
+    <message>
+        <source>Tokens per session</source>
+        <translation>每会话 token 数</translation>
+    </message>
+    <message>
+        <source>Over all of a session&apos;s own turns. The only limit that bounds a dsh goal.</source>
+        <translation>统计会话自身的所有回合。只有这项上限能约束 dsh 的目标（goal）。</translation>
+    </message>
+    <message>
+        <source>Seconds per response</source>
+        <translation>每次响应的秒数</translation>
+    </message>
+    <message>
+        <source>Cancels a turn when one model response runs this long.</source>
+        <translation>单次模型响应达到这个时长时，取消该回合。</translation>
+    </message>
+    <message>
+        <source>Send reminders</source>
+        <translation>发送提醒</translation>
+    </message>
+    <message>
+        <source>Tell the model to wrap up when a turn runs long. Never stops a turn.</source>
+        <translation>回合过长时提醒模型收尾，不会停止回合。</translation>
+    </message>
+    <message>
+        <source>Remind after step</source>
+        <translation>超过多少步后提醒</translation>
+    </message>
+    <message>
+        <source>The first reminder comes with the next step.</source>
+        <translation>第一次提醒随下一步发出。</translation>
+    </message>
+    <message>
+        <source>Repeat every</source>
+        <translation>重复间隔</translation>
+    </message>
+    <message>
+        <source>Steps between later reminders.</source>
+        <translation>之后每次提醒相隔的步数。</translation>
+    </message>
+    <message>
+        <source>Continue unfinished turns</source>
+        <translation>续跑未完成的回合</translation>
+    </message>
+    <message>
+        <source>Ask a judge whether a turn announced an action and then stopped.</source>
+        <translation>让判定模型判断：回合是否宣布了操作却停了下来。</translation>
+    </message>
+    <message>
+        <source>Judge prompt</source>
+        <translation>判定提示词</translation>
+    </message>
+    <message>
+        <source>What counts as unfinished. The judge must answer true or false.</source>
+        <translation>怎样才算未完成。判定模型必须回答 true 或 false。</translation>
+    </message>
+    <message>
+        <source>Steer text</source>
+        <translation>引导语</translation>
+    </message>
+    <message>
+        <source>What the model is told when its turn is steered on.</source>
+        <translation>引导回合继续时，对模型说的话。</translation>
+    </message>
+    <message>
+        <source>Steers per turn</source>
+        <translation>每回合引导次数</translation>
+    </message>
+    <message>
+        <source>After this many, the turn closes.</source>
+        <translation>达到这个次数后，回合结束。</translation>
+    </message>
+    <message>
+        <source>Steps shown to the judge</source>
+        <translation>提供给判定的步骤数</translation>
+    </message>
+    <message>
+        <source>The newest steps, each with the names of its tools.</source>
+        <translation>最近的若干步，以及每步所用工具的名称。</translation>
+    </message>
+    <message>
+        <source>Characters shown to the judge</source>
+        <translation>提供给判定的字符数</translation>
+    </message>
+    <message>
+        <source>A longer last message keeps its beginning and its end.</source>
+        <translation>最后一条消息过长时，保留开头和结尾。</translation>
+    </message>
+    <message>
+        <source>Dry run</source>
+        <translation>试运行</translation>
+    </message>
+    <message>
+        <source>Judge and record, but never steer.</source>
+        <translation>只判定和记录，从不引导。</translation>
+    </message>
+    <message>
+        <source>Judge turns without tools</source>
+        <translation>判定未使用工具的回合</translation>
+    </message>
+    <message>
+        <source>Also judge a turn that called no tool. Costs a call for every plain answer.</source>
+        <translation>没有调用工具的回合也做判定。每个普通回答都会多一次调用。</translation>
+    </message>
+    <message>
+        <source>Steer broken calls</source>
+        <translation>引导格式错误的调用</translation>
+    </message>
+    <message>
+        <source>Steer an empty ending, or a tool call printed as text, without a judge.</source>
+        <translation>结尾为空，或工具调用被输出成文本时，不经判定直接引导。</translation>
+    </message>
+    <message>
+        <source>Debug</source>
+        <translation>调试</translation>
+    </message>
+    <message>
+        <source>Show every evaluation on the Live page, and log it to guard/engine.log.</source>
+        <translation>在“实时”页面显示每次评估，并写入 guard/engine.log。</translation>
+    </message>
+    <message>
+        <source>Judge provider</source>
+        <translation>判定所用的 provider</translation>
+    </message>
+    <message>
+        <source>Unset, the judge uses the conversation&apos;s provider.</source>
+        <translation>留空则使用当前对话的 provider。</translation>
+    </message>
+    <message>
+        <source>Judge model</source>
+        <translation>判定模型</translation>
+    </message>
+    <message>
+        <source>Unset, the judge uses the conversation&apos;s model.</source>
+        <translation>留空则使用当前对话的模型。</translation>
+    </message>
+    <message>
+        <source>Judge output cap</source>
+        <translation>判定输出上限</translation>
+    </message>
+    <message>
+        <source>In tokens. Raise it for a model whose thinking cannot be turned off.</source>
+        <translation>单位为 token。模型无法关闭思考时，请调高此值。</translation>
+    </message>
+    <message>
+        <source>Judge temperature</source>
+        <translation>判定温度</translation>
+    </message>
+    <message>
+        <source>0 gives the most repeatable verdicts.</source>
+        <translation>设为 0 时，结论最稳定。</translation>
+    </message>
+    <message>
+        <source>Seconds to wait for the judge</source>
+        <translation>等待判定的秒数</translation>
+    </message>
+    <message>
+        <source>Then there is no verdict, and the turn closes.</source>
+        <translation>超时则视为无结论，回合结束。</translation>
+    </message>
+    <message>
+        <source>There is no setting {key}. Did you mean {close}?</source>
+        <translation>没有 {key} 这项设置。是不是想写 {close}？</translation>
+    </message>
+    <message>
+        <source>There is no setting {key}. `config get` lists them all.</source>
+        <translation>没有 {key} 这项设置。`config get` 可以列出全部设置。</translation>
+    </message>
+    <message>
+        <source>{file} would grow past the limit of 1 MB.</source>
+        <translation>{file} 将会超过 1 MB 的限制。</translation>
+    </message>
+    <message>
+        <source>{file} cannot be changed here without changing something else in it, for example through a YAML anchor. Edit it by hand.</source>
+        <translation>在此修改 {file} 会连带改变其中的其他内容（例如通过 YAML 锚点），请手动编辑。</translation>
+    </message>
+    <message>
+        <source>That would leave profile {name} with no limit on.</source>
+        <translation>这会使 profile {name} 没有任何上限。</translation>
+    </message>
+    <message>
+        <source>Reminded to wrap up</source>
+        <translation>已提醒收尾</translation>
+    </message>
+    <message>
+        <source>Steered on</source>
+        <translation>已引导继续</translation>
+    </message>
+    <message>
+        <source>Completed</source>
+        <translation>已完成</translation>
+    </message>
+    <message>
+        <source>Blocked by a guard or plugin</source>
+        <translation>被守护或插件拦截</translation>
+    </message>
+    <message>
+        <source>Cancelled: {detail}</source>
+        <translation>已取消：{detail}</translation>
+    </message>
+    <message>
+        <source>Cancelled in dsh</source>
+        <translation>已在 dsh 中取消</translation>
+    </message>
+    <message>
+        <source>Failed: {detail}</source>
+        <translation>失败：{detail}</translation>
+    </message>
+    <message>
+        <source>Cut off by the model&apos;s output cap</source>
+        <translation>被模型的输出上限截断</translation>
+    </message>
+    <message>
+        <source>Interrupted: dsh went away</source>
+        <translation>已中断：dsh 已退出</translation>
+    </message>
+    <message>
+        <source>Ended: {detail}</source>
+        <translation>已结束：{detail}</translation>
+    </message>
+    <message>
+        <source>There is no display for a window. `dsh-guard --help` lists what works without one.</source>
+        <translation>没有可用于显示窗口的屏幕。`dsh-guard --help` 列出了无需窗口的命令。</translation>
+    </message>
+    <message>
+        <source>There is no profile {name} in {folder}.</source>
+        <translation>{folder} 中没有名为 {name} 的 profile。</translation>
+    </message>
+    <message>
+        <source>{fresh} fresh · {cached} cached</source>
+        <translation>新增 {fresh} · 缓存 {cached}</translation>
+    </message>
+    <message>
+        <source>Turns</source>
+        <translation>回合</translation>
+    </message>
+    <message>
+        <source>What if</source>
+        <translation>假设分析</translation>
+    </message>
+    <message>
+        <source>History</source>
+        <translation>历史</translation>
+    </message>
+    <message>
+        <source>Try again</source>
+        <translation>重试</translation>
+    </message>
+    <message>
+        <source>Set aside…</source>
+        <translation>移开…</translation>
+    </message>
+    <message>
+        <source>The newest {count:,} turns are kept, on this computer only.</source>
+        <translation>保留最近 {count:,} 个回合，仅存于本机。</translation>
+    </message>
+    <message>
+        <source>Clear history…</source>
+        <translation>清空历史…</translation>
+    </message>
+    <message>
+        <source>Reading dsh&apos;s logs: {done:,} of {total:,}</source>
+        <translation>正在读取 dsh 日志：{done:,} / {total:,}</translation>
+    </message>
+    <message>
+        <source>Logs skipped: {count}</source>
+        <translation>已跳过的日志：{count}</translation>
+    </message>
+    <message>
+        <source>{cause} Guarding is not affected.</source>
+        <translation>{cause}守护不受影响。</translation>
+    </message>
+    <message>
+        <source>Clear all past turns and decisions? dsh&apos;s own logs and the judge lab&apos;s cases stay, but these turns are not read in again.</source>
+        <translation>要清空所有历史回合与决策吗？dsh 自己的日志和判定实验室的用例会保留，但这些回合不会再被读入。</translation>
+    </message>
+    <message>
+        <source>Clear history</source>
+        <translation>清空历史</translation>
+    </message>
+    <message>
+        <source>Move the history file to {folder}, and start a new one from dsh&apos;s logs?</source>
+        <translation>要将历史文件移到 {folder}，并根据 dsh 的日志重新建立吗？</translation>
+    </message>
+    <message>
+        <source>Set aside</source>
+        <translation>移开</translation>
+    </message>
+    <message>
+        <source>limit {value}</source>
+        <translation>上限 {value}</translation>
+    </message>
+    <message>
+        <source>Blocked</source>
+        <translation>被拦截</translation>
+    </message>
+    <message>
+        <source>Cancelled</source>
+        <translation>已取消</translation>
+    </message>
+    <message>
+        <source>Failed</source>
+        <translation>失败</translation>
+    </message>
+    <message>
+        <source>Cut off</source>
+        <translation>被截断</translation>
+    </message>
+    <message>
+        <source>Interrupted</source>
+        <translation>已中断</translation>
+    </message>
+    <message>
+        <source>Started</source>
+        <translation>开始时间</translation>
+    </message>
+    <message>
+        <source>Project</source>
+        <translation>项目</translation>
+    </message>
+    <message>
+        <source>Title</source>
+        <translation>标题</translation>
+    </message>
+    <message>
+        <source>Model</source>
+        <translation>模型</translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation>步骤</translation>
+    </message>
+    <message>
+        <source>Calls</source>
+        <translation>调用</translation>
+    </message>
+    <message>
+        <source>Tokens</source>
+        <translation>Token 数</translation>
+    </message>
+    <message>
+        <source>Steers</source>
+        <translation>引导</translation>
+    </message>
+    <message>
+        <source>Outcome</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>Stopped</source>
+        <translation>已停止</translation>
+    </message>
+    <message>
+        <source>Search titles, projects and models</source>
+        <translation>搜索标题、项目和模型</translation>
+    </message>
+    <message>
+        <source>Search</source>
+        <translation>搜索</translation>
+    </message>
+    <message>
+        <source>All turns</source>
+        <translation>全部回合</translation>
+    </message>
+    <message>
+        <source>Stopped or blocked</source>
+        <translation>已停止或被拦截</translation>
+    </message>
+    <message>
+        <source>Steered</source>
+        <translation>被引导过</translation>
+    </message>
+    <message>
+        <source>Failed or cancelled</source>
+        <translation>失败或已取消</translation>
+    </message>
+    <message>
+        <source>Past turns</source>
+        <translation>历史回合</translation>
+    </message>
+    <message>
+        <source>Sort</source>
+        <translation>排序</translation>
+    </message>
+    <message>
+        <source>Turns: {count:,}</source>
+        <translation>回合数：{count:,}</translation>
+    </message>
+    <message>
+        <source>No turn matches.</source>
+        <translation>没有匹配的回合。</translation>
+    </message>
+    <message>
+        <source>No turns yet. They appear here as dsh finishes them.</source>
+        <translation>还没有回合。dsh 每结束一个回合，就会显示在这里。</translation>
+    </message>
+    <message>
+        <source>Apply these limits</source>
+        <translation>应用这些上限</translation>
+    </message>
+    <message>
+        <source>Back to saved</source>
+        <translation>恢复已保存的值</translation>
+    </message>
+    <message>
+        <source>Try the suggestion</source>
+        <translation>试试建议值</translation>
+    </message>
+    <message>
+        <source>Taller bars are more turns. Drag a line, or type a limit. A turn that was stopped counts only as far as it got.</source>
+        <translation>柱越高，回合越多。可以拖动虚线，或输入上限。被停止的回合只统计到停止为止。</translation>
+    </message>
+    <message>
+        <source>The most in one turn: {most}</source>
+        <translation>单个回合最多：{most}</translation>
+    </message>
+    <message>
+        <source>Suggested: {steps} steps, {calls} tool calls, {tokens} tokens. That is what {percent}% of your {count:,} completed turns stayed within, plus {headroom}%, rounded up.</source>
+        <translation>建议：{steps} 步、{calls} 次工具调用、{tokens} token。算法：你的 {count:,} 个已完成回合中有 {percent}% 不超过的用量，加 {headroom}% 后向上取整。</translation>
+    </message>
+    <message>
+        <source>A suggestion needs {needed} completed turns, and you have {count}.</source>
+        <translation>给出建议需要 {needed} 个已完成的回合，目前有 {count} 个。</translation>
+    </message>
+    <message>
+        <source>No past turns yet</source>
+        <translation>还没有历史回合</translation>
+    </message>
+    <message>
+        <source>Once dsh has run some turns, drag a limit here to see what it would have stopped.</source>
+        <translation>dsh 运行过一些回合后，在这里拖动上限，就能看到它会停止哪些回合。</translation>
+    </message>
+    <message>
+        <source>These limits would have stopped {stopped:,} of {turns:,} turns</source>
+        <translation>这些上限会停止 {turns:,} 个回合中的 {stopped:,} 个</translation>
+    </message>
+    <message>
+        <source>{past} of {tokens} tokens were spent past them. Of the turns stopped, {completed:,} went on to complete.</source>
+        <translation>在 {tokens} token 中，有 {past} 花在上限之后。会被停止的回合里，有 {completed:,} 个当时顺利完成了。</translation>
+    </message>
+    <message>
+        <source>Saved prompt</source>
+        <translation>已保存的提示词</translation>
+    </message>
+    <message>
+        <source>Draft prompt</source>
+        <translation>提示词草稿</translation>
+    </message>
+    <message>
+        <source>Apply</source>
+        <translation>应用</translation>
+    </message>
+    <message>
+        <source>Discard</source>
+        <translation>放弃</translation>
+    </message>
+    <message>
+        <source>Earlier versions</source>
+        <translation>历史版本</translation>
+    </message>
+    <message>
+        <source>Saved</source>
+        <translation>已保存</translation>
+    </message>
+    <message>
+        <source>Draft</source>
+        <translation>草稿</translation>
+    </message>
+    <message>
+        <source>not applied</source>
+        <translation>尚未应用</translation>
+    </message>
+    <message>
+        <source>same as saved</source>
+        <translation>与已保存的相同</translation>
+    </message>
+    <message>
+        <source>Built-in wording</source>
+        <translation>内置措辞</translation>
+    </message>
+    <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
+        <source>Flipped</source>
+        <translation>结论翻转</translation>
+    </message>
+    <message>
+        <source>Cases</source>
+        <translation>用例</translation>
+    </message>
+    <message>
+        <source>Selected case</source>
+        <translation>所选用例</translation>
+    </message>
+    <message>
+        <source>Select a case to see what the judge receives, and what it answered.</source>
+        <translation>选择一个用例，查看判定模型收到的内容和它的回答。</translation>
+    </message>
+    <message>
+        <source>Should continue</source>
+        <translation>应继续</translation>
+    </message>
+    <message>
+        <source>Finished</source>
+        <translation>已完成</translation>
+    </message>
+    <message>
+        <source>Remove</source>
+        <translation>移除</translation>
+    </message>
+    <message>
+        <source>To run cases, press Connect and then start dsh: the judge is called through it.</source>
+        <translation>要运行用例，请先点击“连接”，再启动 dsh：判定是通过 dsh 调用的。</translation>
+    </message>
+    <message>
+        <source>Flipped: {count}</source>
+        <translation>结论翻转：{count}</translation>
+    </message>
+    <message>
+        <source>{done} of {total} calls</source>
+        <translation>已调用 {done} / {total} 次</translation>
+    </message>
+    <message>
+        <source>scripted judge</source>
+        <translation>脚本模拟的判定</translation>
+    </message>
+    <message>
+        <source>1 call</source>
+        <translation>1 次调用</translation>
+    </message>
+    <message>
+        <source>{count} calls</source>
+        <translation>{count} 次调用</translation>
+    </message>
+    <message>
+        <source>Run all ({calls})</source>
+        <translation>全部运行（{calls}）</translation>
+    </message>
+    <message>
+        <source>Run selected ({calls})</source>
+        <translation>运行所选（{calls}）</translation>
+    </message>
+    <message>
+        <source>Remove the selected cases ({count}), with their labels?</source>
+        <translation>要移除所选的 {count} 个用例及其标注吗？</translation>
+    </message>
+    <message>
+        <source>Judge lab</source>
+        <translation>判定实验室</translation>
+    </message>
+    <message>
+        <source>Edit a draft, run it on labelled endings, and apply it if it does better.</source>
+        <translation>编辑草稿，在已标注的结尾上运行，效果更好再应用。</translation>
+    </message>
+    <message>
+        <source>no verdict</source>
+        <translation>无结论</translation>
+    </message>
+    <message>
+        <source>Ending</source>
+        <translation>回合结尾</translation>
+    </message>
+    <message>
+        <source>Label</source>
+        <translation>标注</translation>
+    </message>
+    <message>
+        <source>continue</source>
+        <translation>应继续</translation>
+    </message>
+    <message>
+        <source>No labelled case has been run yet</source>
+        <translation>还没有运行过已标注的用例</translation>
+    </message>
+    <message>
+        <source>wrong steers {count} of {cases}</source>
+        <translation>误引导 {count} / {cases}</translation>
+    </message>
+    <message>
+        <source>missed actions {count} of {cases}</source>
+        <translation>漏判 {count} / {cases}</translation>
+    </message>
+    <message>
+        <source>no verdict {count}</source>
+        <translation>无结论 {count}</translation>
+    </message>
+    <message>
+        <source>Built-in example, model-written</source>
+        <translation>内置示例，由模型编写</translation>
+    </message>
+    <message>
+        <source>From Live</source>
+        <translation>来自“实时”</translation>
+    </message>
+    <message>
+        <source>From History</source>
+        <translation>来自“历史”</translation>
+    </message>
+    <message>
+        <source>Pasted</source>
+        <translation>手动粘贴</translation>
+    </message>
+    <message>
+        <source>Imported</source>
+        <translation>从文件导入</translation>
+    </message>
+    <message>
+        <source>model-labelled</source>
+        <translation>由模型标注</translation>
+    </message>
+    <message>
+        <source>{seconds} s</source>
+        <translation>{seconds} 秒</translation>
+    </message>
+    <message>
+        <source>tokens unknown</source>
+        <translation>token 用量未知</translation>
+    </message>
+    <message>
+        <source>{count} tokens</source>
+        <translation>{count} 个 token</translation>
+    </message>
+    <message>
+        <source>After the prompt, the judge receives exactly this:</source>
+        <translation>在提示词之后，判定模型收到的完整内容如下：</translation>
+    </message>
+    <message>
+        <source>finished</source>
+        <translation>已完成</translation>
+    </message>
+    <message>
+        <source>Paste an ending…</source>
+        <translation>粘贴一个结尾…</translation>
+    </message>
+    <message>
+        <source>Add the endings judged in Live</source>
+        <translation>添加“实时”中判定过的结尾</translation>
+    </message>
+    <message>
+        <source>Add the newest {count} endings from History</source>
+        <translation>添加“历史”中最近的 {count} 个结尾</translation>
+    </message>
+    <message>
+        <source>Add the built-in examples</source>
+        <translation>添加内置示例</translation>
+    </message>
+    <message>
+        <source>Import JSON Lines…</source>
+        <translation>导入 JSON Lines…</translation>
+    </message>
+    <message>
+        <source>Export JSON Lines…</source>
+        <translation>导出 JSON Lines…</translation>
+    </message>
+    <message>
+        <source>New cases: {count}</source>
+        <translation>新增用例：{count}</translation>
+    </message>
+    <message>
+        <source>Import cases</source>
+        <translation>导入用例</translation>
+    </message>
+    <message>
+        <source>Export cases</source>
+        <translation>导出用例</translation>
+    </message>
+    <message>
+        <source>Exported to {file}</source>
+        <translation>已导出到 {file}</translation>
+    </message>
+    <message>
+        <source>Paste an ending</source>
+        <translation>粘贴一个结尾</translation>
+    </message>
+    <message>
+        <source>No label</source>
+        <translation>不标注</translation>
+    </message>
+    <message>
+        <source>The model&apos;s last message</source>
+        <translation>模型的最后一条消息</translation>
+    </message>
+    <message>
+        <source>What the user asked (optional)</source>
+        <translation>用户的请求（可选）</translation>
+    </message>
+    <message>
+        <source>The tool of each earlier step (optional)</source>
+        <translation>之前每一步所用的工具（可选）</translation>
+    </message>
+    <message>
+        <source>Add case</source>
+        <translation>添加用例</translation>
+    </message>
+    <message>
+        <source>As the model sees it</source>
+        <translation>模型看到的内容</translation>
+    </message>
+    <message>
+        <source>Wording</source>
+        <translation>措辞</translation>
+    </message>
+    <message>
+        <source>Followed by a tool call</source>
+        <translation>随后调用了工具</translation>
+    </message>
+    <message>
+        <source>How each wording has fared</source>
+        <translation>各措辞的效果</translation>
+    </message>
+    <message>
+        <source>Counted over the turns in History. A tool call shows that the model went on, not that it should have.</source>
+        <translation>按“历史”中的回合统计。调用了工具只说明模型继续了，不代表它应该继续。</translation>
+    </message>
+    <message>
+        <source>No turn in History has been steered yet.</source>
+        <translation>“历史”中还没有被引导过的回合。</translation>
+    </message>
+    <message>
+        <source>{count} of {total} ({percent}%)</source>
+        <translation>{count} / {total}（{percent}%）</translation>
+    </message>
+    <message>
+        <source>+{amount} steps</source>
+        <translation>+{amount} 步</translation>
+    </message>
+    <message>
+        <source>+{amount} tool calls</source>
+        <translation>+{amount} 次工具调用</translation>
+    </message>
+    <message>
+        <source>+{amount} tokens</source>
+        <translation>+{amount} 个 token</translation>
+    </message>
+    <message>
+        <source>Lifts this session&apos;s limits until it closes in dsh.</source>
+        <translation>解除此会话的上限，直到它在 dsh 中关闭。</translation>
+    </message>
+    <message>
+        <source>Stop now</source>
+        <translation>立即停止</translation>
+    </message>
+    <message>
+        <source>Allow more: {amount}</source>
+        <translation>追加额度：{amount}</translation>
+    </message>
+    <message>
+        <source>Resume limits</source>
+        <translation>恢复上限</translation>
+    </message>
+    <message>
+        <source>Pause limits</source>
+        <translation>暂停上限</translation>
+    </message>
+    <message>
+        <source>In the lab as:</source>
+        <translation>已在实验室标注为：</translation>
+    </message>
+    <message>
+        <source>Label for the lab:</source>
+        <translation>标注到实验室：</translation>
+    </message>
+    <message>
+        <source>Untitled</source>
+        <translation>无标题</translation>
+    </message>
+    <message>
+        <source>Subagent: {title}</source>
+        <translation>子代理：{title}</translation>
+    </message>
+    <message>
+        <source>turn {turn}</source>
+        <translation>第 {turn} 回合</translation>
+    </message>
+    <message>
+        <source>Held at {spent}. Stops in {left}.</source>
+        <translation>已在 {spent} 处挂起，{left}后停止。</translation>
+    </message>
+    <message>
+        <source>asking the judge</source>
+        <translation>正在判定</translation>
+    </message>
+    <message>
+        <source>running {tool}</source>
+        <translation>正在运行 {tool}</translation>
+    </message>
+    <message>
+        <source>waiting for the model</source>
+        <translation>等待模型响应</translation>
+    </message>
+    <message>
+        <source>Step {step}</source>
+        <translation>第 {step} 步</translation>
+    </message>
+    <message>
+        <source>limits not enforced</source>
+        <translation>未执行上限</translation>
+    </message>
+    <message>
+        <source>session {used} / {limit} tokens</source>
+        <translation>会话 {used} / {limit} token</translation>
+    </message>
+    <message>
+        <source>subagents {tokens} tokens</source>
+        <translation>子代理 {tokens} token</translation>
+    </message>
+    <message>
+        <source>judge {tokens} tokens</source>
+        <translation>判定 {tokens} token</translation>
+    </message>
+    <message>
+        <source>compaction {tokens} tokens</source>
+        <translation>压缩 {tokens} token</translation>
+    </message>
+    <message>
+        <source>Evaluations</source>
+        <translation>评估记录</translation>
+    </message>
+    <message>
+        <source>Each time a turn is about to end, what loop continue made of it appears here.</source>
+        <translation>每当回合即将结束，自动续跑的评估结果就会显示在这里。</translation>
+    </message>
+    <message>
+        <source>turn {turn}, step {step}</source>
+        <translation>第 {turn} 回合，第 {step} 步</translation>
+    </message>
+    <message>
+        <source>Sent to {provider} / {model}:</source>
+        <translation>发送给 {provider} / {model}：</translation>
+    </message>
+    <message>
+        <source>Raw answer: {answer}</source>
+        <translation>原始回答：{answer}</translation>
+    </message>
+    <message>
+        <source>loop continue is off</source>
+        <translation>自动续跑已关闭</translation>
+    </message>
+    <message>
+        <source>no limit</source>
+        <translation>无上限</translation>
+    </message>
+    <message>
+        <source>reminders after {step}</source>
+        <translation>{step} 步后提醒</translation>
+    </message>
+    <message>
+        <source>{count:,} denied</source>
+        <translation>已拒绝 {count:,} 次</translation>
+    </message>
+    <message>
+        <source>Tool calls</source>
+        <translation>工具调用</translation>
+    </message>
+    <message>
+        <source>Session tokens</source>
+        <translation>会话 token</translation>
+    </message>
+    <message>
+        <source>unknown for {count} of the steps</source>
+        <translation>有 {count} 步的用量未知</translation>
+    </message>
+    <message>
+        <source>Tokens, no limit</source>
+        <translation>Token 数（无上限）</translation>
+    </message>
+    <message>
+        <source>Show more turns ({count:,} not shown)</source>
+        <translation>显示更多回合（还有 {count:,} 个）</translation>
+    </message>
+    <message>
+        <source>Enforce limits</source>
+        <translation>执行上限</translation>
+    </message>
+    <message>
+        <source>All limits are paused. They come back in {left}.</source>
+        <translation>所有上限已暂停，将在 {left}后恢复。</translation>
+    </message>
+    <message>
+        <source>Limits are paused until these sessions close: {titles}</source>
+        <translation>以下会话的上限已暂停，直到会话关闭：{titles}</translation>
+    </message>
+    <message>
+        <source>Pause limits for an hour</source>
+        <translation>暂停上限一小时</translation>
+    </message>
+    <message>
+        <source>Connect…</source>
+        <translation>连接…</translation>
+    </message>
+    <message>
+        <source>Try the demo</source>
+        <translation>试用演示</translation>
+    </message>
+    <message>
+        <source>Live</source>
+        <translation>实时</translation>
+    </message>
+    <message>
+        <source>Starting dsh</source>
+        <translation>正在启动 dsh</translation>
+    </message>
+    <message>
+        <source>The first scripted turn begins in a few seconds.</source>
+        <translation>第一个脚本回合将在几秒后开始。</translation>
+    </message>
+    <message>
+        <source>No turn yet</source>
+        <translation>还没有回合</translation>
+    </message>
+    <message>
+        <source>Send a message in dsh, and its meter appears here. You can close this window: the guards stay on.</source>
+        <translation>在 dsh 中发送一条消息，它的仪表就会出现在这里。可以关闭此窗口，守护不会中断。</translation>
+    </message>
+    <message>
+        <source>Guard your dsh</source>
+        <translation>守护你的 dsh</translation>
+    </message>
+    <message>
+        <source>Stop turns that run away, and steer on those that stop halfway. Connect once, and every dsh profile is guarded.</source>
+        <translation>停止失控的回合，引导半途停下的回合继续。只需连接一次，dsh 的所有 profile 都会受到守护。</translation>
+    </message>
+    <message>
+        <source>Timeline</source>
+        <translation>时间线</translation>
+    </message>
+    <message>
+        <source>no tool call</source>
+        <translation>没有工具调用</translation>
+    </message>
+    <message>
+        <source>{what} (step {steps})</source>
+        <translation>{what}（第 {steps} 步）</translation>
+    </message>
+    <message>
+        <source>Tokens per step</source>
+        <translation>每步的 token 用量</translation>
+    </message>
+    <message>
+        <source>Reading the history failed: {cause}</source>
+        <translation>读取历史失败：{cause}</translation>
+    </message>
+    <message>
+        <source>The engine is not available.</source>
+        <translation>引擎不可用。</translation>
+    </message>
+    <message>
+        <source>Advanced</source>
+        <translation>高级</translation>
+    </message>
+    <message>
+        <source>Has an unsaved edit</source>
+        <translation>有未保存的修改</translation>
+    </message>
+    <message>
+        <source>Stop the turn</source>
+        <translation>停止回合</translation>
+    </message>
+    <message>
+        <source>Ask me</source>
+        <translation>询问我</translation>
+    </message>
+    <message>
+        <source>Only watch</source>
+        <translation>仅观察</translation>
+    </message>
+    <message>
+        <source>on</source>
+        <translation>开</translation>
+    </message>
+    <message>
+        <source>off</source>
+        <translation>关</translation>
+    </message>
+    <message>
+        <source>Limit on: {name}</source>
+        <translation>启用上限：{name}</translation>
+    </message>
+    <message>
+        <source>Same as the conversation</source>
+        <translation>与当前对话相同</translation>
+    </message>
+    <message>
+        <source>Reset</source>
+        <translation>重置</translation>
+    </message>
+    <message>
+        <source>Reset {name}</source>
+        <translation>重置{name}</translation>
+    </message>
+    <message>
+        <source>Keep mine</source>
+        <translation>保留我的</translation>
+    </message>
+    <message>
+        <source>Use the file&apos;s</source>
+        <translation>使用文件中的</translation>
+    </message>
+    <message>
+        <source>Not saved. {cause}</source>
+        <translation>未保存。{cause}</translation>
+    </message>
+    <message>
+        <source>Not reset. {cause}</source>
+        <translation>未重置。{cause}</translation>
+    </message>
+    <message>
+        <source>While you were editing, the file changed this to: {value}</source>
+        <translation>在你编辑期间，文件中的这一项被改成了：{value}</translation>
+    </message>
+    <message>
+        <source>Set in {file}.</source>
+        <translation>在 {file} 中设置。</translation>
+    </message>
+    <message>
+        <source>Profile {name} uses {value}, from its own patch.</source>
+        <translation>Profile {name} 使用 {value}，来自它自己的补丁。</translation>
+    </message>
+    <message>
+        <source>changed</source>
+        <translation>已修改</translation>
+    </message>
+    <message>
+        <source>Test judge</source>
+        <translation>测试判定</translation>
+    </message>
+    <message>
+        <source>Makes one real call through dsh, on an ending that promises a fix.</source>
+        <translation>通过 dsh 发起一次真实调用，判定一个承诺要修复问题的结尾。</translation>
+    </message>
+    <message>
+        <source>Asking…</source>
+        <translation>正在询问…</translation>
+    </message>
+    <message>
+        <source>{route} answered “{answer}” in {seconds} s.</source>
+        <translation>{route} 用时 {seconds} 秒，回答“{answer}”。</translation>
+    </message>
+    <message>
+        <source>Turn budget</source>
+        <translation>回合预算</translation>
+    </message>
+    <message>
+        <source>Step reminders</source>
+        <translation>步骤提醒</translation>
+    </message>
+    <message>
+        <source>Loop continue</source>
+        <translation>自动续跑</translation>
+    </message>
+    <message>
+        <source>Changes are saved to {file}, and reach running turns at once.</source>
+        <translation>修改会保存到 {file}，并立即作用于运行中的回合。</translation>
+    </message>
+    <message>
+        <source>Settings</source>
+        <translation>设置</translation>
+    </message>
+    <message>
+        <source>Until this is corrected, the last good values stay in force.</source>
+        <translation>在修正之前，沿用最后一次有效的值。</translation>
+    </message>
+    <message>
+        <source>{count} steps</source>
+        <translation>{count} 步</translation>
+    </message>
+    <message>
+        <source>{count} tool calls</source>
+        <translation>{count} 次工具调用</translation>
+    </message>
+    <message>
+        <source>no token limit</source>
+        <translation>不限 token</translation>
+    </message>
+    <message>
+        <source>{count} tokens a session</source>
+        <translation>每会话 {count} token</translation>
+    </message>
+    <message>
+        <source>{count} s a response</source>
+        <translation>每次响应 {count} 秒</translation>
+    </message>
+    <message>
+        <source>At a limit: {action}</source>
+        <translation>达到上限时：{action}</translation>
+    </message>
+    <message>
+        <source>after step {step}, then every {every}</source>
+        <translation>超过 {step} 步后提醒，之后每 {every} 步一次</translation>
+    </message>
+    <message>
+        <source>On</source>
+        <translation>已开启</translation>
+    </message>
+    <message>
+        <source>Off</source>
+        <translation>已关闭</translation>
+    </message>
+    <message>
+        <source>up to {count} steers a turn</source>
+        <translation>每回合最多引导 {count} 次</translation>
+    </message>
+    <message>
+        <source>built-in prompts</source>
+        <translation>内置提示词</translation>
+    </message>
+    <message>
+        <source>your own prompts</source>
+        <translation>自定义提示词</translation>
+    </message>
+    <message>
+        <source>debug on</source>
+        <translation>调试已开启</translation>
+    </message>
+    <message>
+        <source>Held at {spent}. Allow more, or stop it.</source>
+        <translation>已在 {spent} 处挂起。请追加额度，或停止它。</translation>
+    </message>
+    <message>
+        <source>Near its limit. {name}: {figure}</source>
+        <translation>即将达到上限。{name}：{figure}</translation>
+    </message>
+    <message>
+        <source>Connect to dsh</source>
+        <translation>连接到 dsh</translation>
+    </message>
+    <message>
+        <source>This adds one row to {patch}, and keeps its own files in {folder}. Limits other than the baseline go to settings.yaml. Disconnect takes the row out again.</source>
+        <translation>这会在 {patch} 中添加一行，并把自己的文件放在 {folder}。不同于基线的上限会写入 settings.yaml。断开连接时会删除这一行。</translation>
+    </message>
+    <message>
+        <source>Connect</source>
+        <translation>连接</translation>
+    </message>
+    <message>
+        <source>Baseline limits</source>
+        <translation>基线上限</translation>
+    </message>
+    <message>
+        <source>{steps} steps and {calls} tool calls a turn. Tight: long tasks will be stopped.</source>
+        <translation>每回合 {steps} 步、{calls} 次工具调用。比较严格，长任务会被停止。</translation>
+    </message>
+    <message>
+        <source>Roomier, with a token ceiling</source>
+        <translation>更宽松，并设 token 上限</translation>
+    </message>
+    <message>
+        <source>{steps} steps, {calls} tool calls and {tokens} tokens a turn.</source>
+        <translation>每回合 {steps} 步、{calls} 次工具调用、{tokens} token。</translation>
+    </message>
+    <message>
+        <source>Watch only</source>
+        <translation>仅观察</translation>
+    </message>
+    <message>
+        <source>Meters and history, with no limit enforced. Loop continue still steers.</source>
+        <translation>只显示仪表和历史，不执行任何上限。自动续跑仍会引导。</translation>
+    </message>
+    <message>
+        <source>Keep my limits</source>
+        <translation>保留我的上限</translation>
+    </message>
+    <message>
+        <source>The ones on the Settings page.</source>
+        <translation>即“设置”页面中的上限。</translation>
+    </message>
+    <message>
+        <source>An edit could not be saved. Quit, and lose it?</source>
+        <translation>有一处修改未能保存。要退出并丢弃它吗？</translation>
+    </message>
+    <message>
+        <source>Quit</source>
+        <translation>退出</translation>
+    </message>
+    <message>
+        <source>Open</source>
+        <translation>打开</translation>
+    </message>
+    <message>
+        <source>Shrink to a mini meter</source>
+        <translation>缩小为迷你仪表</translation>
+    </message>
+    <message>
+        <source>Check set-up</source>
+        <translation>检查环境</translation>
+    </message>
+    <message>
+        <source>Checking…</source>
+        <translation>正在检查…</translation>
+    </message>
+    <message>
+        <source>Close</source>
+        <translation>关闭</translation>
+    </message>
+    <message>
+        <source>Findings</source>
+        <translation>检查结果</translation>
+    </message>
+    <message>
+        <source>To look at: {count}</source>
+        <translation>有 {count} 项需要留意</translation>
+    </message>
+    <message>
+        <source>All is well</source>
+        <translation>一切正常</translation>
+    </message>
+    <message>
+        <source>Close to the tray</source>
+        <translation>关闭时收进托盘</translation>
+    </message>
+    <message>
+        <source>Desktop notifications</source>
+        <translation>桌面通知</translation>
+    </message>
+    <message>
+        <source>Follow the system</source>
+        <translation>跟随系统</translation>
+    </message>
+    <message>
+        <source>Light</source>
+        <translation>浅色</translation>
+    </message>
+    <message>
+        <source>Dark</source>
+        <translation>深色</translation>
+    </message>
+    <message>
+        <source>Appearance</source>
+        <translation>外观</translation>
+    </message>
+    <message>
+        <source>Language</source>
+        <translation>语言</translation>
+    </message>
+    <message>
+        <source>Show in the application menu</source>
+        <translation>显示在应用程序菜单中</translation>
+    </message>
+    <message>
+        <source>Disconnect…</source>
+        <translation>断开连接…</translation>
+    </message>
+    <message>
+        <source>Take dsh-guard&apos;s row out of {file}? Turns are then no longer guarded. Your settings and history stay.</source>
+        <translation>要从 {file} 中删除 dsh-guard 所在的行吗？之后回合将不再受守护，你的设置和历史会保留。</translation>
+    </message>
+    <message>
+        <source>Disconnect</source>
+        <translation>断开连接</translation>
+    </message>
+    <message>
+        <source>Options</source>
+        <translation>选项</translation>
+    </message>
+    <message>
+        <source>Disconnected. A dsh that is open stays guarded until it restarts.</source>
+        <translation>已断开。已打开的 dsh 在重启之前仍受守护。</translation>
+    </message>
+    <message>
+        <source>Starting the engine…</source>
+        <translation>正在启动引擎…</translation>
+    </message>
+    <message>
+        <source>Connected, but no dsh has checked in. Restart any that is open.</source>
+        <translation>已连接，但还没有 dsh 接入。请重启已打开的 dsh。</translation>
+    </message>
+    <message>
+        <source>1 dsh process</source>
+        <translation>1 个 dsh 进程</translation>
+    </message>
+    <message>
+        <source>{count} dsh processes</source>
+        <translation>{count} 个 dsh 进程</translation>
+    </message>
+    <message>
+        <source>Watching {processes}. No limit is enforced.</source>
+        <translation>正在观察 {processes}，不执行任何上限。</translation>
+    </message>
+    <message>
+        <source>Guarding {processes}</source>
+        <translation>正在守护 {processes}</translation>
+    </message>
+    <message>
+        <source>Settings have an error: last good values in force</source>
+        <translation>设置有错误：沿用最后一次有效的值</translation>
+    </message>
+    <message>
+        <source>Applying the saved settings…</source>
+        <translation>正在应用已保存的设置…</translation>
+    </message>
+    <message>
+        <source>Settings are in force, with a warning</source>
+        <translation>设置已生效，但有警告</translation>
+    </message>
+    <message>
+        <source>Saved settings are in force</source>
+        <translation>已保存的设置已生效</translation>
+    </message>
+    <message>
+        <source>Fullest turn. {name}: {figure}</source>
+        <translation>用量最高的回合。{name}：{figure}</translation>
+    </message>
+    <message>
+        <source>Dismiss</source>
+        <translation>知道了</translation>
+    </message>
+    <message>
+        <source>dsh-guard demo</source>
+        <translation>dsh-guard 演示</translation>
+    </message>
+    <message>
+        <source>Demo: the real dsh with a scripted model and judge, in a throwaway home. Your own settings are untouched.</source>
+        <translation>演示：真实的 dsh，搭配脚本模拟的模型和判定，运行在临时主目录中。你自己的设置不受影响。</translation>
+    </message>
+    <message>
+        <source>{minutes} min {seconds} s</source>
+        <translation>{minutes} 分 {seconds} 秒</translation>
+    </message>
+</context>
+</TS>

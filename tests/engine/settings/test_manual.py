@@ -1,0 +1,47 @@
+import json
+from pathlib import Path
+
+from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, Breach
+from dsh_guard.engine.guards.reminders import due
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.settings import kinds
+from dsh_guard.engine.settings.schema import OPTIONS, REMINDERS_ON, Settings
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def takes(kind):
+    match kind:
+        case kinds.TokenLimit():
+            return "tokens or `off`"
+        case kinds.Limit():
+            return "count or `off`"
+        case kinds.Count(_, kinds.MAX_SAFE_INTEGER):
+            return "count"
+        case kinds.Count(low, high) | kinds.Number(low, high):
+            return f"{low} to {high}"
+        case kinds.Choice(names):
+            return ", ".join(f"`{name}`" for name in names)
+    return {kinds.Switch: "switch", kinds.Prompt: "text", kinds.Name: "name"}[type(kind)]
+
+
+def row(option):
+    default = (
+        "built in" if isinstance(option.kind, kinds.Prompt) else f"`{json.dumps(option.default)}`"
+    )
+    meaning = f"**{render(option.shown.label)}.** {render(option.shown.help)}"
+    return f"| `{option.name}` | {default} | {takes(option.kind)} | {meaning} |"
+
+
+def test_the_manuals_tables_are_the_declared_options():
+    lines = (DOCS / "settings.md").read_text(encoding="utf-8").splitlines()
+    assert [line for line in lines if "| **" in line] == [
+        row(option) for option in OPTIONS.values()
+    ]
+
+
+def test_the_manual_quotes_what_the_model_is_told():
+    manual = (DOCS / "guards.md").read_text(encoding="utf-8")
+    reminder = due(1, 13, Settings.of({REMINDERS_ON: True}).budget)
+    for said in (reminder, LAST_STEP_NOTICE, Breach("calls", 40, 40).denial()):
+        assert f"> {said}\n" in manual
