@@ -1,5 +1,7 @@
 """The History page."""
 
+from functools import cached_property
+
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QTabWidget
@@ -41,10 +43,10 @@ class HistoryPage(Page):
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
         self.turns = TurnsTab(workspace, self._worker)
-        self.what_if = WhatIfTab(workspace, self._worker)
+        self._second_tab = column()
         self.tabs = QTabWidget()
         self.tabs.addTab(self.turns, tr("Turns"))
-        self.tabs.addTab(self.what_if, tr("What if"))
+        self.tabs.addTab(frame(self._second_tab), tr("What if"))
         self.tabs.tabBar().setAccessibleName(tr("History"))
         self.tabs.currentChanged.connect(self._reload)
         self._bar = QProgressBar(textVisible=False)
@@ -75,6 +77,13 @@ class HistoryPage(Page):
         self._worker.failed.connect(self._show_problem)
         workspace.turns.updated.connect(self._turn_changed)
         workspace.link.changed.connect(self._show_engines_problem)
+
+    @cached_property
+    def what_if(self) -> WhatIfTab:
+        """Built when first wanted, so that the page opens sooner."""
+        tab = WhatIfTab(self._workspace, self._worker)
+        self._second_tab.addWidget(tab)
+        return tab
 
     def shut_down(self) -> None:
         self._soon.stop()

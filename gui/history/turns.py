@@ -98,7 +98,8 @@ class TurnsTab(QWidget):
         self._ask(0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.setColumnHidden(COLUMNS.index("model"), self.width() < NARROW)
+        for name in ("model", "steers"):  # an opened turn shows both
+            self.table.setColumnHidden(COLUMNS.index(name), self.width() < NARROW)
 
     def _picker(self, name: str, titles: dict[str, str]) -> Picker:
         picker = Picker()

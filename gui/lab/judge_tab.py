@@ -61,13 +61,12 @@ class JudgeTab(QWidget):
                 button(tr("Should continue"), lambda: self._label("continue")),
                 button(tr("Finished"), lambda: self._label("finished")),
                 None,
-                button(tr("Remove"), self._offer_removal),
                 spacing=4,
             )
         )
         cases = row(self.table, column(self.case, self._case_buttons, spacing=6), spacing=12)
-        cases.setStretch(0, 3)
-        cases.setStretch(1, 2)
+        cases.setStretch(0, 5)
+        cases.setStretch(1, 3)
         bar = row(
             self.run_all,
             self.run_selected,
@@ -87,6 +86,8 @@ class JudgeTab(QWidget):
         split.setSizes([380, 560])
         self.setLayout(column(split, margins=(0, 12, 0, 0)))
         Sources(workspace, history, menu, self).done.connect(self._cases_changed)
+        menu.addSeparator()
+        menu.addAction(tr("Remove the selected cases…"), self._offer_removal)
         self.editor.changed.connect(self._rebuild)
         self.runner.progressed.connect(self._show_results)
         self.only_flipped.toggled.connect(self._fill_table)

@@ -16,7 +16,7 @@ def columns(verdicts: Callable[[], Verdicts]) -> list[Column[Pair]]:
         verdict = verdicts().get(trial.key)
         if verdict is None:
             return "–"
-        label = pair.case.label
+        label = None if verdict["value"] is None else pair.case.label
         sign = (
             ""
             if label is None
@@ -26,7 +26,7 @@ def columns(verdicts: Callable[[], Verdicts]) -> list[Column[Pair]]:
         )
         return sign + _verdict_words(verdict)
 
-    widest = "✓ " + tr("no verdict")
+    widest = "✓ " + tr("continue")
     return [
         Column(
             tr("Ending"), lambda p: ("⇄ " if p.flipped(verdicts()) else "") + p.case.ending["text"]

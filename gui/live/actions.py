@@ -45,7 +45,7 @@ class TurnActions(QWidget):
         set_tone(self._allow, "primary" if meter["hold"] else "")
         self._pause.setText(tr("Resume limits") if meter["paused"] else tr("Pause limits"))
         pausable = meter["paused"] or (meter["enforced"] and not meter["parent"])
-        self._pause.setVisible(self._with_pause and pausable)
+        self._pause.setVisible(self._with_pause and pausable and not meter["hold"])
 
     def _allow_more(self) -> None:
         self._ask("allow", amounts=self._amounts)

@@ -26,7 +26,7 @@ class Field(QFrame):
         self._settings_file = workspace.home.settings
         self._base = self._settings.value(option.key)
         """The value that the editor was last given. Any other that it holds is the user's."""
-        self._failure = ""
+        self._failure = self._waiting = ""
         self._saving = False
         self.editor = editor_for(option)
         self.editor.show_value(self._base)
@@ -85,6 +85,11 @@ class Field(QFrame):
             self._failure = tr("Not saved. {cause}", cause=error.phrase)
         else:
             self._take_files_value()
+            if self._base != value:
+                self._waiting = tr(
+                    "Saved as {value}, which applies once the file's error is corrected.",
+                    value=value_words(self.option, value)[:80],
+                )
         finally:
             self._saving = False
 
@@ -116,7 +121,8 @@ class Field(QFrame):
         self._follow_file()
 
     def _take_files_value(self) -> None:
-        self._base, self._failure = self._settings.value(self.option.key), ""
+        self._base = self._settings.value(self.option.key)
+        self._failure = self._waiting = ""
         self.editor.show_value(self._base)
 
     def _holds(self, value: Value) -> bool:
@@ -160,5 +166,5 @@ class Field(QFrame):
         ]
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
-        show_text(self.error, self._failure or "\n".join(problems))
+        show_text(self.error, self._failure or "\n".join(problems) or self._waiting)
         self._reset.setVisible(ours or bool(problems))

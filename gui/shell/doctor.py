@@ -40,7 +40,7 @@ class DoctorDialog(QDialog):
     def _show(self, findings: list[doctor.Finding]) -> None:
         count = sum(finding.level != "ok" for finding in findings)
         self._verdict.setText(
-            tr("To look at: {count}", count=count) if count else tr("All is well")
+            tr("Needs attention: {count}", count=count) if count else tr("All is well")
         )
         for finding in sorted(findings, key=lambda found: list(_SIGNS).index(found.level)):
             sign = label(*_SIGNS[finding.level])

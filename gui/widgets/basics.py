@@ -122,8 +122,8 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
 
 
 def menu_button(text: str) -> tuple[QPushButton, QMenu]:
-    made = button(text)
-    made.setProperty("menu", True)
+    made = button(f"{text}  ▾")
+    made.setAccessibleName(text)
     menu = QMenu(made)
     made.setMenu(menu)
     return made, menu

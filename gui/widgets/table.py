@@ -89,7 +89,7 @@ class Table(QTableView, Generic[Row]):
         for index, column in enumerate(columns):
             if column.sample:
                 needed = max(map(metrics.horizontalAdvance, (column.sample, column.title)))
-                header.resizeSection(index, needed + 26)
+                header.resizeSection(index, needed + 18)
             else:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
 

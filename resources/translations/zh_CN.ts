@@ -1060,6 +1060,10 @@
         <translation>要运行用例，请先点击“连接”，再启动 dsh：判定是通过 dsh 调用的。</translation>
     </message>
     <message>
+        <source>Remove the selected cases…</source>
+        <translation>移除所选用例…</translation>
+    </message>
+    <message>
         <source>Flipped: {count}</source>
         <translation>结论翻转：{count}</translation>
     </message>
@@ -1277,7 +1281,7 @@
     </message>
     <message>
         <source>+{amount} tokens</source>
-        <translation>+{amount} 个 token</translation>
+        <translation>token +{amount}</translation>
     </message>
     <message>
         <source>Lifts this session&apos;s limits until it closes in dsh.</source>
@@ -1321,7 +1325,7 @@
     </message>
     <message>
         <source>Held at {spent}. Stops in {left}.</source>
-        <translation>已在 {spent} 处挂起，{left}后停止。</translation>
+        <translation>已挂起：{spent}。{left}后停止。</translation>
     </message>
     <message>
         <source>asking the judge</source>
@@ -1548,6 +1552,10 @@
         <translation>未保存。{cause}</translation>
     </message>
     <message>
+        <source>Saved as {value}, which applies once the file&apos;s error is corrected.</source>
+        <translation>已保存为 {value}，修正文件中的错误后才会生效。</translation>
+    </message>
+    <message>
         <source>Not reset. {cause}</source>
         <translation>未重置。{cause}</translation>
     </message>
@@ -1661,7 +1669,7 @@
     </message>
     <message>
         <source>Held at {spent}. Allow more, or stop it.</source>
-        <translation>已在 {spent} 处挂起。请追加额度，或停止它。</translation>
+        <translation>已挂起：{spent}。请追加额度，或停止它。</translation>
     </message>
     <message>
         <source>Near its limit. {name}: {figure}</source>
@@ -1744,7 +1752,7 @@
         <translation>检查结果</translation>
     </message>
     <message>
-        <source>To look at: {count}</source>
+        <source>Needs attention: {count}</source>
         <translation>有 {count} 项需要留意</translation>
     </message>
     <message>

@@ -187,8 +187,8 @@ def history(folder):
         searching = timed(
             lambda: page.turns.search.setText("task 9999"), lambda: len(rows.rows) == 11
         )
+        loading = timed(lambda: page.tabs.setCurrentIndex(1), lambda: page.what_if.headline.text())
         headline = page.what_if.headline
-        loading = timed(lambda: page.tabs.setCurrentIndex(1), headline.text)
         moves = []
         for limit in (40, 24, 12, 6, 30):
             before = headline.text()

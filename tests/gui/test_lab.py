@@ -8,7 +8,9 @@ from tests.engine.events import steer, step, turn, write_log
 
 def menu_of(page, title):
     return next(
-        b.menu() for b in page.findChildren(QPushButton) if b.text() == title and b.isVisible()
+        b.menu()
+        for b in page.findChildren(QPushButton)
+        if b.accessibleName() == title and b.isVisible()
     )
 
 
@@ -80,7 +82,7 @@ def test_cases_are_exported_removed_and_imported_again(user, tmp_path, monkeypat
     before = user.workspace.lab.cases()
     user.choose(menu_of(lab, "Cases"), "Export")
     lab.judge.table.selectAll()
-    user.press("Remove")
+    user.choose(menu_of(lab, "Cases"), "Remove")
     user.press("Remove", user.dialog())
     assert user.workspace.lab.cases() == []
 

@@ -182,3 +182,14 @@ def test_a_field_says_where_its_value_comes_from_and_which_profile_differs(user,
         "- id: turn-budget\n  config: {maxStepsPerTurn: 16}\n"
     )
     user.sees("Profile web uses 16", user.field(STEPS))
+
+
+def test_a_value_saved_into_a_section_with_an_error_says_that_it_is_waiting(user, home):
+    user.workspace.save({STEPS: 30})
+    home.settings.write_text("turn-budget:\n  maxStepsPerTurn: lots\n")
+    field = user.field(CALLS)
+    user.enter(field.editor.box, "50")
+    user.sees("Saved as 50, which applies once the file's error is corrected.", field)
+
+    user.enter(user.field(STEPS).editor.box, "31")
+    assert field.editor.box.text() == "50" and "Saved as" not in user.words(field)
