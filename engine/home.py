@@ -14,7 +14,7 @@ class Home:
     @classmethod
     def from_environment(cls) -> "Home":
         named = os.environ.get("DSH_HOME", "").strip()
-        return cls(Path(named or "~/.dsh").expanduser().absolute())
+        return cls(Path(named or "~/.dsh").expanduser().resolve())
 
     @property
     def settings(self) -> Path:

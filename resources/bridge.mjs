@@ -141,7 +141,13 @@ class Link {
       }
       if (signal.aborted) return resolve({})
       signal.addEventListener('abort', onAbort)
-      const put = () => this.send({ type: 'hook', id, ...question() })
+      const put = () => {
+        try {
+          this.send({ type: 'hook', id, ...question() })
+        } catch (error) {
+          settle({ failure: `this dsh is not supported (${error.message}). Upgrade dsh-guard` })
+        }
+      }
       this.waiting.set(id, { put, settle, missed: 0 })
       if (this.ready) put()
       else this.search()
@@ -351,7 +357,7 @@ export function apply(ctx) {
       link.send({ type: 'hello', role: 'bridge', profile })
       for (const controller of judging.values()) controller.abort()
       for (const entry of sessions.values()) entry.synced = false
-      for (const entry of sessions.values()) if (entry.active || entry.wanted) sync(entry)
+      for (const entry of sessions.values()) if (entry.active || entry.wanted) syncEarly(entry)
     },
     order => ORDERS[order.type]?.(order),
   )
@@ -395,14 +401,15 @@ export function apply(ctx) {
   // Tells the engine all that it needs to take a session up: its log so far, and its checkpoint.
   function sync(entry) {
     if (entry.synced || !link.ready) return
-    entry.synced = true
     const { session, checkpoint } = entry
+    const lines = session.snapshotEvents().map(trimmed).filter(Boolean)
+    entry.synced = true
     const parent = sessions.get(session.header.parentSession)
     if (parent) sync(parent)
     link.send({ type: 'session', header: session.header })
     let batch = []
     let size = 0
-    for (const line of session.snapshotEvents().map(trimmed).filter(Boolean)) {
+    for (const line of lines) {
       batch.push(line)
       if ((size += line.length) < BATCH_CHARS) continue
       sendEvents(session, batch)
@@ -411,6 +418,14 @@ export function apply(ctx) {
     }
     sendEvents(session, batch)
     link.send({ type: 'synced', session: session.header.id, checkpoint })
+  }
+
+  function syncEarly(entry) {
+    try {
+      sync(entry)
+    } catch {
+      // The session's next hook tries again, and can fail its turn with the cause.
+    }
   }
 
   // After an uninstall the user is told once per home. After `disconnect` there is nothing to tell.
@@ -460,7 +475,7 @@ export function apply(ctx) {
     if (entry.synced) {
       const line = trimmed(event)
       if (line) sendEvents(session, [line])
-    } else if (entry.active) sync(entry)
+    } else if (entry.active) syncEarly(entry)
     if (event.type !== 'turn/end') return
     entry.active = false
     link.flush() // dsh may be about to exit

@@ -121,6 +121,8 @@ class DshLink:
         services, session = self._services, self.sessions[hook["session"]]
         await services.policy.refresh()
         turn, ledger = session.open_turn, session.ledger
+        if turn is None and hook["hook"] == "step":
+            return {"failure": "the guard engine cannot follow this turn. Run `dsh-guard doctor`"}
         if turn is None:  # a tool run outside any turn
             return {"action": "admit"}
         if ledger.model and not ledger.parent:

@@ -95,7 +95,7 @@ class Enforcer:
         if left > 0:
             loop = asyncio.get_running_loop()
             session.response_timer = loop.call_later(left, self.time_response, session)
-        elif self._policy.on_limit(session) == "watch":
+        elif not self._policy.enforces(session):
             self._note_passed(session, turn, breach)
         else:
             self._cancel(session, turn, _stopped(breach))
@@ -135,7 +135,7 @@ class Enforcer:
             messages.append({"text": text, "source": reminders.source(text, log_format)})
         if (
             budget.wrap_up
-            and self._policy.on_limit(session) != "watch"
+            and self._policy.enforces(session)
             and rules.next_step_is_last(session.spend(turn, budget), session.limits(turn, budget))
         ):
             notice = {"form": "notice", "summary": "Last step of this turn"}

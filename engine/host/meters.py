@@ -42,7 +42,7 @@ def meter_view(session: Session, turn: Turn, policy: Policy) -> MeterView:
         "step_started": turn.steps[-1].started if turn.steps else turn.started,
         "judging": session.judging,
         "hold": session.hold,
-        "enforced": policy.on_limit(session) != "watch",
+        "enforced": policy.enforces(session),
         "paused": session.state.paused,
     }
 

@@ -39,6 +39,9 @@ class Policy:
         paused = session.paused or self.paused_until is not None
         return "watch" if paused else self.settings(session).budget.on_limit
 
+    def enforces(self, session: Session) -> bool:
+        return self.on_limit(session) != "watch"
+
     @property
     def paused_until(self) -> float | None:
         return self._until if time.time() < self._until else None

@@ -102,7 +102,7 @@ class Steering:
     def _gate(self, session: Session, turn: Turn, hook: Message) -> Gate:
         settings = self._policy.settings(session)
         spend, limits = session.spend(turn, settings.budget), session.limits(turn, settings.budget)
-        enforced = self._policy.on_limit(session) != "watch"
+        enforced = self._policy.enforces(session)
         now = Circumstances(
             breach=before_next_call(spend, limits) if enforced else None,
             stopped=session.notes.stopped_by_user,

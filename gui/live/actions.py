@@ -32,7 +32,8 @@ class TurnActions(QWidget):
         self._pause = button("", self._toggle_pause)
         self._pause.setToolTip(tip(tr("Lifts this session's limits until it closes in dsh.")))
         self._with_pause = with_pause
-        self.setLayout(row(self._pause, self._allow, button(tr("Stop now"), self._stop, "danger")))
+        self._stop_now = button(tr("Stop now"), self._stop, "danger")
+        self.setLayout(row(self._pause, self._allow, self._stop_now))
 
     def show_meter(self, meter: MeterView) -> None:
         self._meter = meter
@@ -41,9 +42,16 @@ class TurnActions(QWidget):
         self._allow.setText(
             tr("Allow more: {amount}", amount=amount_words(name, meter["offer"][name]))
         )
-        self._allow.setVisible(meter["enforced"])
+        self._allow.setVisible(meter["enforced"] and not meter["end"])
+        self._stop_now.setVisible(not meter["end"])
         set_tone(self._allow, "primary" if meter["hold"] else "")
-        self._pause.setText(tr("Resume limits") if meter["paused"] else tr("Pause limits"))
+        self._pause.setText(
+            tr("Resume limits")
+            if meter["paused"]
+            else tr("Pause this session's limits")
+            if meter["end"]
+            else tr("Pause limits")
+        )
         pausable = meter["paused"] or (meter["enforced"] and not meter["parent"])
         self._pause.setVisible(self._with_pause and pausable and not meter["hold"])
 

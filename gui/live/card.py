@@ -93,12 +93,13 @@ class TurnCard(QWidget):
         failed = meter["end"] == "error"  # an error can be long, and names the fix: show it whole
         self.activity.set_text("■ " + tr("Failed") if failed else words, tone)
         show_text(self._failure, words[2:] if failed else "")
-        if self._actions is None and not meter["end"]:
+        has_actions = not meter["end"] or meter["stopped"]  # after a stop, a pause may be wanted
+        if self._actions is None and has_actions:
             self._actions = TurnActions(self._workspace)
             self._footer.addWidget(self._actions)
         if self._actions:
             self._actions.show_meter(meter)
-            self._actions.setVisible(not meter["end"])
+            self._actions.setVisible(has_actions)
 
     def show_verdict(self, evaluation: Evaluation) -> None:
         if not evaluation["ending"]:

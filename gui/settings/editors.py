@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.kinds import Value
-from dsh_guard.engine.settings.schema import Option
+from dsh_guard.engine.settings.schema import JUDGE_PROMPT, Option
 from dsh_guard.gui.widgets.basics import row
 from dsh_guard.gui.widgets.inputs import LineBox, NumberBox, Picker, Switch, TextBox
 from dsh_guard.gui.widgets.words import exact, say, tr
@@ -125,12 +125,20 @@ class NumberEditor(Editor):
         self.finished.emit()
 
 
-class NameEditor(Editor):
+class TextEditor(Editor):
+    """A prompt, or a name on one line."""
+
     def __init__(self, option: Option) -> None:
         super().__init__(option)
-        self.box = LineBox()
-        self.box.setPlaceholderText(tr("Same as the conversation"))
-        self.box.setFixedWidth(220)
+        self.box: TextBox | LineBox
+        if isinstance(option.kind, kinds.Prompt):
+            self.box = TextBox()
+            lines = 11 if option.key == JUDGE_PROMPT else 4
+            self.box.setFixedHeight(self.fontMetrics().lineSpacing() * lines + 24)
+        else:
+            self.box = LineBox()
+            self.box.setPlaceholderText(tr("Same as the conversation"))
+            self.box.setFixedWidth(220)
         self.box.finished.connect(self.finished)
         self._hold(self.box)
 
@@ -142,28 +150,7 @@ class NameEditor(Editor):
         return self.box.text()
 
     def show_value(self, value: Value) -> None:
-        if self.box.text() != (value or ""):
-            self.box.setText(str(value or ""))
-
-
-class PromptEditor(Editor):
-    def __init__(self, option: Option) -> None:
-        super().__init__(option)
-        self.box = TextBox()
-        lines = 11 if len(str(option.default)) > 400 else 4
-        self.box.setFixedHeight(self.fontMetrics().lineSpacing() * lines + 24)
-        self.box.finished.connect(self.finished)
-        self._hold(self.box)
-
-    @property
-    def is_composing(self) -> bool:
-        return self.box.composing
-
-    def entered(self) -> object:
-        return self.box.text()
-
-    def show_value(self, value: Value) -> None:
-        self.box.set_text(str(value))
+        self.box.set_text(str(value or ""))
 
 
 def editor_for(option: Option) -> Editor:
@@ -172,8 +159,6 @@ def editor_for(option: Option) -> Editor:
             return SwitchEditor(option)
         case kinds.Choice(names):
             return ChoiceEditor(option, names)
-        case kinds.Prompt():
-            return PromptEditor(option)
-        case kinds.Name():
-            return NameEditor(option)
+        case kinds.Prompt() | kinds.Name():
+            return TextEditor(option)
     return NumberEditor(option)

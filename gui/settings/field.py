@@ -3,12 +3,11 @@
 from PySide6.QtWidgets import QFrame
 
 from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.settings.kinds import Value
+from dsh_guard.engine.settings.kinds import Prompt, Value
 from dsh_guard.engine.settings.schema import REMINDER_NUMBERS, REMINDERS_ON, Option
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
     ChoiceEditor,
-    PromptEditor,
     SwitchEditor,
     editor_for,
     value_words,
@@ -45,7 +44,7 @@ class Field(QFrame):
         key.setToolTip(tip(option.key))
         title = row(label(self.editor.name, bold=True), key, self.mark, None)
         words = column(title, label(say(option.shown.help), "muted", wrap=True), spacing=2)
-        if isinstance(self.editor, PromptEditor):
+        if isinstance(option.kind, Prompt):
             body = column(row(words, self._reset), self.editor)
         else:
             line = row(words, self._reset, self.editor, spacing=10)

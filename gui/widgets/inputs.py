@@ -89,11 +89,7 @@ class NumberBox(QAbstractSpinBox):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        # Switching windows halfway through typing 250 must not put 2 in force.
-        if event.reason() not in (
-            Qt.FocusReason.PopupFocusReason,
-            Qt.FocusReason.ActiveWindowFocusReason,
-        ):
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
             self.finished.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -107,6 +103,10 @@ class LineBox(QLineEdit):
         super().__init__()
         self.composing = False
         self.editingFinished.connect(self.finished)
+
+    def set_text(self, text: str) -> None:
+        if text != self.text():
+            self.setText(text)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         super().inputMethodEvent(event)

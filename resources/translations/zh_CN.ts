@@ -1300,6 +1300,10 @@
         <translation>恢复上限</translation>
     </message>
     <message>
+        <source>Pause this session&apos;s limits</source>
+        <translation>暂停此会话的上限</translation>
+    </message>
+    <message>
         <source>Pause limits</source>
         <translation>暂停上限</translation>
     </message>

@@ -161,3 +161,12 @@ def test_the_mini_meter_stays_on_top_and_leads_back_to_the_window(user, bridge):
 )
 def test_large_numbers_are_shortened(number, text):
     assert compact(number) == text
+
+
+def test_a_stopped_turn_offers_to_pause_its_session_for_the_next_one(user, store, bridge):
+    store.save({STEPS: 1})
+    bridge.step(), bridge.step(), bridge.end("blocked")
+    user.press("Pause this session's limits")
+    user.sees("Limits are paused")
+    bridge.emit(event("turn/start", turn=2))
+    assert [bridge.step(), bridge.step()] == ["admit", "admit"]

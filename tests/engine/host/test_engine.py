@@ -135,3 +135,9 @@ def test_a_second_engine_refuses_to_start_and_leaves_the_first_alone(cli, bridge
     second = cli("serve")
     assert second.returncode == 3 and "an engine already runs" in second.stderr
     assert stops_at_three_steps(bridge)
+
+
+def test_a_step_of_a_turn_that_the_engine_cannot_follow_fails_closed(bridge):
+    bridge.end("completed")
+    bridge.emit(event("turn/start", number="a shape from the future"))
+    assert "cannot follow this turn" in bridge.step()["failure"]
