@@ -1,16 +1,17 @@
 """What `status` and `replay` print. The JSON shapes here are a promise to users' programs."""
 
+import time
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine import files
 from dsh_guard.engine.dsh import logs
 from dsh_guard.engine.guards import reminders
 from dsh_guard.engine.guards.budget import Limits
 from dsh_guard.engine.guards.ledger import Turn
 from dsh_guard.engine.guards.replay import first_stop, trace_of
-from dsh_guard.engine.history.recorder import last_stop_path
+from dsh_guard.engine.history import last_stop
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import pause
 from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import TurnBudget
@@ -26,22 +27,27 @@ _SETTING_OF_LIMIT = {
 
 
 def status(home: Home) -> Report:
-    stored = files.read_record(last_stop_path(home)) or None
     try:
         with Client(home, "command") as client:
-            found = client.request("status")
+            engine, found = {"pid": client.pid}, client.request("status")
     except NoEngine:
-        return {"engine": None, "turns": [], "lastStop": stored}
+        engine, found = None, {"turns": [], "last_stop": None}
+    stop = found["last_stop"] or last_stop.read(home)
     return {
-        "engine": {"pid": client.pid},
+        "engine": engine,
         "turns": [_open_turn(meter) for meter in found["turns"]],
-        "lastStop": found["last_stop"] or stored,
+        "lastStop": stop and {**stop, "reason": render(stop["reason"])},
+        "pausedUntil": pause.until(home),
     }
 
 
 def status_lines(report: Report) -> list[str]:
     engine = report["engine"]
     lines = [f"The engine is running (pid {engine['pid']})." if engine else "No engine is running."]
+    if until := report["pausedUntil"]:
+        lines.append(
+            f"All limits are paused until {time.strftime('%H:%M', time.localtime(until))}."
+        )
     for turn in report["turns"]:
         figures = [
             f"{turn[name]:,}" + (f" of {limit:,}" if limit else "") + f" {noun}"

@@ -17,8 +17,8 @@ from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 
 PAUSE_SECONDS = 2.0
 NO_RUNTIME = phrase(
-    "The demo needs the dsh runtime, about 300 MB. Install dsh-guard with its demo extra: "
-    'in a checkout, `uv tool install ".[demo]"`.'
+    "The demo needs the dsh runtime, about 300 MB. Install dsh-guard again with its demo extra, "
+    "by adding [demo] to the path or name that you installed."
 )
 
 
@@ -57,6 +57,7 @@ class Demo:
                 api_key="scripted",
                 env={
                     "DSH_TELEMETRY_DISABLED": "1",
+                    **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)),
                     "NO_PROXY": "127.0.0.1",
                     "no_proxy": "127.0.0.1",
                 },

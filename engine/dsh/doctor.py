@@ -1,6 +1,7 @@
 """Checks a home's set-up, and says how to fix each finding."""
 
 import subprocess
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,7 @@ from dsh_guard.engine.dsh import connection, logs, patch
 from dsh_guard.engine.guards.ledger import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import PATCH_NAME, Home
-from dsh_guard.engine.host import election
+from dsh_guard.engine.host import election, pause
 from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.settings import document, lock
@@ -138,6 +139,13 @@ def _settings(home: Home) -> Iterator[Finding]:
             "warning",
             phrase("Watching only: no limit is enforced."),
             phrase("To enforce them, set turn-budget.onLimit to block or ask."),
+        )
+    if until := pause.until(home):
+        clock = time.strftime("%H:%M", time.localtime(until))
+        yield Finding(
+            "warning",
+            phrase("All limits are paused until {time}.", time=clock),
+            phrase("Resume them on the Live page."),
         )
     if not snapshot.problems:
         yield Finding("ok", phrase("The settings are valid."))

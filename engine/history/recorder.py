@@ -4,14 +4,12 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import TypedDict
 
-from dsh_guard.engine import files
-from dsh_guard.engine.history import store
+from dsh_guard.engine.history import last_stop, store
+from dsh_guard.engine.history.last_stop import LastStop
 from dsh_guard.engine.history.store import Decision, Record
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, Phrase, render
+from dsh_guard.engine.phrases import GuardError, Phrase
 
 GATHER_SECONDS = 0.5
 RETRY_SECONDS = 2
@@ -19,18 +17,6 @@ PRUNE_EVERY = 1000
 WAITING_TURNS = 2000
 WAITING_DECISIONS = 50_000
 """While the file cannot be written, up to this many wait in memory."""
-
-
-class LastStop(TypedDict):
-    session: str
-    turn: int
-    title: str
-    time: float | None
-    reason: str
-
-
-def last_stop_path(home: Home) -> Path:
-    return home.guard / "last-stop.json"
 
 
 class Recorder:
@@ -48,15 +34,7 @@ class Recorder:
         self._thread.start()
 
     def turn(self, record: Record) -> None:
-        view = record.view
-        if view["stopped"] and view["outcome"]:
-            self.last_stop = {
-                "session": view["session"],
-                "turn": view["turn"],
-                "title": view["title"],
-                "time": view["ended"],
-                "reason": render(view["outcome"]),
-            }
+        self.last_stop = last_stop.of(record.view) or self.last_stop
         self._turns.append(record)
         self._work.set()
 
@@ -78,7 +56,7 @@ class Recorder:
             self._work.clear()
             if (stop := self.last_stop) and stop is not written:
                 with suppress(GuardError):
-                    files.write_record(last_stop_path(self._home), stop)
+                    last_stop.write(self._home, stop)
                     written = stop
             problem = self._write()
             if problem or self._closing.is_set():

@@ -70,7 +70,7 @@ class Commands:
             case "pause":
                 services.policy.pause(float(request["seconds"]))
             case "route":
-                return await self._route()
+                return await self._route(request.get("earlier"))
             case "judge":
                 return await ask_judge(self._link().peer, request["call"], request["timeout"])
             case "raise":
@@ -117,10 +117,11 @@ class Commands:
             raise GuardError(NO_DSH)
         return next((link for link in reversed(self._links) if link.route), self._links[-1])
 
-    async def _route(self) -> Route:
+    async def _route(self, earlier: Route | None) -> Route:
+        """That of the latest conversation; before any, the `earlier` one or dsh's default."""
         link = self._link()
-        if link.route:
-            return link.route
+        if route := link.route or earlier:
+            return route
         async with asyncio.timeout(5):
             answer = await link.peer.ask("route")
         return {"provider": answer.get("provider", ""), "model": answer.get("model", "")}

@@ -77,7 +77,10 @@ class DshLink:
             case "synced":
                 session = self.sessions[message["session"]]
                 session.state, session.synced = Checkpoint.load(message.get("checkpoint")), True
-                self._changed(session, session.ledger.turn)
+                turn = session.ledger.turn
+                session.catch_up()
+                session.calls_answered = turn.calls if turn else 0
+                self._changed(session, turn)
                 if session.state.paused:
                     self._services.announce()
             case "closed" if closed := self.sessions.get(message["session"]):
@@ -95,6 +98,8 @@ class DshLink:
     def _changed(self, session: Session, was_open: Turn | None) -> None:
         services, credited = self._services, session.notes.credited
         session.catch_up()
+        if was_open and was_open.end in ("aborted", "interrupted"):
+            session.write_off_waiting_calls(was_open)
         services.enforcer.time_response(session)
         services.feed.touch(session)
         if session.root and session.notes.credited != credited:

@@ -56,11 +56,12 @@ class Enforcer:
                 session.spend(turn, budget, number), session.limits(turn, budget)
             )
 
-        session.held_calls += 1
+        session.held_calls.add(number)
         try:
             breach = await self._enforced(session, turn, check)
         finally:
-            session.held_calls -= 1
+            session.held_calls.discard(number)
+        session.calls_answered = max(session.calls_answered, number)
         if breach is None:
             if notes.denied_steps or notes.is_denied(number):
                 notes.admit(number)

@@ -17,7 +17,7 @@ def guarded_view(session: Session, turn: Turn, newest_steps: int | None = None) 
     view = turn_view(session.ledger, turn, newest_steps)
     view["parent"] = notes.parent or view["parent"]
     view["denied"] = notes.denied_through(turn.calls)
-    view["calls"] -= view["denied"] + session.held_calls
+    view["calls"] -= view["denied"] + len(session.held_calls)
     view["marks"] = sorted(view["marks"] + notes.marks, key=lambda mark: mark["step"])
     if notes.stop and turn.end in ("blocked", "aborted"):
         view["outcome"], view["stopped"] = notes.stop, True

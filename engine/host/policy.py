@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from dsh_guard.engine import files
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import pause
 from dsh_guard.engine.host.session import Session
 from dsh_guard.engine.settings.schema import Settings
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
@@ -20,14 +20,13 @@ class Policy:
     def __init__(self, home: Home, on_change: Callable[[], None]) -> None:
         self._loop = asyncio.get_running_loop()
         self._on_change = on_change
-        self._pause_path = home.guard / "pause.json"
+        self._home = home
         self._pause_timer: asyncio.TimerHandle | None = None
         self._changed = asyncio.Event()
         self._store = SettingsStore(home)
         self.snapshot = self._store.load()
         self._watcher = SettingsWatcher(self._store, self._loaded_elsewhere)
-        until = files.read_record(self._pause_path).get("until")
-        self._schedule_pause(until if isinstance(until, int | float) else 0)
+        self._follow_pause()
 
     def close(self) -> None:
         self._watcher.close()
@@ -47,9 +46,8 @@ class Policy:
         return self._until if time.time() < self._until else None
 
     def pause(self, seconds: float) -> None:
-        until = time.time() + seconds if seconds else 0
-        files.write_record(self._pause_path, {"until": until})
-        self._schedule_pause(until)
+        pause.start(self._home, seconds)
+        self._follow_pause()
         self._announce()
 
     async def refresh(self) -> None:
@@ -71,8 +69,8 @@ class Policy:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _schedule_pause(self, until: float) -> None:
-        self._until = until
+    def _follow_pause(self) -> None:
+        until = self._until = pause.until(self._home) or 0
         if self._pause_timer:
             self._pause_timer.cancel()
         if self.paused_until:

@@ -22,7 +22,8 @@ class Session:
         self.state = Checkpoint()
         self.synced = False
         self.hold: Hold | None = None
-        self.held_calls = 0
+        self.held_calls: set[int] = set()
+        self.calls_answered = 0
         self.judging = False
         self.response_timer: asyncio.TimerHandle | None = None
         self._siblings = siblings
@@ -59,6 +60,7 @@ class Session:
             return
         if turn.number != self.notes.number:
             self.state.begin_turn(turn.number, self._previous_tokens)
+            self.calls_answered = 0
             if parent := self._siblings.get(self.ledger.parent):
                 self.notes.parent = parent.ledger.id, parent.notes.number
                 self.notes.root = parent.notes.root or self.notes.parent
@@ -73,6 +75,13 @@ class Session:
             root.state.delegated[notes.root[1]] = so_far.plus(turn.tokens.minus(notes.credited))
             notes.credited = turn.tokens
             self.save(root)
+
+    def write_off_waiting_calls(self, turn: Turn) -> None:
+        """dsh logs the calls that a cancel kept from running as if they had run."""
+        for call in turn.call_numbers.values():
+            if call > self.calls_answered:
+                self.notes.deny(call, len(turn.steps))
+        self.held_calls.clear()
 
     def save(self, *others: "Session") -> None:
         """Checkpoints in one message reach the bridge together or not at all."""
@@ -93,7 +102,7 @@ class Session:
         return [session for session in found[1:] if session.open_turn]
 
     def spend(self, turn: Turn, budget: TurnBudget, before_call: int | None = None) -> Spend:
-        calls = turn.calls - self.held_calls if before_call is None else before_call - 1
+        calls = turn.calls - len(self.held_calls) if before_call is None else before_call - 1
         tokens = self._family(turn)[0] if budget.include_subagents else turn.tokens
         return Spend(
             len(turn.steps),

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 from dsh_guard import resources
 from dsh_guard.engine import database
-from dsh_guard.engine.guards.judge import Verdict
+from dsh_guard.engine.guards.judge import Route, Verdict
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.lab import cases
 from dsh_guard.engine.lab.cases import Case, Label
@@ -83,6 +83,14 @@ class LabStore:
             db.execute("DELETE FROM drafts WHERE key = ?", (key,))
             if text is not None:
                 db.execute("INSERT INTO drafts VALUES (?, ?)", (key, json.dumps(text)))
+
+    def last_route(self) -> Route | None:
+        """The route that the verdicts on show came from."""
+        route: Route | None = json.loads(self.draft("route") or "null")
+        return route
+
+    def keep_route(self, route: Route) -> None:
+        self.keep_draft("route", json.dumps(route))
 
     def _opened(self) -> AbstractContextManager[sqlite3.Connection]:
         if not self.path.exists():

@@ -127,4 +127,4 @@ class Name(Kind):
             return None
         if not isinstance(raw, str) or not raw.isprintable() or len(raw) > 200:
             raise GuardError(phrase("Use a name on one line, of up to 200 characters."))
-        return None if raw.strip() in ("", "null") else raw.strip()
+        return None if raw.strip() in ("", "null", "off") else raw.strip()

@@ -122,7 +122,7 @@ class WhatIfTab(QWidget):
                 self._shown[key] = value
                 editor.show_value(value)
             self.plots[key].show_limit(limits[-1])
-        self._apply.setEnabled(bool(self._tried))
+        self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
         saved = Limits.of(settings.snapshot.settings.budget)
         tried = saved._replace(steps=limits[0], calls=limits[1], tokens=limits[2])
@@ -162,6 +162,7 @@ class WhatIfTab(QWidget):
             value = OPTIONS[key].kind.parse(self.editors[key].entered())
         except GuardError as error:
             show_text(self._error, f"{self.editors[key].name}: {say(error.phrase)}")
+            self._apply.setEnabled(False)
         else:
             self._try(key, value)
 
@@ -179,7 +180,8 @@ class WhatIfTab(QWidget):
         self._show_limits()
 
     def _forget(self) -> None:
-        self._tried = {}
+        self._tried, self._shown = {}, {}
+        self._error.hide()
         self._show_limits()
 
     def _save(self) -> None:

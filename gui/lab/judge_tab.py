@@ -1,6 +1,6 @@
 """The saved judge prompt against a draft, over the lab's cases."""
 
-from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSplitter, QWidget
 
@@ -31,12 +31,15 @@ from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.table import Table
 from dsh_guard.gui.widgets.words import joined, say, tr
 
+NEWS_MS = 5000
+
 
 class JudgeTab(QWidget):
     def __init__(self, workspace: Workspace, history: HistoryWorker) -> None:
         super().__init__()
         self._workspace = workspace
         self._route: Route = {"provider": "", "model": ""}
+        self._last_route: Route | None = None
         self._has_dsh = False
         self._pairs: list[Pair] = []
         self.runner = Runner(workspace, self)
@@ -49,6 +52,8 @@ class JudgeTab(QWidget):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumWidth(140)
         self.note = Line("muted")
+        self._news = QTimer(self, singleShot=True, interval=NEWS_MS)
+        self._news.timeout.connect(self._show_results)
         self.only_flipped = Switch(tr("Flipped"), labelled=True)
         more, menu = menu_button(tr("Cases"))
         self.table = Table(tr("Cases"), results.columns(lambda: self.runner.verdicts))
@@ -94,14 +99,21 @@ class JudgeTab(QWidget):
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
         workspace.settings.changed.connect(self._rebuild)
         workspace.link.changed.connect(self._ask_route)
+        workspace.attempt(self._recall_route)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._rebuild()
         self._ask_route()
 
+    def _recall_route(self) -> None:
+        self._last_route = self._workspace.lab.last_route()
+        self._route = self._last_route or self._route
+
     def _ask_route(self) -> None:
         if self.isVisible():
-            self._workspace.link.request(self, "route", self._take_route, self._lack_route)
+            self._workspace.link.request(
+                self, "route", self._take_route, self._lack_route, earlier=self._last_route
+            )
 
     def _take_route(self, route: Route) -> None:
         self._route, self._has_dsh = route, True
@@ -134,7 +146,8 @@ class JudgeTab(QWidget):
     def _cases_changed(self, words: str) -> None:
         self.table.clearSelection()  # so that the newest case is the one shown
         self._rebuild()
-        self.note.set_text(words)
+        self.note.set_text(words, "good")
+        self._news.start()
 
     def _fill_table(self) -> None:
         selected = {pair.case.id for pair in self.table.selected()}
@@ -170,16 +183,17 @@ class JudgeTab(QWidget):
             widget.setVisible(runner.is_running)
         self._bar.setRange(0, runner.total)
         self._bar.setValue(runner.done)
-        if runner.is_running:
-            self.note.set_text(tr("{done} of {total} calls", done=runner.done, total=runner.total))
-        elif self._has_dsh and self._pairs:
-            call = self._pairs[0].draft.call
-            scripted = tr("scripted judge") if self._workspace.is_demo else ""
-            self.note.set_text(joined(scripted, call["model"], call["provider"]))
-        else:
-            self.note.set_text("")
+        if runner.is_running or not self._news.isActive():
+            self.note.set_text(self._note_words(), "muted")
         self.table.viewport().update()
         self._show_selection()
+
+    def _note_words(self) -> str:
+        if self.runner.is_running:
+            return tr("{done} of {total} calls", done=self.runner.done, total=self.runner.total)
+        call = self._pairs[0].draft.call if self._pairs else self._route
+        scripted = tr("scripted judge") if self._workspace.is_demo else ""
+        return joined(scripted, call["model"], call["provider"])
 
     def _show_selection(self) -> None:
         selected = self.table.selected()
@@ -202,10 +216,15 @@ class JudgeTab(QWidget):
         run.setVisible(not self.runner.is_running and (run is self.run_all or bool(pairs)))
 
     def _run_all(self) -> None:
-        self.runner.start(comparison.to_run(self._pairs, self.runner.verdicts))
+        self._run(self._pairs)
 
     def _run_selected(self) -> None:
-        self.runner.start(comparison.to_run(self.table.selected(), self.runner.verdicts))
+        self._run(self.table.selected())
+
+    def _run(self, pairs: list[Pair]) -> None:
+        self._last_route = self._route
+        self._workspace.attempt(lambda: self._workspace.lab.keep_route(self._route))
+        self.runner.start(comparison.to_run(pairs, self.runner.verdicts))
 
     def _label(self, label: Label) -> None:
         self._workspace.attempt(

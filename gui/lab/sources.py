@@ -95,7 +95,7 @@ class PasteDialog(QDialog):
             QLineEdit(),
             Picker(),
         )
-        self.tools.setPlaceholderText("read, edit, bash")
+        self.tools.setText("read")  # the judge is asked only about a turn that used a tool
         for title, value in (
             (tr("Should continue"), "continue"),
             (tr("Finished"), "finished"),
@@ -106,7 +106,7 @@ class PasteDialog(QDialog):
         for title, widget in (
             (tr("The model's last message"), self.text),
             (tr("What the user asked (optional)"), self.request),
-            (tr("The tool of each earlier step (optional)"), self.tools),
+            (tr("The tool of each earlier step, with commas between"), self.tools),
             (tr("Label"), self.verdict),
         ):
             widget.setAccessibleName(title)
@@ -114,6 +114,7 @@ class PasteDialog(QDialog):
         self._add = button(tr("Add case"), self.accept, "primary")
         form.addLayout(row(None, button(tr("Cancel"), self.reject), self._add))
         self.setLayout(form)
+        self._add.setDefault(True)
         self.text.textChanged.connect(self._check)
         self._check()
 

@@ -3,21 +3,32 @@
 import sys
 from collections.abc import Callable
 
-from PySide6.QtCore import QProcess, Qt
+from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from dsh_guard.engine.history import last_stop
 from dsh_guard.engine.settings.schema import DEBUG, ON_LIMIT, OPTIONS
 from dsh_guard.gui.live.debug import DebugLog
 from dsh_guard.gui.live.meters import MeterList
 from dsh_guard.gui.live.notices import EnforcementNotices
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.basics import button, column, frame, heading, label, row, scrolling
+from dsh_guard.gui.widgets.basics import (
+    Banner,
+    button,
+    column,
+    frame,
+    heading,
+    label,
+    row,
+    scrolling,
+)
 from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
-from dsh_guard.gui.widgets.words import say, tip, tr
+from dsh_guard.gui.widgets.words import moment, say, tip, tr
 
 PAUSE_SECONDS = 3600
+DEMO_START_MS = 5000
 
 
 class LivePage(Page):
@@ -34,6 +45,7 @@ class LivePage(Page):
         self._demo = button(tr("Try the demo"), self._open_demo)
         self._headline = label(scale=1.25, bold=True)
         self._advice = label(tone="muted", wrap=True)
+        self._last_stop = Banner("danger")
         self._empty = self._empty_state()
         self._list = scrolling(column(self.meters, None, margins=(24, 0, 24, 16)))
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -42,7 +54,11 @@ class LivePage(Page):
         split.setSizes([600, 280])
         top = row(heading(tr("Live")), None, self._debug, self._pause, spacing=16)
         header = column(
-            top, EnforcementNotices(workspace, self), spacing=10, margins=(24, 18, 24, 12)
+            top,
+            EnforcementNotices(workspace, self),
+            self._last_stop,
+            spacing=10,
+            margins=(24, 18, 24, 12),
         )
         layout = column(header, split, spacing=0)
         layout.setStretch(1, 1)
@@ -79,6 +95,8 @@ class LivePage(Page):
         self._pause.setVisible(connected and enforcing and not (state and state["paused_until"]))
         self._list.setVisible(bool(workspace.turns.meters))
         self._empty.setVisible(not workspace.turns.meters)
+        stop = None if workspace.turns.meters else last_stop.read(workspace.home)
+        self._last_stop.set_text(_stop_words(stop) if stop else "")
         self._connect.setVisible(not connected)
         self._demo.setVisible(not workspace.is_demo)
         if workspace.is_demo:
@@ -113,5 +131,17 @@ class LivePage(Page):
 
         if has_runtime():
             QProcess.startDetached(sys.executable, ["-P", "-m", "dsh_guard.gui", "demo"])
+            self._demo.setEnabled(False)  # its window takes a moment: a second click would open two
+            QTimer.singleShot(DEMO_START_MS, self, lambda: self._demo.setEnabled(True))
         else:
             self._workspace.failed.emit(NO_RUNTIME)
+
+
+def _stop_words(stop: last_stop.LastStop) -> str:
+    title, when = stop["title"] or tr("Untitled"), moment(stop["time"])
+    return tr(
+        "Last stop: “{title}”, {time}. {reason}. History has its timeline.",
+        title=title,
+        time=when,
+        reason=stop["reason"],
+    )

@@ -57,11 +57,17 @@ class Card(QFrame):
         self._settings.changed.connect(self._refresh)
         self._show_body(False)
 
-    def save_edits(self) -> bool:
+    def save_edits(self) -> list[Field]:
+        """Returns the fields that could not be saved."""
         for field in self.fields:
             if field.is_edited:
                 field.save()
-        return not any(field.is_edited for field in self.fields)
+        return [field for field in self.fields if field.is_edited]
+
+    def reveal(self, field: Field) -> None:
+        self.header.setChecked(True)
+        if field.option.shown.advanced:
+            self._advanced_button.setChecked(True)
 
     def _show_body(self, shown: bool) -> None:
         if not shown:

@@ -1,6 +1,6 @@
 """One setting in a card: keeps its editor and the file in step, without losing either's edit."""
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.kinds import Prompt, Value
@@ -26,7 +26,7 @@ class Field(QFrame):
         self._base = self._settings.value(option.key)
         """The value that the editor was last given. Any other that it holds is the user's."""
         self._failure = self._waiting = ""
-        self._saving = False
+        self._saving = self._file_was_broken = False
         self.editor = editor_for(option)
         self.editor.show_value(self._base)
         self.editor.finished.connect(self.save)
@@ -53,7 +53,7 @@ class Field(QFrame):
         self.setLayout(
             column(body, self.note, self.error, self.conflict, spacing=5, margins=(0, 10, 0, 10))
         )
-        self._settings.changed.connect(self._follow_file)
+        self._settings.changed.connect(self._settings_changed)
         self._follow_file()
 
     @property
@@ -82,6 +82,7 @@ class Field(QFrame):
             ):
                 self._take_files_value()  # typed text is kept, but a switch must not lie
             self._failure = tr("Not saved. {cause}", cause=error.phrase)
+            self._file_was_broken = self._file_is_broken()
         else:
             self._take_files_value()
             if self._base != value:
@@ -129,6 +130,16 @@ class Field(QFrame):
             return self.option.kind.parse(self.editor.entered()) == value
         except GuardError:
             return False
+
+    def _settings_changed(self) -> None:
+        if self._file_was_broken and not self._file_is_broken() and not self._saving:
+            self._file_was_broken, self._failure = False, ""
+            if not self.editor.isAncestorOf(QApplication.focusWidget() or self):
+                self.save()  # the user had finished with it, and now it can be written
+        self._follow_file()
+
+    def _file_is_broken(self) -> bool:
+        return any(p["blocking"] and not p["key"] for p in self._settings.snapshot.problems)
 
     def _follow_file(self) -> None:
         if self._saving:

@@ -1,5 +1,7 @@
 """The Settings page."""
 
+from PySide6.QtCore import QTimer
+
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, ON_LIMIT, OPTIONS, STEER_TEXT, Settings
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.card import Card
@@ -43,14 +45,19 @@ class SettingsPage(Page):
         content = frame(column(top, self.problems, self.warnings, *self.cards, None, spacing=12))
         content.setMaximumWidth(WIDEST)
         centred = row(content, margins=PAGE_MARGINS)
-        self.setLayout(column(scrolling(centred)))
+        self._area = scrolling(centred)
+        self.setLayout(column(self._area))
         self._settings.changed.connect(self._refresh)
         self._refresh()
 
     def save_edits(self) -> bool:
-        unsaved = [card for card in self.cards if not card.save_edits()]
-        for card in unsaved:
-            card.header.setChecked(True)
+        unsaved = [(card, field) for card in self.cards for field in card.save_edits()]
+        if unsaved:
+            card, field = unsaved[0]
+            card.reveal(field)
+            QTimer.singleShot(
+                50, self, lambda: self._area.ensureWidgetVisible(field)
+            )  # once laid out
         return not unsaved
 
     def _refresh(self) -> None:

@@ -52,7 +52,7 @@ class Desktop(QObject):
             self.finished.emit()
         else:
             self.show()
-            question = tr("An edit could not be saved. Quit, and lose it?")
+            question = tr("The edit on this page could not be saved. Quit, and lose it?")
             confirm(self.window, question, tr("Quit"), self.finished.emit)
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ def guarding_words(workspace: Workspace) -> tuple[str, str]:
     if not workspace.settings.connected:
         if count:
             return "○ " + tr(
-                "Disconnected. A dsh that is open stays guarded until it restarts."
+                "Disconnected. An open dsh is guarded only until it or the engine exits."
             ), "warning"
         return "○ " + tr("Not connected: no turn is guarded."), "warning"
     if link.state is None:

@@ -12,8 +12,8 @@
         <translation>无法使用 {file}：{cause}。</translation>
     </message>
     <message>
-        <source>The demo needs the dsh runtime, about 300 MB. Install dsh-guard with its demo extra: in a checkout, `uv tool install &quot;.[demo]&quot;`.</source>
-        <translation>演示需要 dsh 运行时（约 300 MB）。请连同 demo 扩展一起安装 dsh-guard：在源码目录中运行 `uv tool install &quot;.[demo]&quot;`。</translation>
+        <source>The demo needs the dsh runtime, about 300 MB. Install dsh-guard again with its demo extra, by adding [demo] to the path or name that you installed.</source>
+        <translation>演示需要 dsh 运行时（约 300 MB）。请在安装时所用的路径或名称后加上 [demo]，重新安装 dsh-guard。</translation>
     </message>
     <message>
         <source>The demo&apos;s dsh stopped: {cause}</source>
@@ -102,6 +102,14 @@
     <message>
         <source>To enforce them, set turn-budget.onLimit to block or ask.</source>
         <translation>如需执行上限，请将 turn-budget.onLimit 设为 block 或 ask。</translation>
+    </message>
+    <message>
+        <source>All limits are paused until {time}.</source>
+        <translation>所有上限已暂停，将于 {time} 恢复。</translation>
+    </message>
+    <message>
+        <source>Resume them on the Live page.</source>
+        <translation>可以在“实时”页面恢复。</translation>
     </message>
     <message>
         <source>The settings are valid.</source>
@@ -1236,8 +1244,8 @@
         <translation>用户的请求（可选）</translation>
     </message>
     <message>
-        <source>The tool of each earlier step (optional)</source>
-        <translation>之前每一步所用的工具（可选）</translation>
+        <source>The tool of each earlier step, with commas between</source>
+        <translation>之前每一步所用的工具，用逗号分隔</translation>
     </message>
     <message>
         <source>Add case</source>
@@ -1474,6 +1482,10 @@
     <message>
         <source>Stop turns that run away, and steer on those that stop halfway. Connect once, and every dsh profile is guarded.</source>
         <translation>停止失控的回合，引导半途停下的回合继续。只需连接一次，dsh 的所有 profile 都会受到守护。</translation>
+    </message>
+    <message>
+        <source>Last stop: “{title}”, {time}. {reason}. History has its timeline.</source>
+        <translation>上次停止：“{title}”，{time}。{reason}。时间线见“历史”页面。</translation>
     </message>
     <message>
         <source>Timeline</source>
@@ -1724,8 +1736,8 @@
         <translation>即“设置”页面中的上限。</translation>
     </message>
     <message>
-        <source>An edit could not be saved. Quit, and lose it?</source>
-        <translation>有一处修改未能保存。要退出并丢弃它吗？</translation>
+        <source>The edit on this page could not be saved. Quit, and lose it?</source>
+        <translation>此页面上的修改未能保存。要退出并丢弃它吗？</translation>
     </message>
     <message>
         <source>Quit</source>
@@ -1812,8 +1824,8 @@
         <translation>选项</translation>
     </message>
     <message>
-        <source>Disconnected. A dsh that is open stays guarded until it restarts.</source>
-        <translation>已断开。已打开的 dsh 在重启之前仍受守护。</translation>
+        <source>Disconnected. An open dsh is guarded only until it or the engine exits.</source>
+        <translation>已断开。已打开的 dsh 只在它或引擎退出之前仍受守护。</translation>
     </message>
     <message>
         <source>Starting the engine…</source>

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dsh_guard.engine import reports
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.phrases import render
 from tests.e2e.rig import DONE, READ, WORK, Gate, logged, said_by, write
@@ -198,7 +199,7 @@ def test_the_session_limit_is_exact_after_a_resume(rig):
 
     assert rig.dsh.resume_session("main").run(task.prompt).finish_reason == "blocked"
     assert len(task.requests) == 2
-    assert rig.command("status")["last_stop"]["reason"] == "Stopped: 550 of 550 session tokens"
+    assert reports.status(rig.home)["lastStop"]["reason"] == "Stopped: 550 of 550 session tokens"
 
 
 def test_the_session_limit_ends_a_goal_that_keeps_opening_rounds(rig):

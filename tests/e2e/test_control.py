@@ -108,3 +108,15 @@ def test_dshs_own_stop_in_the_middle_of_a_response_closes_the_meter(rig):
     rig.in_dsh("stop", "main")
 
     assert render(onlooker.ended()["outcome"]) == "Cancelled in dsh"
+
+
+def test_calls_that_were_only_waiting_when_the_turn_was_stopped_are_not_counted(rig):
+    rig.set(maxToolCallsPerTurn=2, onLimit="ask")
+    onlooker = rig.onlooker()
+    rig.start(rig.task(Reply(calls=[write(f"{n}.out") for n in range(5)])))
+    held(onlooker, 1)
+    rig.command("stop", session="main", turn=1)
+
+    meter = onlooker.ended()
+    assert (meter["calls"], meter["used"]["calls"], meter["denied"]) == (2, 2, 3)
+    assert len(list(rig.project.glob("*.out"))) == 2

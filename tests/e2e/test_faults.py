@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dsh_guard.engine import files
+from dsh_guard.engine import files, reports
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import render
@@ -191,4 +191,4 @@ def test_dsh_headless_is_guarded_and_exits_while_the_engine_lives_on(rig, line):
     )
 
     assert len(task.requests) == 3
-    assert rig.command("status")["last_stop"]["reason"] == "Stopped: 3 of 3 steps"
+    assert reports.status(rig.home)["lastStop"]["reason"] == "Stopped: 3 of 3 steps"

@@ -113,6 +113,24 @@ def test_the_lab_compares_two_prompts_through_dsh_and_pays_for_each_call_once(ri
 
 
 @pytest.mark.only_on("0.2")
+def test_results_that_were_paid_for_outlast_the_window_and_dsh(rig, open_window):
+    user = open_window()
+    rig.run(rig.task(DONE))
+    user.go("lab")
+    user.press("Run all (30 calls)")
+    user.sees("missed actions 13 of 13")
+    rig.quit_dsh()
+    user.quit()
+
+    later = open_window()
+    later.sees("No dsh is running")
+    later.sees("missed actions 13 of 13")
+    rig.dsh.start()
+    later.until(lambda: "No dsh is running" not in later.words())
+    later.sees("Run all (0 calls)")
+
+
+@pytest.mark.only_on("0.2")
 def test_a_run_can_be_cancelled_and_test_judge_shows_route_answer_or_error(rig, open_window):
     user = open_window()
     rig.run(rig.task(DONE))
@@ -179,4 +197,4 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     assert [m["step"] for m in reminded["marks"] if m["kind"] == "reminder"] == [13]
     assert (demo.returncode, "Traceback" in errors) == (0, False)
     assert children and psutil.wait_procs(children, 5)[1] == []
-    assert list(scratch.glob("dsh-guard*")) == list(home.path.iterdir()) == []
+    assert list(scratch.iterdir()) == list(home.path.iterdir()) == []

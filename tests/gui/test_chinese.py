@@ -67,7 +67,7 @@ def test_no_widget_is_given_words_that_bypass_translation():
         for name, first in calls("gui")
         if name in SHOWING and isinstance(first, ast.Constant) and re.search("[a-z]", first.value)
     ]
-    assert set(bare) == {"dsh-guard", "read, edit, bash"}
+    assert set(bare) == {"dsh-guard", "read"}
 
 
 @pytest.mark.parametrize(("system", "word"), [("zh_CN", "设置"), ("de_DE", "Settings")])

@@ -170,3 +170,19 @@ def test_a_stopped_turn_offers_to_pause_its_session_for_the_next_one(user, store
     user.sees("Limits are paused")
     bridge.emit(event("turn/start", turn=2))
     assert [bridge.step(), bridge.step()] == ["admit", "admit"]
+
+
+def test_a_window_opened_later_still_says_why_the_last_turn_stopped(
+    user, open_window, store, bridge
+):
+    store.save({STEPS: 1})
+    bridge.step(), bridge.step(), bridge.end("blocked")
+    user.sees("Stopped")
+    user.quit()
+    open_window().sees("Stopped: 1 of 1 steps. History has its timeline.")
+
+
+def test_status_and_doctor_tell_of_a_pause(user, bridge, cli):
+    user.press("Pause limits for an hour")
+    user.sees("They come back")
+    assert all("All limits are paused until" in cli(name).stdout for name in ("status", "doctor"))

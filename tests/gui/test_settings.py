@@ -193,3 +193,14 @@ def test_a_value_saved_into_a_section_with_an_error_says_that_it_is_waiting(user
 
     user.enter(user.field(STEPS).editor.box, "31")
     assert field.editor.box.text() == "50" and "Saved as" not in user.words(field)
+
+
+def test_an_edit_that_a_broken_file_held_up_is_saved_once_the_file_is_mended(user, home, store):
+    home.settings.write_text("a: [\n")
+    field = user.field(STEER_TEXT)
+    user.type(field.editor.box, "Worth keeping")
+    user.leave_field()
+    user.sees("Not saved", field)
+    home.settings.write_text("a: []\n")
+    user.until(lambda: "Not saved" not in user.words(field))
+    assert saved(store, STEER_TEXT) == "Worth keeping"

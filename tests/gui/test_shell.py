@@ -56,7 +56,7 @@ def test_the_status_line_follows_the_connection(user, home):
         user.sees("Saved settings are in force", status)
         user.choose(user.window.sidebar.options, "Disconnect")
         user.press("Disconnect", user.dialog())
-        user.sees("stays guarded until it restarts", status)
+        user.sees("guarded only until it or the engine exits", status)
     user.sees("Not connected", status)
     assert not home.patch.exists()
 

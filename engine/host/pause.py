@@ -1,0 +1,19 @@
+"""A pause of all limits. It is kept in a file, so that it outlasts any one engine."""
+
+import time
+
+from dsh_guard.engine import files
+from dsh_guard.engine.home import Home
+
+_FILE = "pause.json"
+
+
+def until(home: Home) -> float | None:
+    """When the current pause ends, if there is one."""
+    end = files.read_record(home.guard / _FILE).get("until")
+    return end if isinstance(end, int | float) and end > time.time() else None
+
+
+def start(home: Home, seconds: float) -> None:
+    """Zero seconds ends a pause."""
+    files.write_record(home.guard / _FILE, {"until": time.time() + seconds if seconds else 0})
