@@ -1,6 +1,7 @@
 """Measures that need the real dsh runtime."""
 
 import json
+import random
 import time
 import tracemalloc
 from contextlib import ExitStack, closing
@@ -12,7 +13,7 @@ from dsh_guard.engine.dsh import logs as dsh_logs
 from tests.bench.common import ratio, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
-ROUNDS = 24
+ROUNDS = 40
 STEPS = 20
 
 
@@ -34,8 +35,8 @@ def step(folder):
         stack.callback(rigs["open"].quit_dsh)
         gaps = {name: [] for name in rigs}
         for number in range(ROUNDS + 2):
-            names = list(rigs)
-            for name in names[number % 4 :] + names[: number % 4]:
+            for name in random.Random(number).sample(list(rigs), len(rigs)):
+                time.sleep(0.2)  # the last dsh finishes writing its log
                 times = []
 
                 def stamp(times=times):

@@ -118,7 +118,7 @@ def test_results_that_were_paid_for_outlast_the_window_and_dsh(rig, open_window)
     rig.run(rig.task(DONE))
     user.go("lab")
     user.press("Run all (30 calls)")
-    user.sees("missed actions 13 of 13")
+    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
     rig.quit_dsh()
     user.quit()
 

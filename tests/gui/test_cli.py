@@ -124,7 +124,12 @@ def test_commands_do_not_load_qt():
 
 
 def test_status_starts_nothing(run, home):
-    assert printed(run("status", "--json")) == {"engine": None, "turns": [], "lastStop": None}
+    assert printed(run("status", "--json")) == {
+        "engine": None,
+        "turns": [],
+        "lastStop": None,
+        "pausedUntil": None,
+    }
     assert run("status") == (0, "No engine is running.\n", "")
     assert list(home.path.iterdir()) == []
 

@@ -8,7 +8,7 @@ import pytest
 
 from dsh_guard.engine.dsh import logs
 from dsh_guard.engine.guards.budget import Limits
-from dsh_guard.engine.history import importer, queries, recorder, store
+from dsh_guard.engine.history import importer, last_stop, queries, recorder, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.phrases import phrase, render
 from dsh_guard.engine.views import turn_view
@@ -197,7 +197,7 @@ def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mend
         pass
     writer.close()
     assert column(home, "stopped") == [True]
-    assert json.loads(recorder.last_stop_path(home).read_text())["reason"] == "Stopped"
+    assert render(last_stop.read(home)["reason"]) == "Stopped"
 
 
 def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(home):
