@@ -10,7 +10,7 @@ from statistics import median
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.dsh import logs as dsh_logs
-from tests.bench.common import ratio, roomy_home, running
+from tests.bench.common import ms, ratio, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
 ROUNDS = 40
@@ -46,10 +46,11 @@ def step(folder):
                 rigs[name].run(rigs[name].task(*[stamp] * STEPS, DONE), f"s{number}")
                 if number >= 2:
                     gaps[name] += [later - earlier for earlier, later in pairwise(times)]
-    bare = median(gaps["bare"])
+    bare = median(gaps["bare"] + gaps["control"])
     for name in ("closed", "open"):
         yield f"window {name}: {ratio(median(gaps[name]), bare, 1.05)}"
-    yield f"a second bare dsh, for the noise: {median(gaps['control']) / bare:.3f}x"
+    one, other = (ms(median(gaps[name])) for name in ("bare", "control"))
+    yield f"the two bare dsh, for the noise: {one} and {other}"
 
 
 def logs(folder):
