@@ -1,10 +1,14 @@
+from contextlib import closing
+
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS
+from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.widgets.words import compact
 from tests.engine.events import event, header, message
+from tests.engine.fake_bridge import FakeBridge
 
 
 def card(user):
@@ -186,3 +190,23 @@ def test_status_and_doctor_tell_of_a_pause(user, bridge, cli):
     user.press("Pause limits for an hour")
     user.sees("They come back")
     assert all("All limits are paused until" in cli(name).stdout for name in ("status", "doctor"))
+
+
+@pytest.mark.qt_log_ignore(".*systemTrayWindowChanged.*", extend=True)  # offscreen has no tray
+def test_with_a_tray_the_window_closes_to_it_and_a_stop_is_notified(
+    open_window, home, store, monkeypatch
+):
+    notified = []
+    monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: True)
+    monkeypatch.setattr(Tray, "showMessage", lambda tray, title, body, icon: notified.append(body))
+    store.save({STEPS: 1})
+    user = open_window()
+    user.choose(user.window.sidebar.options, "Close to the tray")
+    user.window.close()
+    assert not user.window.isVisible() and not user.wants_to_quit
+
+    with closing(FakeBridge(home)) as bridge:
+        bridge.step()
+        user.until(lambda: user.desktop.tray.toolTip() == "Fullest turn. Steps: 1 / 1")
+        bridge.step(), bridge.end("blocked")
+        user.until(lambda: "Stopped: 1 of 1 steps" in notified)
