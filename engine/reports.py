@@ -1,6 +1,5 @@
 """What `status` and `replay` print. The JSON shapes here are a promise to users' programs."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +44,7 @@ def status_lines(report: Report) -> list[str]:
     engine = report["engine"]
     lines = [f"The engine is running (pid {engine['pid']})." if engine else "No engine is running."]
     if until := report["pausedUntil"]:
-        lines.append(
-            f"All limits are paused until {time.strftime('%H:%M', time.localtime(until))}."
-        )
+        lines.append(render(pause.words(until)))
     for turn in report["turns"]:
         figures = [
             f"{turn[name]:,}" + (f" of {limit:,}" if limit else "") + f" {noun}"

@@ -6,6 +6,7 @@ from dsh_guard.engine.guards.judge import Ending, JudgeCall, Verdict, tool_line
 from dsh_guard.engine.guards.ledger import Ledger, Step, Turn
 from dsh_guard.engine.phrases import Phrase, phrase
 
+INTERRUPTED = phrase("Interrupted: dsh went away")
 MarkKind = Literal["reminder", "steer", "verdict", "denied", "limit", "allowed", "notice"]
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's tools."""
@@ -149,5 +150,5 @@ def outcome(turn: Turn) -> Phrase | None:
         case "max-tokens":
             return phrase("Cut off by the model's output cap")
         case "interrupted":
-            return phrase("Interrupted: dsh went away")
+            return INTERRUPTED
     return phrase("Ended: {detail}", detail=turn.end or "")

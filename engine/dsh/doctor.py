@@ -1,7 +1,6 @@
 """Checks a home's set-up, and says how to fix each finding."""
 
 import subprocess
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -119,7 +118,7 @@ def _engine(home: Home) -> Iterator[Finding]:
         if home.guard.exists() and election.is_taken(home):
             yield Finding(
                 "problem",
-                phrase("A process holds the engine's lock, but cannot be reached."),
+                election.UNREACHABLE,
                 phrase("Close the dsh-guard window, and end any `dsh-guard serve`."),
             )
         else:
@@ -141,10 +140,9 @@ def _settings(home: Home) -> Iterator[Finding]:
             phrase("To enforce them, set turn-budget.onLimit to block or ask."),
         )
     if until := pause.until(home):
-        clock = time.strftime("%H:%M", time.localtime(until))
         yield Finding(
             "warning",
-            phrase("All limits are paused until {time}.", time=clock),
+            pause.words(until),
             phrase("Resume them on the Live page."),
         )
     if not snapshot.problems:

@@ -78,7 +78,6 @@ class DshLink:
                 session = self.sessions[message["session"]]
                 session.state, session.synced = Checkpoint.load(message.get("checkpoint")), True
                 turn = session.ledger.turn
-                session.catch_up()
                 session.calls_answered = turn.calls if turn else 0
                 self._changed(session, turn)
                 if session.state.paused:

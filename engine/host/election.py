@@ -3,6 +3,9 @@
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import phrase
+
+UNREACHABLE = phrase("A process holds the engine's lock, but cannot be reached.")
 
 
 def claim(home: Home, name: str = "engine", wait: float = 0) -> BaseFileLock | None:

@@ -4,6 +4,7 @@ import time
 
 from dsh_guard.engine import files
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import Phrase, phrase
 
 _FILE = "pause.json"
 
@@ -12,6 +13,11 @@ def until(home: Home) -> float | None:
     """When the current pause ends, if there is one."""
     end = files.read_record(home.guard / _FILE).get("until")
     return end if isinstance(end, int | float) and end > time.time() else None
+
+
+def words(end: float) -> Phrase:
+    clock = time.strftime("%H:%M", time.localtime(end))
+    return phrase("All limits are paused until {time}.", time=clock)
 
 
 def start(home: Home, seconds: float) -> None:

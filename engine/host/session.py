@@ -60,7 +60,7 @@ class Session:
             return
         if turn.number != self.notes.number:
             self.state.begin_turn(turn.number, self._previous_tokens)
-            self.calls_answered = 0
+            self.calls_answered = turn.calls
             if parent := self._siblings.get(self.ledger.parent):
                 self.notes.parent = parent.ledger.id, parent.notes.number
                 self.notes.root = parent.notes.root or self.notes.parent

@@ -8,7 +8,7 @@ from dsh_guard.gui.live.card import origin_of, outcome_of, title_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column, row
-from dsh_guard.gui.widgets.words import compact, joined, tr
+from dsh_guard.gui.widgets.words import joined, token_split
 
 
 class TurnDetail(QFrame):
@@ -37,11 +37,7 @@ class TurnDetail(QFrame):
         if detail is None:
             return
         view, ending = detail["view"], detail["ending"]
-        tokens = tr(
-            "{fresh} fresh · {cached} cached",
-            fresh=compact(view["fresh"]),
-            cached=compact(view["cached"]),
-        )
+        tokens = token_split(view["fresh"], view["cached"])
         self.title.set_text(title_of(view))
         self._origin.set_text(joined(origin_of(view), tokens))
         self.timeline.show_turn(view)

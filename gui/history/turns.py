@@ -58,8 +58,7 @@ class TurnsTab(QWidget):
         self.search.setAccessibleName(tr("Search"))
         self.search.textChanged.connect(self.reload)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
-        self.outcome = self._picker(
-            tr("Outcome"),
+        self.outcome = Picker(
             {
                 "all": tr("All turns"),
                 "completed": tr("Completed"),
@@ -68,6 +67,7 @@ class TurnsTab(QWidget):
                 "other": tr("Failed or cancelled"),
             },
         )
+        self.outcome.setAccessibleName(tr("Outcome"))
         self.outcome.activated.connect(self.reload)
         self.count = label(tone="muted")
         self.table = Table(tr("Past turns"), _columns())
@@ -100,13 +100,6 @@ class TurnsTab(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         for name in ("model", "steers"):  # an opened turn shows both
             self.table.setColumnHidden(COLUMNS.index(name), self.width() < NARROW)
-
-    def _picker(self, name: str, titles: dict[str, str]) -> Picker:
-        picker = Picker()
-        picker.setAccessibleName(name)
-        for key, title in titles.items():
-            picker.addItem(title, key)
-        return picker
 
     def _sort_by(self, index: int) -> None:
         header, order = self.table.horizontalHeader(), Qt.SortOrder

@@ -116,9 +116,13 @@ class JudgeTab(QWidget):
             )
 
     def _take_route(self, route: Route) -> None:
-        self._route, self._has_dsh = route, True
+        self._has_dsh = True
         self.no_dsh.set_text("")
-        self._rebuild()
+        if route == self._route:
+            self._show_results()
+        else:
+            self._route = route
+            self._rebuild()
 
     def _lack_route(self, cause: Phrase) -> None:
         self._has_dsh = False

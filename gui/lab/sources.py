@@ -89,19 +89,11 @@ class PasteDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Paste an ending"))
         self.resize(560, 440)
-        self.text, self.request, self.tools, self.verdict = (
-            TextBox(),
-            QLineEdit(),
-            QLineEdit(),
-            Picker(),
-        )
+        self.text, self.request, self.tools = TextBox(), QLineEdit(), QLineEdit()
         self.tools.setText("read")  # the judge is asked only about a turn that used a tool
-        for title, value in (
-            (tr("Should continue"), "continue"),
-            (tr("Finished"), "finished"),
-            (tr("No label"), None),
-        ):
-            self.verdict.addItem(title, value)
+        self.verdict = Picker(
+            {"continue": tr("Should continue"), "finished": tr("Finished"), None: tr("No label")}
+        )
         form = column(spacing=12, margins=(24, 20, 24, 20))
         for title, widget in (
             (tr("The model's last message"), self.text),

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from dsh_guard.engine.views import MeterView
 from dsh_guard.gui.models.turns import NEAR
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import compact, tip, tr
+from dsh_guard.gui.widgets.words import compact, tip, token_split, tr
 
 
 class Reading(NamedTuple):
@@ -48,11 +48,7 @@ def reading_of(meter: MeterView, name: str) -> Reading:
         return Reading(tr("Tool calls"), used, limit, note)
     if name == "session_tokens":
         return Reading(tr("Session tokens"), used, limit)
-    note = tr(
-        "{fresh} fresh · {cached} cached",
-        fresh=compact(meter["fresh"]),
-        cached=compact(meter["cached"]),
-    )
+    note = token_split(meter["fresh"], meter["cached"])
     if meter["unreported"]:
         note = tr("unknown for {count} of the steps", count=meter["unreported"])
     cached = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0

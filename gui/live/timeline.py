@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import Mark, StepView, TurnView
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import compact, joined, say, tr
+from dsh_guard.gui.widgets.words import joined, say, token_split, tr
 
 SIGNS = {
     "reminder": ("▲", "warning"),
@@ -50,11 +50,7 @@ class Timeline(QWidget):
             number, (fresh, cached, tools) = self._first + self._chosen, self._steps[self._chosen]
             tokens = tr("tokens unknown")
             if fresh is not None:
-                tokens = tr(
-                    "{fresh} fresh · {cached} cached",
-                    fresh=compact(fresh),
-                    cached=compact(cached or 0),
-                )
+                tokens = token_split(fresh, cached or 0)
             acted = (say(mark["words"]) for mark in self._marks if mark["step"] == number)
             return joined(
                 tr("Step {step}", step=number), *acted, tools or tr("no tool call"), tokens

@@ -117,7 +117,7 @@ class EngineLink(QObject):
                             self._arrived.emit(self._client.receive())
             except NoEngine:  # it has left, or holds the lock but is not listening yet
                 if (misses := misses + 1) > UNREACHABLE_AFTER:
-                    trouble = phrase("A process holds the engine's lock, but cannot be reached.")
+                    trouble = election.UNREACHABLE
             except (GuardError, OSError) as error:
                 trouble = explain(error)
             self._client = None

@@ -5,8 +5,7 @@ from collections import deque
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from dsh_guard.engine.host.wire import Message
-from dsh_guard.engine.phrases import phrase
-from dsh_guard.engine.views import Evaluation, MeterView
+from dsh_guard.engine.views import INTERRUPTED, Evaluation, MeterView
 
 Key = tuple[str, int]
 KEPT_ENDED = 50
@@ -115,5 +114,6 @@ class Turns(QObject):
 
     def _close_unconfirmed(self) -> None:
         for key in list(self._unconfirmed):
-            gone = phrase("Interrupted: dsh went away")
-            self._update({**self.meters[key], "end": "interrupted", "outcome": gone, "hold": None})
+            self._update(
+                {**self.meters[key], "end": "interrupted", "outcome": INTERRUPTED, "hold": None}
+            )

@@ -67,9 +67,7 @@ class SwitchEditor(Editor):
 class ChoiceEditor(Editor):
     def __init__(self, option: Option, names: tuple[str, ...]) -> None:
         super().__init__(option)
-        self.picker = Picker()
-        for name in names:
-            self.picker.addItem(value_words(option, name), name)
+        self.picker = Picker({name: value_words(option, name) for name in names})
         self.picker.activated.connect(self.finished)
         self._hold(self.picker)
 

@@ -1,5 +1,8 @@
 """Inputs that say when the user has finished with them, and never before."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
@@ -54,6 +57,12 @@ class Switch(QCheckBox):
 
 
 class Picker(QComboBox):
+    def __init__(self, titles: Mapping[Any, str]) -> None:
+        """`titles` has the words to show for each value."""
+        super().__init__()
+        for value, title in titles.items():
+            self.addItem(title, value)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the page must not change a setting
 

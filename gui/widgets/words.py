@@ -52,6 +52,10 @@ def compact(number: int) -> str:
     return f"{number:,}"
 
 
+def token_split(fresh: int, cached: int) -> str:
+    return tr("{fresh} fresh · {cached} cached", fresh=compact(fresh), cached=compact(cached))
+
+
 def exact(number: int) -> str:
     """As short as it can be written without rounding, in a form that token fields accept."""
     if number >= 10**6 and number % 10**4 == 0:
