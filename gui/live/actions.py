@@ -20,6 +20,12 @@ def amount_words(name: str, amount: int) -> str:
     return tr("+{amount} tokens", amount=compact(amount))
 
 
+def _pause_words(meter: MeterView) -> str:
+    if meter["paused"]:
+        return tr("Resume limits")
+    return tr("Pause this session's limits") if meter["end"] else tr("Pause limits")
+
+
 class TurnActions(QWidget):
     """Allow more raises the fullest limit, by the amount that the button states."""
 
@@ -45,13 +51,7 @@ class TurnActions(QWidget):
         self._allow.setVisible(meter["enforced"] and not meter["end"])
         self._stop_now.setVisible(not meter["end"])
         set_tone(self._allow, "primary" if meter["hold"] else "")
-        self._pause.setText(
-            tr("Resume limits")
-            if meter["paused"]
-            else tr("Pause this session's limits")
-            if meter["end"]
-            else tr("Pause limits")
-        )
+        self._pause.setText(_pause_words(meter))
         pausable = meter["paused"] or (meter["enforced"] and not meter["parent"])
         self._pause.setVisible(self._with_pause and pausable and not meter["hold"])
 

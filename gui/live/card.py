@@ -10,14 +10,23 @@ from dsh_guard.gui.live.gauge import Gauge, reading_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, show_text
-from dsh_guard.gui.widgets.words import compact, duration, folder_name, joined, moment, say, tr
+from dsh_guard.gui.widgets.words import (
+    compact,
+    duration,
+    folder_name,
+    joined,
+    moment,
+    say,
+    title_words,
+    tr,
+)
 
 INDENT = 24
 SHOWN_VERDICTS = 3
 
 
 def title_of(view: TurnView) -> str:
-    title = view["title"] or tr("Untitled")
+    title = title_words(view["title"])
     return tr("Subagent: {title}", title=title) if view["parent"] else title
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.settings.schema import ON_LIMIT
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Banner, button, column
-from dsh_guard.gui.widgets.words import duration, tr
+from dsh_guard.gui.widgets.words import duration, title_words, tr
 
 
 class EnforcementNotices(QWidget):
@@ -30,9 +30,7 @@ class EnforcementNotices(QWidget):
         watching = self._workspace.settings.value(ON_LIMIT) == "watch"
         until = state and state["paused_until"]
         titles = (
-            [title or tr("Untitled") for title in state["paused_sessions"].values()]
-            if state
-            else []
+            [title_words(title) for title in state["paused_sessions"].values()] if state else []
         )
         self._watching.set_text(tr("Watching only: no limit is enforced.") if watching else "")
         left = duration((until or 0) - time.time())

@@ -25,7 +25,7 @@ from dsh_guard.gui.widgets.basics import (
 )
 from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
-from dsh_guard.gui.widgets.words import moment, say, tip, tr
+from dsh_guard.gui.widgets.words import moment, say, tip, title_words, tr
 
 PAUSE_SECONDS = 3600
 DEMO_START_MS = 5000
@@ -138,10 +138,9 @@ class LivePage(Page):
 
 
 def _stop_words(stop: last_stop.LastStop) -> str:
-    title, when = stop["title"] or tr("Untitled"), moment(stop["time"])
     return tr(
         "Last stop: “{title}”, {time}. {reason}. History has its timeline.",
-        title=title,
-        time=when,
+        title=title_words(stop["title"]),
+        time=moment(stop["time"]),
         reason=stop["reason"],
     )

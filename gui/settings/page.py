@@ -22,6 +22,8 @@ from dsh_guard.gui.widgets.words import exact, joined, say, tr
 
 SHOWN_PROBLEMS = 5
 WIDEST = 920
+LAYOUT_MS = 50
+"""A card that has just opened must be laid out before its field can be scrolled to."""
 
 
 class SettingsPage(Page):
@@ -55,9 +57,7 @@ class SettingsPage(Page):
         if unsaved:
             card, field = unsaved[0]
             card.reveal(field)
-            QTimer.singleShot(
-                50, self, lambda: self._area.ensureWidgetVisible(field)
-            )  # once laid out
+            QTimer.singleShot(LAYOUT_MS, self, lambda: self._area.ensureWidgetVisible(field))
         return not unsaved
 
     def _refresh(self) -> None:

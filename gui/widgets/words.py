@@ -52,6 +52,10 @@ def compact(number: int) -> str:
     return f"{number:,}"
 
 
+def title_words(title: str) -> str:
+    return title or tr("Untitled")
+
+
 def token_split(fresh: int, cached: int) -> str:
     return tr("{fresh} fresh · {cached} cached", fresh=compact(fresh), cached=compact(cached))
 
