@@ -2,47 +2,64 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from dsh_guard.engine.formats import newer_file
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, phrase
 
-VERSION = 1
+Migration = Callable[[sqlite3.Connection], object]
+
+
+def statements(script: str) -> Migration:
+    """A migration that runs SQL. `executescript` would commit in the middle of the ladder."""
+    return lambda db: [db.execute(statement) for statement in script.split(";")]
 
 
 @contextmanager
-def opened(path: Path, schema: str, wait: float = 2) -> Iterator[sqlite3.Connection]:
-    """One transaction. `schema` runs only on a new file, and must be safe to run twice."""
+def opened(
+    path: Path, ladder: Sequence[Migration], wait: float = 2
+) -> Iterator[sqlite3.Connection]:
+    """One transaction. The first step of `ladder` makes version 1, the next version 2."""
     try:
         if not path.exists():
             path.parent.mkdir(mode=0o700, exist_ok=True)
             path.touch(mode=0o600)
-        with closing(sqlite3.connect(path, timeout=wait)) as connection:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
-                raise GuardError(
-                    phrase(
-                        "{file} was written by a newer dsh-guard. Upgrade to use it.",
-                        file=str(path),
-                    )
-                )
-            if version == 0:
-                # SQLite refuses at once, without waiting, if another opener is making this switch.
-                with suppress(sqlite3.OperationalError):
-                    connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(
-                    f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {VERSION}; COMMIT"
-                )
-            connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute("PRAGMA foreign_keys = ON")
-            with connection:
-                yield connection
+        with closing(sqlite3.connect(path, timeout=wait)) as db:
+            if _version(db, path, ladder) < len(ladder):
+                _migrate(db, path, ladder)
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA foreign_keys = ON")
+            with db:
+                yield db
     except (sqlite3.Error, OSError) as error:
         raise GuardError(
             phrase("{file} cannot be used: {cause}.", file=str(path), cause=str(error))
         ) from error
+
+
+def _version(db: sqlite3.Connection, path: Path, ladder: Sequence[Migration]) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(ladder):
+        raise GuardError(newer_file(path))
+    return version
+
+
+def _migrate(db: sqlite3.Connection, path: Path, ladder: Sequence[Migration]) -> None:
+    """All steps or none. The version is read again under the lock: another may have been first."""
+    # SQLite refuses at once, without waiting, if another opener is making this switch.
+    with suppress(sqlite3.OperationalError):
+        db.execute("PRAGMA journal_mode = WAL")
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            for step in ladder[_version(db, path, ladder) :]:
+                step(db)
+        except (ValueError, LookupError, TypeError) as error:
+            raise sqlite3.DatabaseError(f"a row is damaged ({error})") from error
+        db.execute(f"PRAGMA user_version = {len(ladder)}")
 
 
 def set_aside(home: Home, path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Whole-file writes that never leave half a file, and our small versioned JSON records."""
+"""Whole-file writes that never leave half a file."""
 
 import json
 import os
@@ -10,7 +10,6 @@ from typing import Any
 
 from dsh_guard.engine.phrases import GuardError, phrase
 
-RECORD_VERSION = 1
 Identity = tuple[int, int, int]
 
 
@@ -52,16 +51,14 @@ def identity(path: Path, *, follow: bool = True) -> Identity | None:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    """A record that is missing or damaged reads as empty: each has a safe starting state."""
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty unless the file holds a JSON object."""
     try:
-        record = json.loads(path.read_bytes())
+        found = json.loads(path.read_bytes())
     except (OSError, ValueError):
         return {}
-    if not isinstance(record, dict) or record.pop("version", None) != RECORD_VERSION:
-        return {}
-    return record
+    return found if isinstance(found, dict) else {}
 
 
-def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    replace_file(path, json.dumps({"version": RECORD_VERSION, **record}, indent=1).encode())
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    replace_file(path, json.dumps(content, indent=1).encode())

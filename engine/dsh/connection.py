@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_guard import resources
-from dsh_guard.engine import files
+from dsh_guard.engine import files, records
 from dsh_guard.engine.dsh import patch
 from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.host import election
@@ -32,10 +32,6 @@ _PACKAGE = b'{"name": "dsh-guard-bridge", "version": "1.0.0", "private": true}\n
 
 def bridge_path(home: Home) -> Path:
     return home.guard / "bridge.mjs"
-
-
-def launch_path(home: Home) -> Path:
-    return home.guard / "launch.json"
 
 
 def launch_record() -> dict[str, Any]:
@@ -70,14 +66,14 @@ def connect(home: Home) -> None:
             return
         original = _without_row(home, found) if home.patch.exists() else None
         added, undo = patch.add_row(original or document.parse(home.patch, ""), url)
-        files.write_record(_undo_path(home), {"undo": undo, "created": original is None})
+        records.CONNECTION.write(home, {"undo": undo, "created": original is None})
         files.replace_file(home.patch, added.encode())
 
 
 def refresh(home: Home) -> None:
     """After an upgrade or a move, point a connected home at this installation."""
     with suppress(GuardError, OSError):  # `doctor` reports what is left out of date
-        if launch_path(home).exists() or is_connected(home):
+        if records.LAUNCH.path(home).exists() or is_connected(home):
             _install(home)
 
 
@@ -90,7 +86,7 @@ def disconnect(home: Home) -> bool:
                 files.replace_file(home.patch, original.encode())
             else:
                 home.patch.unlink()
-    for path in (*_installed(home), launch_path(home), _undo_path(home)):
+    for path in (*_installed(home), records.LAUNCH.path(home), records.CONNECTION.path(home)):
         path.unlink(missing_ok=True)
     return had_row
 
@@ -138,7 +134,7 @@ def original_plugins(home: Home) -> list[tuple[str, str]]:
 
 def _without_row(home: Home, found: Document) -> Document | None:
     """None if we made the file, and nothing else has been put in it."""
-    record = files.read_record(_undo_path(home))
+    record = records.CONNECTION.read(home)
     undo = record.get("undo")
     if record.get("created") and undo and found.text == undo[0]:
         return None
@@ -169,12 +165,8 @@ def _installed(home: Home) -> dict[Path, bytes]:
 
 def _install(home: Home) -> None:
     home.make_guard_folder()
-    if files.read_record(launch_path(home)) != launch_record():
-        files.write_record(launch_path(home), launch_record())
+    if records.LAUNCH.read(home) != launch_record():
+        records.LAUNCH.write(home, launch_record())
     for path in outdated_files(home):
         files.replace_file(path, _installed(home)[path])
     (home.guard / "stood-down").unlink(missing_ok=True)
-
-
-def _undo_path(home: Home) -> Path:
-    return home.guard / "connection.json"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, logs, patch
 from dsh_guard.engine.guards.ledger import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
@@ -36,6 +36,7 @@ def examine(home: Home) -> list[Finding]:
         _backups,
         _logs,
         _history,
+        _records,
         originals,
     )
     findings: list[Finding] = []
@@ -90,7 +91,7 @@ def _bridge(home: Home) -> Iterator[Finding]:
 def _interpreter(home: Home) -> Iterator[Finding]:
     if not connection.bridge_path(home).exists():
         return
-    launch = files.read_record(connection.launch_path(home))
+    launch = records.LAUNCH.read(home)
     python = str(launch.get("command", ["python"])[0])
     try:
         probe = [python, "-P", "-c", "import dsh_guard.engine.host.hosting"]
@@ -198,3 +199,9 @@ def _history(home: Home) -> Iterator[Finding]:
     except GuardError as error:
         fix = phrase("Guarding is not affected. The History page can set the file aside.")
         yield Finding("warning", error.phrase, fix)
+
+
+def _records(home: Home) -> Iterator[Finding]:
+    fix = phrase("It is left as it is, and nothing is saved to it. To start afresh, delete it.")
+    for what in records.from_newer_release(home):
+        yield Finding("warning", what, fix)

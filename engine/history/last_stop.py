@@ -2,12 +2,10 @@
 
 from typing import Any, TypedDict
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import TurnView
-
-_FILE = "last-stop.json"
 
 
 class LastStop(TypedDict):
@@ -31,9 +29,9 @@ def of(view: TurnView) -> LastStop | None:
 
 
 def read(home: Home) -> LastStop | None:
-    record: Any = files.read_record(home.guard / _FILE)
+    record: Any = records.LAST_STOP.read(home)
     return record if record.keys() >= LastStop.__required_keys__ else None
 
 
 def write(home: Home, stop: LastStop) -> None:
-    files.write_record(home.guard / _FILE, stop)
+    records.LAST_STOP.write(home, stop)

@@ -74,7 +74,7 @@ def path(home: Home) -> Path:
 
 
 def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connection]:
-    return database.opened(path(home), _SCHEMA, wait)
+    return database.opened(path(home), [database.statements(_SCHEMA)], wait)
 
 
 def add_turns(db: sqlite3.Connection, records: Iterable[Record], *, live: bool) -> None:

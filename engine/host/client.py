@@ -23,7 +23,7 @@ class Client:
     """Raises NoEngine, or GuardError for an engine that is there but cannot be used."""
 
     def __init__(self, home: Home, role: str, **hello: Any) -> None:
-        endpoint = files.read_record(wire.endpoint_path(home))
+        endpoint = files.read_json(wire.endpoint_path(home))
         self.pid: int = endpoint.get("pid", 0)
         self._buffer = bytearray()
         self._sending = threading.Lock()

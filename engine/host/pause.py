@@ -2,16 +2,14 @@
 
 import time
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase, phrase
-
-_FILE = "pause.json"
 
 
 def until(home: Home) -> float | None:
     """When the current pause ends, if there is one."""
-    end = files.read_record(home.guard / _FILE).get("until")
+    end = records.PAUSE.read(home).get("until")
     return end if isinstance(end, int | float) and end > time.time() else None
 
 
@@ -22,4 +20,4 @@ def words(end: float) -> Phrase:
 
 def start(home: Home, seconds: float) -> None:
     """Zero seconds ends a pause."""
-    files.write_record(home.guard / _FILE, {"until": time.time() + seconds if seconds else 0})
+    records.PAUSE.write(home, {"until": time.time() + seconds if seconds else 0})

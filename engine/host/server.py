@@ -66,8 +66,8 @@ class Engine:
             )
             try:
                 port = server.sockets[0].getsockname()[1]
-                files.write_record(
-                    endpoint, {"port": port, "token": self._token, "pid": os.getpid()}
+                files.write_json(
+                    endpoint, {"version": 1, "port": port, "token": self._token, "pid": os.getpid()}
                 )
                 self._links_changed()
                 on_listening()

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from dsh_guard.engine import files
+from dsh_guard.engine.formats import Format, Newer, newer_file
 from dsh_guard.engine.guards.judge import KEPT_STEPS, MAX_TOOLS_CHARS, Ending
 from dsh_guard.engine.guards.ledger import KEPT_REQUEST_CHARS, KEPT_TEXT_CHARS
 from dsh_guard.engine.guards.text import clean
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings.document import located
 
+FORMAT = Format()
 MAX_FILE_BYTES = 200_000_000
 MAX_CASES = 2000
 Label = Literal["continue", "finished"]
@@ -34,10 +36,12 @@ class Case:
         return hashlib.sha256(json.dumps(self.ending, sort_keys=True).encode()).hexdigest()[:20]
 
 
+_OBJECT = TypeAdapter(dict[str, object], config=ConfigDict(defer_build=True))
+
+
 class _Line(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    version: Literal[1] = 1
     request: str = ""
     tools: list[str] = []
     steps: int = Field(0, ge=0, le=10**9)
@@ -72,13 +76,7 @@ def read_lines(path: Path) -> list[Case]:
     for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         if not line.strip():
             continue
-        try:
-            found = _Line.model_validate_json(line)
-        except ValidationError as error:
-            first = error.errors()[0]
-            detail = ": ".join([*map(str, first["loc"]), first["msg"]])
-            problem = phrase("This is not a case ({detail}).", detail=detail)
-            raise GuardError(located(path, number, problem)) from error
+        found = _case(path, number, line)
         ending = ending_from(found.request, found.tools, found.text, found.steps)
         cases.append(Case(ending, found.label, found.origin, found.model_labelled))
         if len(cases) > MAX_CASES:
@@ -86,15 +84,25 @@ def read_lines(path: Path) -> list[Case]:
     return cases
 
 
+def _case(path: Path, number: int, line: bytes) -> _Line:
+    try:
+        stored = _OBJECT.validate_json(line)
+        return _Line.model_validate(FORMAT.content({"version": 1} | stored))
+    except Newer:
+        raise GuardError(newer_file(path)) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        detail = ": ".join([*map(str, first["loc"]), first["msg"]])
+    except ValueError as error:
+        detail = str(error)
+    raise GuardError(located(path, number, phrase("This is not a case ({detail}).", detail=detail)))
+
+
 def write_lines(path: Path, cases: list[Case]) -> None:
     lines = (
-        {
-            "version": 1,
-            **c.ending,
-            "label": c.label,
-            "origin": c.origin,
-            "modelLabelled": c.model_labelled,
-        }
+        FORMAT.stamped(
+            {**c.ending, "label": c.label, "origin": c.origin, "modelLabelled": c.model_labelled}
+        )
         for c in cases
     )
     text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)

@@ -13,13 +13,14 @@ from dsh_guard.engine.lab import cases
 from dsh_guard.engine.lab.cases import Case, Label
 
 KEPT_VERDICTS = 50_000
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS cases (
+_VERSION_1 = """
+CREATE TABLE cases (
     id TEXT PRIMARY KEY, ending TEXT NOT NULL, label TEXT, origin TEXT NOT NULL,
     model_labelled INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS verdicts (call TEXT PRIMARY KEY, verdict TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS drafts (key TEXT PRIMARY KEY, text TEXT NOT NULL)
+CREATE TABLE verdicts (call TEXT PRIMARY KEY, verdict TEXT NOT NULL);
+CREATE TABLE drafts (key TEXT PRIMARY KEY, text TEXT NOT NULL)
 """
+_LADDER = [database.statements(_VERSION_1)]
 
 
 def examples() -> list[Case]:
@@ -95,9 +96,9 @@ class LabStore:
     def _opened(self) -> AbstractContextManager[sqlite3.Connection]:
         if not self.path.exists():
             self._home.make_guard_folder()
-            with database.opened(self.path, _SCHEMA) as db:
+            with database.opened(self.path, _LADDER) as db:
                 self._add(db, examples())
-        return database.opened(self.path, _SCHEMA)
+        return database.opened(self.path, _LADDER)
 
     def _add(self, db: sqlite3.Connection, added: Iterable[Case]) -> int:
         def count() -> int:

@@ -1,10 +1,9 @@
 """The wordings that the two prompts have had, so that an earlier one can be restored."""
 
 import time
-from pathlib import Path
 from typing import TypedDict
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, OPTIONS, STEER_TEXT, Values
 
@@ -18,12 +17,12 @@ class Version(TypedDict):
 
 def versions(home: Home, key: str) -> list[Version]:
     """Newest first. The built-in wording is not among them."""
-    found: list[Version] = files.read_record(_record(home)).get(key, [])
+    found: list[Version] = records.PROMPTS.read(home).get(key, [])
     return found
 
 
 def note_versions(home: Home, values: Values) -> None:
-    stored = files.read_record(_record(home))
+    stored = records.PROMPTS.read(home)
     record = dict(stored)
     for key in (JUDGE_PROMPT, STEER_TEXT):
         text, known = values[key], stored.get(key, [])
@@ -31,8 +30,4 @@ def note_versions(home: Home, values: Values) -> None:
             others = [version for version in known if version["text"] != text]
             record[key] = [{"text": text, "since": time.time()}, *others][:KEPT_VERSIONS]
     if record != stored:
-        files.write_record(_record(home), record)
-
-
-def _record(home: Home) -> Path:
-    return home.guard / "prompts.json"
+        records.PROMPTS.write(home, record)

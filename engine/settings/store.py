@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from dsh_guard.engine import files
+from dsh_guard.engine import files, records
 from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
@@ -29,8 +29,6 @@ from dsh_guard.engine.settings.schema import (
 
 EDITOR_SAVE_SECONDS = 0.2
 """A file that is empty or missing for less than this is being saved, not reset."""
-
-LAST_GOOD = "last-good.json"
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class SettingsStore:
     def __init__(self, home: Home) -> None:
         self.home = home
         self._mutex = threading.RLock()
-        self._record_path = home.guard / LAST_GOOD
+        self._record_path = records.LAST_GOOD.path(home)
         self._record_seen: files.Identity | None = None
         self._last_good: dict[str, Values] = {}
 
@@ -198,7 +196,7 @@ class SettingsStore:
             with suppress(GuardError, AttributeError):
                 self._last_good = {
                     name: {k: OPTIONS[k].kind.parse(v) for k, v in kept.items() if k in OPTIONS}
-                    for name, kept in files.read_record(self._record_path).get("layers", {}).items()
+                    for name, kept in records.LAST_GOOD.read(self.home).get("layers", {}).items()
                 }
 
     def _remember(self, snapshot: Snapshot) -> None:
@@ -208,10 +206,11 @@ class SettingsStore:
         }
         # The bridge reads `watchOnly` when it has no engine to ask.
         record = {"layers": self._last_good, "watchOnly": watch_only}
-        stored = files.read_record(self._record_path)
+        stored = records.LAST_GOOD.read(self.home)
         if record != stored and (stored or self._last_good):
             with suppress(GuardError, OSError):  # in a read-only home, memory alone has to do
                 self.home.make_guard_folder()
-                prompts.note_versions(self.home, snapshot.base.values)
-                files.write_record(self._record_path, record)
+                with suppress(GuardError):
+                    prompts.note_versions(self.home, snapshot.base.values)
+                records.LAST_GOOD.write(self.home, record)
                 self._record_seen = files.identity(self._record_path)

@@ -9,7 +9,7 @@ import os
 import time
 from pathlib import Path
 
-from dsh_guard.engine import files
+from dsh_guard.engine import files, records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import document, splice
@@ -20,7 +20,7 @@ from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, Values
 
 def is_pending(home: Home) -> bool:
     taken = files.identity(home.imported, follow=False)
-    return taken is not None and list(taken) != files.read_record(_record(home)).get("handled")
+    return taken is not None and list(taken) != records.IMPORTED.read(home).get("handled")
 
 
 def recover(home: Home, last_good: Values) -> None:
@@ -42,7 +42,7 @@ def recover(home: Home, last_good: Values) -> None:
             home.settings.symlink_to(home.imported.readlink())
         elif ours.data:
             files.replace_file(home.settings, ours.encode())
-    files.write_record(_record(home), {"handled": taken})
+    records.IMPORTED.write(home, {"handled": taken})
 
 
 def back_up(home: Home, content: bytes) -> None:
@@ -102,7 +102,3 @@ def _with_values(written: Document, values: Values) -> Document:
     for key, value in values.items():
         written = splice.set_key(written, OPTIONS[key].section, OPTIONS[key].name, value)
     return written
-
-
-def _record(home: Home) -> Path:
-    return home.guard / "imported.json"

@@ -3,11 +3,9 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
-
-_FILE = "window.json"
 
 
 @dataclass
@@ -21,7 +19,7 @@ class Preferences:
 
     @classmethod
     def load(cls, home: Home) -> "Preferences":
-        stored, loaded = files.read_record(home.guard / _FILE), cls()
+        stored, loaded = records.WINDOW.read(home), cls()
         for name in (found.name for found in fields(cls)):
             if type(stored.get(name)) is type(getattr(loaded, name)):
                 setattr(loaded, name, stored[name])
@@ -29,4 +27,4 @@ class Preferences:
 
     def save(self, home: Home) -> None:
         with suppress(GuardError):
-            files.write_record(home.guard / _FILE, asdict(self))
+            records.WINDOW.write(home, asdict(self))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QObject, Signal
 
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.home import Home
@@ -36,6 +37,8 @@ class Workspace(QObject):
     def start(self) -> None:
         self.link.start()
         self.settings.start()
+        for newer in records.from_newer_release(self.home):
+            self.failed.emit(newer)
 
     def close(self) -> None:
         self.preferences.save(self.home)

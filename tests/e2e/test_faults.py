@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dsh_guard.engine import files, reports
+from dsh_guard.engine import files, records, reports
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import render
@@ -37,7 +37,7 @@ def dsh_process(rig):
 
 
 def point_launch_at(rig, **changes):
-    files.write_record(connection.launch_path(rig.home), connection.launch_record() | changes)
+    records.LAUNCH.write(rig.home, connection.launch_record() | changes)
 
 
 def test_a_killed_engine_forgets_no_step_call_token_or_steer(rig):
@@ -138,7 +138,7 @@ def test_after_an_uninstall_dsh_says_so_once_and_then_works(rig):
 @pytest.mark.only_on("0.2")
 def test_a_stale_port_file_is_passed_over(rig):
     endpoint = {"port": rig.model.server_port, "token": "stale", "pid": 0}
-    files.write_record(rig.home.guard / "engine.json", endpoint)
+    files.write_json(rig.home.guard / "engine.json", endpoint)
     rig.set(maxStepsPerTurn=2)
     assert rig.run(rig.task(WORK)).finish_reason == "blocked"
 

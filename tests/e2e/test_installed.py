@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from tests.e2e.rig import WORK
 
@@ -33,7 +34,7 @@ def test_an_install_outside_the_checkout_connects_and_guards_a_turn(rig):
     )
     installed("doctor")
 
-    package = Path(json.loads(connection.launch_path(rig.home).read_text())["needs"][1]).parents[1]
+    package = Path(records.LAUNCH.read(rig.home)["needs"][1]).parents[1]
     checkout = Path(__file__).parents[2]
     assert not package.is_relative_to(checkout)
     wanted = [

@@ -8,11 +8,11 @@ import pytest
 from dsh_guard.engine import database
 from dsh_guard.engine.phrases import GuardError
 
-SCHEMA = "CREATE TABLE IF NOT EXISTS notes (text)"
+LADDER = [database.statements("CREATE TABLE notes (text)")]
 
 
 def add_note(path, wait=30):
-    with database.opened(path, SCHEMA, wait) as db:
+    with database.opened(path, LADDER, wait) as db:
         db.execute("INSERT INTO notes VALUES ('x')")
 
 
@@ -22,7 +22,7 @@ def test_several_can_create_the_file_at_once(home):
         for number in range(25):
             path = home.guard / f"{number}.sqlite"
             list(pool.map(lambda path: (together.wait(), add_note(path)), [path] * 3))
-            with database.opened(path, SCHEMA) as db:
+            with database.opened(path, LADDER) as db:
                 assert db.execute("SELECT count(*) FROM notes").fetchone() == (3,)
                 assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
@@ -49,3 +49,16 @@ def test_a_damaged_file_is_reported_and_moved_only_on_request(home):
         kept.append(database.set_aside(home, path))
     assert [backup.read_text() for backup in kept] == ["first", "second"]
     add_note(path)
+
+
+def test_a_file_climbs_the_whole_ladder_or_stays_as_it_was(tmp_path):
+    add_note(path := tmp_path / "notes.sqlite")
+    second = database.statements("ALTER TABLE notes ADD COLUMN size; UPDATE notes SET size = 1")
+    failing = database.opened(path, [*LADDER, second, lambda db: int("x")])
+    with pytest.raises(GuardError, match="a row is damaged"), failing:
+        pass
+    add_note(path)
+
+    for _ in range(2):
+        with database.opened(path, [*LADDER, second]) as db:
+            assert db.execute("SELECT * FROM notes").fetchall() == [("x", 1)] * 2

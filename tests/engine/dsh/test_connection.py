@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
@@ -100,11 +100,11 @@ def test_refresh_points_a_connected_home_at_this_installation(home):
     assert not home.guard.exists()
     connection.connect(home)
     connection.bridge_path(home).write_text("// an older bridge")
-    files.write_record(connection.launch_path(home), {"command": ["/moved/python"]})
+    records.LAUNCH.write(home, {"command": ["/moved/python"]})
     (home.guard / "stood-down").touch()
     connection.refresh(home)
     assert connection.outdated_files(home) == []
-    assert files.read_record(connection.launch_path(home))["command"][0] == sys.executable
+    assert records.LAUNCH.read(home)["command"][0] == sys.executable
     assert not (home.guard / "stood-down").exists()
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from dsh_guard.engine import files
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.host import election
 from dsh_guard.engine.phrases import render
@@ -65,7 +65,7 @@ def test_each_fault_is_one_finding(home, any_python_works, name, text, finding):
 
 
 def test_an_interpreter_that_has_gone_is_named(home, tmp_path):
-    files.write_record(connection.launch_path(home), {"command": [str(tmp_path / "python")]})
+    records.LAUNCH.write(home, {"command": [str(tmp_path / "python")]})
     assert troubles(home) == [f"problem: {tmp_path / 'python'} cannot start the engine."]
 
 

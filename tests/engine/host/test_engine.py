@@ -48,7 +48,7 @@ STRANGERS = {
 def test_a_client_without_the_token_is_sent_nothing(home, bridge, monkeypatch, kind):
     assert stops_at_three_steps(bridge)
     monkeypatch.setattr(peer, "GREETING_SECONDS", 0.05 if kind == "silent" else PATIENCE * 2)
-    port = files.read_record(wire.endpoint_path(home))["port"]
+    port = files.read_json(wire.endpoint_path(home))["port"]
     with socket.create_connection(("127.0.0.1", port), PATIENCE) as own, suppress(ConnectionError):
         own.sendall(STRANGERS[kind])
         assert own.recv(1) == b""

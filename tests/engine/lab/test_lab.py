@@ -60,7 +60,7 @@ def test_a_file_typed_on_windows_needs_only_the_text(tmp_path):
         (b'{"text": "\xff"}', "Invalid JSON"),
         (b"{}", "text: Field required"),
         (b'{"text": "a", "label": "maybe"}', "label"),
-        (b'{"text": "a", "version": 2}', "version"),
+        (b'{"text": "a", "version": "one"}', "version"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, why):
