@@ -1,7 +1,9 @@
 """Sentences for people, kept as a template and values so that the window can translate them."""
 
 from collections.abc import Callable
-from typing import TypedDict
+
+# Before Python 3.12, pydantic can validate only this TypedDict.
+from typing_extensions import TypedDict
 
 
 class Phrase(TypedDict):
@@ -12,6 +14,11 @@ class Phrase(TypedDict):
 def phrase(template: str, **values: "str | int | Phrase") -> Phrase:
     """Mark `template` for translation. It must be a literal; outside text goes in `values`."""
     return {"template": template, "values": values}
+
+
+def filled(said: Phrase, **values: "str | int | Phrase") -> Phrase:
+    """A phrase that was declared before its values were known."""
+    return {"template": said["template"], "values": values}
 
 
 def render(said: Phrase, translate: Callable[[str], str] = str) -> str:

@@ -1,34 +1,31 @@
 """What `status` and `replay` print. The JSON shapes here are a promise to users' programs."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine.dsh import logs
-from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.budget import Limits
-from dsh_guard.engine.guards.ledger import Turn
-from dsh_guard.engine.guards.replay import first_stop, trace_of
-from dsh_guard.engine.history import last_stop
+from dsh_guard.engine import logs, pause
+from dsh_guard.engine.events.usage import BUCKETS, Usage
+from dsh_guard.engine.guards import replay as replaying
+from dsh_guard.engine.guards.replay import Outcome
+from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.history import last_stop, queries, store
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import pause
-from dsh_guard.engine.host.client import Client, NoEngine
-from dsh_guard.engine.phrases import render
-from dsh_guard.engine.settings.schema import TurnBudget
-from dsh_guard.engine.views import MeterView
+from dsh_guard.engine.limits import LIMITS, METERED, PER_TURN, Limit
+from dsh_guard.engine.phrases import GuardError, filled, render
+from dsh_guard.engine.protocol.client import Client, NoEngine
+from dsh_guard.engine.protocol.commands import Status
+from dsh_guard.engine.settings.store import Snapshot
+from dsh_guard.engine.views.shapes import MeterView
 
 Report = dict[str, Any]
-_SETTING_OF_LIMIT = {
-    "steps": "maxStepsPerTurn",
-    "calls": "maxToolCallsPerTurn",
-    "tokens": "maxProviderTokensPerTurn",
-    "session_tokens": "maxProviderTokensPerSession",
-}
 
 
 def status(home: Home) -> Report:
     try:
         with Client(home, "command") as client:
-            engine, found = {"pid": client.pid}, client.request("status")
+            engine, found = {"pid": client.pid}, client.request(Status())
     except NoEngine:
         engine, found = None, {"turns": [], "last_stop": None}
     stop = found["last_stop"] or last_stop.read(home)
@@ -47,12 +44,9 @@ def status_lines(report: Report) -> list[str]:
         lines.append(render(pause.words(until)))
     for turn in report["turns"]:
         figures = [
-            f"{turn[name]:,}" + (f" of {limit:,}" if limit else "") + f" {noun}"
-            for name, noun, limit in (
-                ("steps", "steps", turn["limits"]["maxStepsPerTurn"]),
-                ("toolCalls", "tool calls", turn["limits"]["maxToolCallsPerTurn"]),
-                ("tokens", "tokens", turn["limits"]["maxProviderTokensPerTurn"]),
-            )
+            _figure(turn, limit)
+            for limit in METERED
+            if limit.key in turn["used"] and (limit in PER_TURN or turn["limits"][limit.key])
         ]
         state = " (held)" if turn["held"] else "" if turn["enforced"] else " (not enforced)"
         name = turn["title"] or turn["session"]
@@ -65,18 +59,42 @@ def status_lines(report: Report) -> list[str]:
     return lines
 
 
-def replay(path: Path, budget: TurnBudget) -> Report:
-    log = logs.read(path)
-    turns = [_logged_turn(turn, budget) for turn in log.turns]
-    return {"session": log.ledger.id, "format": log.ledger.format, "turns": turns}
+def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> Report:
+    """With no `profile` named, it is the one that History knows the session from."""
+
+    def raise_if_ours(bad: logs.BadLog) -> None:
+        if bad.path == path:
+            raise bad
+
+    (family,) = logs.fold([path], logs.around(path), raise_if_ours)
+    session, turns = family.pasts[path]
+    if profile is None and store.path(home).exists():
+        with suppress(GuardError), store.opened(home) as db:
+            profile = queries.profile_of(db, session.id)
+    settings = snapshot.resolved(profile or "").settings
+    outcomes = replaying.outcomes(list(family.logs.values()), settings)
+    cache_reads = settings.budget.count_cache_reads
+    return {
+        "session": session.id,
+        "format": session.header.format,
+        "profile": profile or None,
+        "turns": [
+            _logged_turn(turn, outcomes[session.id, turn.number], cache_reads) for turn in turns
+        ],
+    }
 
 
 def replay_lines(report: Report) -> list[str]:
     lines = []
     for turn in report["turns"]:
         tokens = f"{turn['tokens']:,}" + (" or more" if turn["stepsWithoutUsage"] else "")
+        if turn["stepsWithoutUsage"] and not turn["tokens"]:
+            tokens = "unknown"
+        if turn["subagentTokens"]:
+            tokens += f" (and {turn['subagentTokens']:,} by subagents)"
+        denied = f" ({turn['deniedToolCalls']} denied)" if turn["deniedToolCalls"] else ""
         lines.append(
-            f"Turn {turn['turn']}: steps {turn['steps']}, tool calls {turn['toolCalls']}, "
+            f"Turn {turn['turn']}: steps {turn['steps']}, tool calls {turn['toolCalls']}{denied}, "
             f"tokens {tokens}, {turn['end'] or 'not ended'}"
         )
         if stop := turn["wouldStop"]:
@@ -107,34 +125,51 @@ def _open_turn(meter: MeterView) -> Report:
         "deniedToolCalls": meter["denied"],
         "tokens": meter["used"]["tokens"],
         "steers": meter["steers"],
-        "limits": {_SETTING_OF_LIMIT[name]: limit for name, limit in meter["limits"].items()},
+        "stepsWithoutUsage": meter["unreported"],
+        "used": _by_key(meter["used"]),
+        "limits": _by_key(meter["limits"]),
         "held": meter["hold"] is not None,
         "enforced": meter["enforced"],
     }
 
 
-def _logged_turn(turn: Turn, budget: TurnBudget) -> Report:
-    cache_reads = budget.count_cache_reads
-    before = turn.session_tokens_before.counted(cache_reads)
-    stop = first_stop(trace_of(turn), Limits.of(budget), cache_reads, before)
-    steps = range(1, len(turn.steps) + 1 - (stop.steps_past if stop else 0))
+def _by_key(by_name: Mapping[str, int | None]) -> Report:
+    return {LIMITS[name].key: value for name, value in by_name.items() if name in LIMITS}
+
+
+def _figure(turn: Report, limit: Limit) -> str:
+    used, cap = turn["used"][limit.key], turn["limits"][limit.key]
+    words = (
+        filled(limit.spent, used=used, limit=cap)
+        if cap
+        else filled(limit.amount, amount=f"{used:,}")
+    )
+    unknown = turn["stepsWithoutUsage"] if limit.in_tokens else 0
+    return render(words) + (f" (unknown for {unknown} of the steps)" if unknown else "")
+
+
+def _logged_turn(turn: Turn, outcome: Outcome, cache_reads: bool) -> Report:
+    breach = outcome.breach
     return {
         "turn": turn.number,
         "steps": len(turn.steps),
-        "toolCalls": turn.calls,
-        "tokens": turn.tokens.counted(cache_reads),
-        "cacheReadTokens": turn.tokens.cached,
+        "toolCalls": turn.logged_calls,
+        "deniedToolCalls": turn.spend().denied,
+        "tokens": turn.usage.counted(cache_reads),
+        "usage": dict(zip(BUCKETS, turn.usage, strict=True)),
+        "cacheReadTokens": turn.usage.cache_read,
+        "subagentTokens": (turn.notes.delegated or Usage()).counted(cache_reads),
         "compactionTokens": turn.compaction_tokens,
         "stepsWithoutUsage": turn.unreported_steps,
         "steers": len(turn.steers),
         "end": turn.end,
-        "wouldStop": stop
+        "wouldStop": breach
         and {
-            "limit": _SETTING_OF_LIMIT[stop.breach.name],
-            "step": stop.step,
-            "reason": render(stop.breach.words()),
-            "tokensPast": stop.tokens_past,
+            "limit": breach.limit.key,
+            "step": outcome.step,
+            "reason": render(breach.words()),
+            "tokensPast": outcome.tokens_past,
         },
-        "wouldRemind": [step for step in steps if reminders.due(turn.number, step, budget)],
+        "wouldRemind": outcome.reminded,
         "brokenReminders": [{"step": step, "problem": why} for step, why in turn.broken_reminders],
     }

@@ -12,8 +12,8 @@ from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import election
 from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.protocol import election
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.shell.window import MainWindow, new_window
 from dsh_guard.gui.widgets import theme
@@ -85,10 +85,11 @@ def _paint(window: MainWindow) -> None:
 
 
 def _raise_first_window(home: Home) -> None:
-    from dsh_guard.engine.host.client import Client, NoEngine
+    from dsh_guard.engine.protocol.client import Client, NoEngine
+    from dsh_guard.engine.protocol.commands import Raise
 
     with suppress(NoEngine), Client(home, "command") as client:
-        client.request("raise")
+        client.request(Raise())
     print("dsh-guard is already open.")
 
 

@@ -75,6 +75,9 @@ def parser() -> argparse.ArgumentParser:
     status = add(commands, "status", _status, "show the engine, open turns and the last stop")
     replay = add(commands, "replay", _replay, "count a dsh log's turns against today's settings")
     replay.add_argument("log", metavar="LOG", type=Path, help="a session log, plain or zstd")
+    replay.add_argument(
+        "--profile", metavar="NAME", help="use this profile's settings, not the session's own"
+    )
     for command in (status, replay):
         command.add_argument("--json", action="store_true", help="print JSON")
     add(commands, "doctor", _doctor, "check the set-up, and say how to fix each finding")
@@ -122,7 +125,7 @@ def _disconnect(home: Home, arguments: argparse.Namespace) -> int:
 
 
 def _serve(home: Home, arguments: argparse.Namespace) -> int:
-    from dsh_guard.engine.host import election
+    from dsh_guard.engine.protocol import election
 
     # The short wait outlasts `status` or `doctor` trying the lock.
     lock = election.claim(home, wait=0.1)
@@ -144,15 +147,9 @@ def _get(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, option_for, within
     from dsh_guard.engine.settings.store import SettingsStore
 
-    key, profile = arguments.key, arguments.profile
+    key, profile = arguments.key, _profile(home, arguments)
     if key is not None and key not in SECTIONS:
         option_for(key)
-    if profile is not None and profile not in [folder.name for folder in home.profile_folders()]:
-        raise GuardError(
-            phrase(
-                "There is no profile {name} in {folder}.", name=profile, folder=str(home.profiles)
-            )
-        )
     snapshot = SettingsStore(home).load()
     values = snapshot.resolved(profile or "").values
     sections = {
@@ -197,7 +194,7 @@ def _replay(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.settings.store import SettingsStore
 
     snapshot = SettingsStore(home).load()
-    report = reports.replay(arguments.log, snapshot.settings.budget)
+    report = reports.replay(home, arguments.log, snapshot, _profile(home, arguments))
     _print_json(report) if arguments.json else _print_lines(reports.replay_lines(report))
     _warn(snapshot)
     return 0
@@ -214,6 +211,15 @@ def _doctor(home: Home, arguments: argparse.Namespace) -> int:
     if problems := [render(finding.what) for finding in findings if finding.level == "problem"]:
         print(f"dsh-guard: {problems[0]}", file=sys.stderr)
     return 1 if problems else 0
+
+
+def _profile(home: Home, arguments: argparse.Namespace) -> str | None:
+    name: str | None = arguments.profile
+    if name is not None and name not in [folder.name for folder in home.profile_folders()]:
+        raise GuardError(
+            phrase("There is no profile {name} in {folder}.", name=name, folder=str(home.profiles))
+        )
+    return name
 
 
 def _warn(snapshot: "Snapshot") -> None:

@@ -6,7 +6,7 @@ import time
 from watchdog.events import FileSystemEventHandler
 from watchdog.observers import Observer
 
-from dsh_guard.engine.host.client import Client, NoEngine
+from dsh_guard.engine.protocol.client import Client, NoEngine
 
 PATIENCE = 40
 
@@ -59,7 +59,7 @@ class Onlooker:
         with self.client:
             while True:
                 try:
-                    message = self.client.receive()
+                    message = self.client.read()
                 except Exception:
                     return
                 with self._arrived:

@@ -7,25 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_guard import resources
 from dsh_guard.engine import files, records
-from dsh_guard.engine.dsh import patch
+from dsh_guard.engine.dsh import bundle, patch
 from dsh_guard.engine.home import PATCH_NAME, Home
-from dsh_guard.engine.host import election
-from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.protocol import election
+from dsh_guard.engine.protocol.client import Client, NoEngine
+from dsh_guard.engine.protocol.commands import Leave
 from dsh_guard.engine.settings import document
 from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.layers import REMINDER_PLUGIN, patch_rows
 from dsh_guard.engine.settings.lock import locked
-from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS, TOKENS, Values
 
 ORIGINAL_PLUGINS = ("dsh-turn-budget", REMINDER_PLUGIN, "dsh-loop-continue")
-PRESETS: dict[str, Values] = {
-    "baseline": {STEPS: 24, CALLS: 40, TOKENS: None, ON_LIMIT: "block"},
-    "roomy": {STEPS: 100, CALLS: 200, TOKENS: 5_000_000, ON_LIMIT: "block"},
-    "watch": {ON_LIMIT: "watch"},
-}
 # Without a package.json beside the bridge, dsh 0.1.5 picks up a stray one higher up.
 _PACKAGE = b'{"name": "dsh-guard-bridge", "version": "1.0.0", "private": true}\n'
 
@@ -38,7 +32,7 @@ def launch_record() -> dict[str, Any]:
     """How the bridge starts an engine, and the paths whose absence means that the app is gone."""
     return {
         "command": [sys.executable, "-P", "-m", "dsh_guard.gui", "serve", "--exit-when-idle"],
-        "needs": [sys.executable, str(resources.FOLDER / "bridge.mjs")],
+        "needs": [sys.executable, str(bundle.ENTRY)],
     }
 
 
@@ -96,7 +90,7 @@ def purge(home: Home) -> None:
     if not home.guard.exists():
         return
     with suppress(NoEngine), Client(home, "command") as client:
-        if not client.request("leave"):
+        if not client.request(Leave()):
             raise GuardError(phrase("Close the dsh-guard window, then purge again."))
     lock = election.claim(home, wait=5)
     if lock is None:
@@ -159,8 +153,7 @@ def _rows(path: Path) -> list[dict[Any, Any]]:
 
 
 def _installed(home: Home) -> dict[Path, bytes]:
-    bridge = (resources.FOLDER / "bridge.mjs").read_bytes()
-    return {home.guard / "package.json": _PACKAGE, bridge_path(home): bridge}
+    return {home.guard / "package.json": _PACKAGE, bridge_path(home): bundle.bridge().encode()}
 
 
 def _install(home: Home) -> None:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from dsh_guard.engine import records
-from dsh_guard.engine.dsh import connection, logs, patch
-from dsh_guard.engine.guards.ledger import NEWEST_LOG_FORMAT
+from dsh_guard.engine import logs, pause, records, standing
+from dsh_guard.engine.dsh import connection, patch
+from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import PATCH_NAME, Home
-from dsh_guard.engine.host import election, pause
-from dsh_guard.engine.host.client import Client, NoEngine
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
+from dsh_guard.engine.protocol import election
+from dsh_guard.engine.protocol.client import Client, NoEngine
+from dsh_guard.engine.protocol.commands import Status
 from dsh_guard.engine.settings import document, lock
 from dsh_guard.engine.settings.store import SettingsStore
 
@@ -115,6 +116,10 @@ def _engine(home: Home) -> Iterator[Finding]:
     try:
         with Client(home, "command") as client:
             yield Finding("ok", phrase("The engine is running (pid {pid}).", pid=client.pid))
+            state = client.request(Status()).get("state")
+            if advice := standing.restart_advice(client.pid, state):
+                what = phrase("A part from before the last upgrade still runs, and guards.")
+                yield Finding("warning", what, advice)
     except NoEngine:
         if home.guard.exists() and election.is_taken(home):
             yield Finding(
@@ -134,10 +139,10 @@ def _settings(home: Home) -> Iterator[Finding]:
             yield Finding("problem", problem["message"], fix)
         else:
             yield Finding("warning", problem["message"])
-    if snapshot.settings.budget.on_limit == "watch":
+    if watching := standing.watching(snapshot):
         yield Finding(
             "warning",
-            phrase("Watching only: no limit is enforced."),
+            watching,
             phrase("To enforce them, set turn-budget.onLimit to block or ask."),
         )
     if until := pause.until(home):
@@ -178,7 +183,7 @@ def _backups(home: Home) -> Iterator[Finding]:
 
 
 def _logs(home: Home) -> Iterator[Finding]:
-    newest = max(logs.find(home).values(), default=0)
+    newest = max(logs.find(home.sessions).values(), default=0)
     if newest > NEWEST_LOG_FORMAT:
         yield Finding(
             "warning",

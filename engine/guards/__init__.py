@@ -1,1 +1,1 @@
-"""The rules. Pure: no IO, clock or thread."""
+"""The rules, and all state of a guarded session. No IO, clock, timer or socket: see `family`."""

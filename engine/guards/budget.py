@@ -1,106 +1,83 @@
-"""The hard limits: whether the next step or tool call fits what a turn has already spent."""
+"""Whether a spend is within the declared limits. Live turns, `replay` and What if all ask here."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from types import MappingProxyType
+from typing import NamedTuple
 
-from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.events.reading import DENIAL_OPENING
+from dsh_guard.engine.guards.turn import Breach
+from dsh_guard.engine.limits import LIMITS, Limit, Point, Scope, Spend
 from dsh_guard.engine.settings.schema import TurnBudget
 
-LimitName = Literal["steps", "calls", "tokens", "session_tokens", "seconds"]
 LAST_STEP_NOTICE = (
     "[turn-budget] This is the last step of this turn, and tool calls in it will be denied. "
     "Answer now: say what is done, what is left, and how to pick it up."
 )
+_WIDEST_FIRST = sorted(LIMITS.values(), key=lambda limit: -limit.scope)
+_CHECKED = {point: [limit for limit in _WIDEST_FIRST if point in limit.checked] for point in Point}
+_ONE_PER_STEP = [limit for limit in _WIDEST_FIRST if limit.one_per_step]
 
 
-class Spend(NamedTuple):
-    """`denied_steps` counts the steps that had a call denied since a call last ran."""
+class Budget(NamedTuple):
+    """The limits of one turn: the settings, and what Allow more has added to them."""
 
-    steps: int
-    calls: int
-    tokens: int
-    session_tokens: int = 0
-    denied_steps: int = 0
+    settings: TurnBudget
+    allowance: Mapping[str, int] = MappingProxyType({})
 
+    def cap(self, limit: Limit) -> int | None:
+        setting = self.settings.caps[limit.name]
+        return setting and setting + self.allowance.get(limit.name, 0)
 
-class Limits(NamedTuple):
-    steps: int | None
-    calls: int | None
-    tokens: int | None
-    session_tokens: int | None = None
-    wrap_up: bool = False
+    def before_step(self, spend: Spend, denied_steps: int) -> Breach | None:
+        """After a denial the model gets one step to answer, but not another."""
+        breach = self._reached(_CHECKED[Point.STEP], spend)
+        return breach or (self._reached(_CHECKED[Point.CALL], spend) if denied_steps > 1 else None)
 
-    @classmethod
-    def of(cls, budget: TurnBudget, allowance: Mapping[str, int] | None = None) -> "Limits":
-        def raised(name: str, limit: int | None) -> int | None:
-            return limit + allowance.get(name, 0) if limit and allowance else limit
+    def before_retry(self, spend: Spend) -> Breach | None:
+        return self._reached(_CHECKED[Point.RETRY], spend)
 
-        return cls(
-            raised("steps", budget.max_steps_per_turn),
-            raised("calls", budget.max_tool_calls_per_turn),
-            raised("tokens", budget.max_provider_tokens_per_turn),
-            raised("session_tokens", budget.max_provider_tokens_per_session),
-            budget.wrap_up,
-        )
+    def before_call(self, spend: Spend) -> Breach | None:
+        """`spend` includes the open step, and leaves out this call."""
+        in_last_step = self._reached(_ONE_PER_STEP, spend) if self.settings.wrap_up else None
+        return in_last_step or self._reached(_CHECKED[Point.CALL], spend)
 
+    def during_response(self, spend: Spend) -> Breach | None:
+        return self._reached(_CHECKED[Point.RESPONSE], spend)
 
-class Breach(NamedTuple):
-    name: LimitName
-    used: int
-    limit: int
+    def response_seconds(self) -> int | None:
+        """How long a response may run."""
+        return min(filter(None, map(self.cap, _CHECKED[Point.RESPONSE])), default=None)
 
-    def words(self) -> Phrase:
-        used, limit = self.used, self.limit
-        match self.name:
-            case "steps":
-                return phrase("{used:,} of {limit:,} steps", used=used, limit=limit)
-            case "calls":
-                return phrase("{used:,} of {limit:,} tool calls", used=used, limit=limit)
-            case "tokens":
-                return phrase("{used:,} of {limit:,} tokens", used=used, limit=limit)
-            case "session_tokens":
-                return phrase("{used:,} of {limit:,} session tokens", used=used, limit=limit)
-            case "seconds":
-                return phrase("one response ran past {limit:,} s", limit=limit)
+    def before_step_and_call(self, spend: Spend, denied_steps: int) -> Breach | None:
+        """Whether another step, or a tool call in it, would be refused."""
+        return self.before_step(spend, denied_steps) or self.before_call(_a_step_on(spend))
 
-    def denial(self) -> str:
-        """What the model reads in place of a denied call's result."""
-        key = "maxToolCallsPerTurn" if self.name == "calls" else "maxStepsPerTurn"
-        return (
-            f"[turn-budget] Not run: this turn has reached its limit ({key}: {self.limit}). "
-            "Call no more tools. Answer now with what is done and what is left."
-        )
+    def next_step_is_last(self, spend: Spend, denied_steps: int) -> bool:
+        out_of_calls = denied_steps > 0 and self._reached(_CHECKED[Point.CALL], spend)
+        return bool(out_of_calls or self._reached(_ONE_PER_STEP, _a_step_on(spend)))
+
+    def any_reached(self, spend: Spend) -> bool:
+        """No check refuses a spend for which this is false."""
+        return self._reached(_WIDEST_FIRST, spend) is not None
+
+    def offer(self, limit: Limit) -> int:
+        """What one Allow more grants: half of a per-turn limit, or a tenth of a wider one."""
+        return -(-(self.settings.caps[limit.name] or 0) // (2 if limit.scope is Scope.TURN else 10))
+
+    def _reached(self, limits: list[Limit], spend: Spend) -> Breach | None:
+        for limit in limits:
+            if (cap := self.cap(limit)) and (used := limit.measure(spend, self.settings)) >= cap:
+                return Breach(limit, used, cap)
+        return None
 
 
-def before_step(spend: Spend, limits: Limits) -> Breach | None:
-    if limits.session_tokens is not None and spend.session_tokens >= limits.session_tokens:
-        return Breach("session_tokens", spend.session_tokens, limits.session_tokens)
-    if limits.steps is not None and spend.steps >= limits.steps:
-        return Breach("steps", spend.steps, limits.steps)
-    if limits.tokens is not None and spend.tokens >= limits.tokens:
-        return Breach("tokens", spend.tokens, limits.tokens)
-    # One step may follow a denial, so that the model can answer. It called a tool instead.
-    return _out_of_calls(spend, limits) if spend.denied_steps > 1 else None
+def denial(breach: Breach) -> str:
+    """What the model reads in place of a denied call's result."""
+    return (
+        f"{DENIAL_OPENING} this turn has reached its limit ({breach.limit.key}: {breach.cap}). "
+        "Call no more tools. Answer now with what is done and what is left."
+    )
 
 
-def before_call(spend: Spend, limits: Limits) -> Breach | None:
-    """`spend.steps` includes the open step; `spend.calls` leaves out this call."""
-    if limits.wrap_up and limits.steps is not None and spend.steps >= limits.steps:
-        return Breach("steps", spend.steps, limits.steps)
-    return _out_of_calls(spend, limits)
-
-
-def before_next_call(spend: Spend, limits: Limits) -> Breach | None:
-    """Whether another step, or a tool call in it, would be refused."""
-    return before_step(spend, limits) or before_call(spend._replace(steps=spend.steps + 1), limits)
-
-
-def next_step_is_last(spend: Spend, limits: Limits) -> bool:
-    after_denial = spend.denied_steps > 0 and _out_of_calls(spend, limits) is not None
-    return after_denial or spend.steps + 1 == limits.steps
-
-
-def _out_of_calls(spend: Spend, limits: Limits) -> Breach | None:
-    if limits.calls is not None and spend.calls >= limits.calls:
-        return Breach("calls", spend.calls, limits.calls)
-    return None
+def _a_step_on(spend: Spend) -> Spend:
+    return spend._replace(steps=spend.steps + 1)

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from typing import Any, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
-from dsh_guard.engine.guards.ledger import Turn
-from dsh_guard.engine.guards.text import clean, clip
-from dsh_guard.engine.guards.usage import Tokens, revised
+from dsh_guard.engine.events.text import clean, clip
+from dsh_guard.engine.events.usage import Usage, report_of
+from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
 
@@ -45,7 +45,17 @@ class Verdict(TypedDict):
     cause: Phrase | None
     answer: str
     tokens: int | None
+    usage: NotRequired[Usage]
     seconds: float
+
+
+class Reply(NamedTuple):
+    """What the bridge gathered from the judge's stream, as it came."""
+
+    text: object = None
+    finish: object = None
+    error: object = None
+    usage: object = None
 
 
 def ending_of(turn: Turn) -> Ending:
@@ -96,27 +106,28 @@ def no_verdict(cause: Phrase, seconds: float) -> Verdict:
     }
 
 
-def verdict_of(reply: dict[str, Any], seconds: float) -> Verdict:
-    """`reply` is what the bridge gathered from the stream: text, finish, error and usage."""
-    answer = clean(reply.get("text"), 4000)
+def verdict_of(reply: Reply, seconds: float) -> Verdict:
+    answer = clean(reply.text, 4000)
     word = re.sub(r"(?is)\A.*</think>", "", answer).lower()
     word = word.lstrip(_WRAPPING).rstrip(_WRAPPING + _FINAL_PUNCTUATION)
-    error = reply.get("error") or (reply.get("finish") in ("error", "aborted") and reply["finish"])
+    error = reply.error or (reply.finish in ("error", "aborted") and reply.finish)
     cause = None
     if error:
         cause = phrase("The judge call failed: {error}", error=clean(error, 500))
-    elif reply.get("finish") == "max-tokens":
+    elif reply.finish == "max-tokens":
         cause = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
     elif not word:
         cause = phrase("The answer was empty.")
     elif word not in ("true", "false"):
         cause = phrase("The answer was neither true nor false.")
-    usage: Tokens | None = revised(None, reply.get("usage"))
-    return {
+    verdict: Verdict = {
         "value": None if cause else word == "true",
         "failed": bool(error),
         "cause": cause,
         "answer": answer,
-        "tokens": usage.counted() if usage else None,
+        "tokens": None,
         "seconds": seconds,
     }
+    if report := report_of(reply.usage):
+        verdict["tokens"], verdict["usage"] = report.usage.counted(), report.usage
+    return verdict

@@ -20,6 +20,10 @@ def due(turn: int, step: int, budget: TurnBudget) -> str | None:
     return None
 
 
+def is_reminder(text: str) -> bool:
+    return _PATTERN.fullmatch(text) is not None
+
+
 def plugin_source(plugin: str, log_format: int) -> dict[str, Any]:
     """How a plugin signs a message. The wrong shape fails the turn, or a later migration."""
     return {"kind": f"plugin:{plugin}"} if log_format >= 4 else {"kind": "plugin", "plugin": plugin}

@@ -3,19 +3,22 @@
 import json
 import math
 import sqlite3
-from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import starmap
 from typing import NamedTuple, TypedDict
 
-from dsh_guard.engine.guards.budget import Limits, Spend, before_call, before_step
-from dsh_guard.engine.guards.replay import first_stop
+from dsh_guard.engine.guards import shortcut
+from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.limits import PER_TURN, Spend, own_tokens
+from dsh_guard.engine.settings.schema import Settings, Values
 
 FEWEST_FOR_SUGGESTION = 20
 PERCENTILE = 99
 HEADROOM_PERCENT = 25
 BINS = 40
-MEASURES = ("steps", "calls", "tokens")
+Profiles = Mapping[str, Values]
+"""The settings of each profile that has its own, and under "" those of the rest."""
 
 
 class Spread(TypedDict):
@@ -27,6 +30,8 @@ class Spread(TypedDict):
 
 
 class Overview(TypedDict):
+    """`spreads` and `suggestion` are by the name of each per-turn limit."""
+
     turns: int
     completed: int
     spreads: dict[str, Spread]
@@ -42,58 +47,41 @@ class WhatIf(TypedDict):
 
 
 class _Past(NamedTuple):
-    steps: int
-    calls: int
-    fresh: int
-    cached: int
-    completed: bool
-    before: list[int]
-    trace: "array[float]"
-
-    def tokens(self, cache_reads: bool) -> int:
-        return self.fresh + self.cached * cache_reads
+    row: int
+    profile: str
+    end: str
+    peak: Spend
 
 
 class Analysis:
-    """Holds every stored turn's trace in memory, and reads only the new ones on `update`."""
+    """Holds each turn's peak in memory, and reads its trace only if that reaches a limit."""
 
     def __init__(self) -> None:
-        self._turns: dict[tuple[object, ...], _Past] = {}
+        self._turns: list[_Past] = []
 
     def update(self, db: sqlite3.Connection) -> None:
-        known, self._turns = self._turns, {}
-        # A turn that replaces another can get its id, so every figure is part of the key.
-        rows = db.execute("SELECT id, steps, fresh, cached, end, calls, started FROM turns")
-        for key in rows.fetchall():
-            row, steps, fresh, cached, end = key[:5]
-            past = known.get(key)
-            if past is None:
-                stored = db.execute("SELECT trace FROM details WHERE id = ?", (row,)).fetchone()
-                if stored is None:  # replaced since the first query
-                    continue
-                before, trace = json.loads(stored[0])
-                flat = array("d", [figure for step in trace for figure in step])
-                calls = int(sum(flat[::3]))
-                past = _Past(
-                    steps, calls, int(fresh), int(cached), end == "completed", before, flat
-                )
-            self._turns[key] = past
+        rows = db.execute("SELECT id, profile, end, peak FROM turns JOIN peaks USING (id)")
+        self._turns = [
+            _Past(row, profile, end, Spend(*json.loads(peak))) for row, profile, end, peak in rows
+        ]
 
-    def overview(self, cache_reads: bool) -> Overview:
-        def figures(turns: Sequence[_Past]) -> dict[str, list[int]]:
+    def overview(self, profiles: Profiles) -> Overview:
+        budgets = self._budgets(profiles)
+
+        def figures(turns: list[_Past]) -> dict[str, list[int]]:
             return {
-                "steps": sorted(turn.steps for turn in turns),
-                "calls": sorted(turn.calls for turn in turns),
-                "tokens": sorted(turn.tokens(cache_reads) for turn in turns),
+                limit.name: sorted(
+                    limit.measure(t.peak, budgets[t.profile].settings) for t in turns
+                )
+                for limit in PER_TURN
             }
 
-        turns = list(self._turns.values())
-        completed = [turn for turn in turns if turn.completed]
+        completed = [turn for turn in self._turns if turn.end == "completed"]
         enough = len(completed) >= FEWEST_FOR_SUGGESTION
         return {
-            "turns": len(turns),
+            "turns": len(self._turns),
             "completed": len(completed),
-            "spreads": {name: _spread(found) for name, found in figures(turns).items()},
+            "spreads": {name: _spread(found) for name, found in figures(self._turns).items()},
             "suggestion": {
                 name: _suggest(found) for name, found in figures(completed).items() if found[-1]
             }
@@ -101,28 +89,34 @@ class Analysis:
             else None,
         }
 
-    def what_if(self, limits: Limits, cache_reads: bool) -> WhatIf:
+    def what_if(self, db: sqlite3.Connection, profiles: Profiles) -> WhatIf:
+        budgets = self._budgets(profiles)
         stopped = stopped_completed = tokens_past = total = 0
-        for turn in self._turns.values():
-            tokens = turn.tokens(cache_reads)
-            before = turn.before[0] + turn.before[1] * cache_reads
-            total += tokens
-            # Spending only grows, so a turn that the guards pass at its peak needs no walk.
-            peak = Spend(turn.steps, turn.calls, tokens, before + tokens)
-            if not (before_step(peak, limits) or before_call(peak, limits)):
+        for row, profile, end, peak in self._turns:
+            budget = budgets[profile]
+            total += own_tokens(peak, budget.settings)
+            if not budget.any_reached(peak):
                 continue
-            figures = map(int, turn.trace)
-            trace = list(zip(figures, figures, figures, strict=True))
-            if stop := first_stop(trace, limits, cache_reads, before):
-                stopped += 1
-                stopped_completed += turn.completed
-                tokens_past += stop.tokens_past
+            # There is no trace if the turn has been replaced or pruned since `update`.
+            for (stored,) in db.execute("SELECT trace FROM details WHERE id = ?", (row,)):
+                trace = list(starmap(Spend, json.loads(stored)))
+                outcome = shortcut.outcome(trace, end == "blocked", budget)
+                if outcome.breach:
+                    stopped += 1
+                    stopped_completed += end == "completed"
+                    tokens_past += outcome.tokens_past
         return {
             "turns": len(self._turns),
             "stopped": stopped,
             "stopped_completed": stopped_completed,
             "tokens_past": tokens_past,
             "tokens": total,
+        }
+
+    def _budgets(self, profiles: Profiles) -> dict[str, Budget]:
+        return {
+            name: Budget(Settings.of(profiles.get(name, profiles[""])).budget)
+            for name in {turn.profile for turn in self._turns}
         }
 
 

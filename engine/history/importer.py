@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from dsh_guard.engine import files
-from dsh_guard.engine.dsh import logs
+from dsh_guard.engine import files, logs
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.views import turn_view
 
 LOGS_PER_WRITE = 20
 
@@ -18,31 +15,36 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
     It is tried again each time: an upgrade or a permission can mend it without changing it.
     """
     home.make_guard_folder()
-    found = {str(path): (path, str(files.identity(path))) for path in logs.find(home)}
-    with store.opened(home) as db:
+    found = {path: str(files.identity(path)) for path in logs.find(home.sessions)}
+    with store.opened(home, wait=30) as db:
         known = dict(db.execute("SELECT path, iif(problem IS NULL, identity, NULL) FROM logs"))
-        db.executemany(
-            "DELETE FROM logs WHERE path = ?", [(p,) for p in known.keys() - found.keys()]
-        )
-    changed = [entry for name, entry in found.items() if known.get(name) != entry[1]]
-    for start in range(0, len(changed), LOGS_PER_WRITE):
-        records: list[store.Record] = []
-        read: list[tuple[str, str, str | None]] = []
-        for done, (path, identity) in enumerate(changed[start : start + LOGS_PER_WRITE], start):
-            yield done, len(changed)
-            try:
-                log = logs.read(path)
-            except GuardError as error:
-                read.append((str(path), identity, store.to_json(error.phrase)))
-                continue
-            log.ledger.id = log.ledger.id or str(path)
-            for turn in log.turns[:-1]:
-                turn.end = turn.end or "interrupted"
-            records += [store.record_of(t, turn_view(log.ledger, t)) for t in log.turns if t.end]
-            read.append((str(path), identity, None))
+        gone = known.keys() - map(str, found)
+        db.executemany("DELETE FROM logs WHERE path = ?", [(name,) for name in gone])
+    changed = {path for path, identity in found.items() if known.get(str(path)) != identity}
+    if not changed:
+        return
+    records: list[store.Record] = []
+    read: list[tuple[str, str, str | None]] = []
+
+    def note_bad(bad: logs.BadLog) -> None:
+        read.append((str(bad.path), found[bad.path], store.to_json(bad.phrase)))
+
+    def write() -> None:
         with store.opened(home, wait=30) as db:
-            store.add_turns(db, records, live=False)
+            store.add_turns(db, records)
             db.executemany("REPLACE INTO logs VALUES (?, ?, ?)", read)
-    if changed:
-        with store.opened(home, wait=30) as db:
-            store.prune(db)
+        records.clear()
+        read.clear()
+
+    done = 0
+    for family in logs.fold(sorted(changed), found, note_bad):
+        yield done, len(changed)
+        done += len(changed.intersection(family.logs))
+        for path, (session, turns) in family.pasts.items():
+            records += [store.record_of(session, turn) for turn in turns if turn.end]
+            read.append((str(path), found[path], None))
+        if len(read) >= LOGS_PER_WRITE:
+            write()
+    write()
+    with store.opened(home, wait=30) as db:
+        store.prune(db)

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views import TurnView
+from dsh_guard.engine.views.shapes import TurnView
 
 
 class LastStop(TypedDict):

@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+from itertools import starmap
 from typing import Any, TypedDict
 
 from dsh_guard.engine.guards.judge import Ending
+from dsh_guard.engine.guards.notes import Charge
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views import TurnView
+from dsh_guard.engine.views.shapes import TurnView
 
 PAGE = 200
 COLUMNS = ("started", "project", "title", "model", "steps", "calls", "tokens", "steers", "end")
@@ -28,6 +30,7 @@ class Row(TypedDict):
     steps: int
     calls: int
     tokens: int
+    unreported: int
     steers: int
     end: str
     stopped: bool
@@ -42,6 +45,8 @@ class Page(TypedDict):
 class Detail(TypedDict):
     view: TurnView
     ending: Ending | None
+    usage: list[int] | None
+    """The four buckets over the turn's own steps. The first release did not keep them."""
 
 
 class SteerRecord(TypedDict):
@@ -68,7 +73,8 @@ def page(
     values = {"search": search, "offset": offset, "cache": cache_reads}
     cursor = db.execute(
         "SELECT id, started, project, title, model, steps, calls, steers, end, stopped, subagent,"
-        f" CAST(fresh + cached * :cache AS INTEGER) AS tokens FROM turns WHERE {where}"
+        " unreported, CAST(fresh + cached * :cache AS INTEGER) AS tokens"
+        f" FROM turns WHERE {where}"
         f" ORDER BY {order}, id DESC LIMIT {PAGE} OFFSET :offset",
         values,
     )
@@ -80,11 +86,24 @@ def page(
 
 def detail(db: sqlite3.Connection, row: int) -> Detail | None:
     found = db.execute(
-        "SELECT view, ending FROM details LEFT JOIN endings USING (id) WHERE id = ?", (row,)
+        "SELECT view, ending, charges FROM details LEFT JOIN endings USING (id) WHERE id = ?",
+        (row,),
     ).fetchone()
     if found is None:
         return None
-    return {"view": json.loads(found[0]), "ending": json.loads(found[1] or "null")}
+    view, ending, charges = (json.loads(stored or "null") for stored in found)
+    usages = [c.usage for c in starmap(Charge, charges or []) if c.purpose == "step"]
+    usage = [sum(bucket) for bucket in zip(*usages, strict=True)]
+    return {"view": view, "ending": ending, "usage": usage or None}
+
+
+def profile_of(db: sqlite3.Connection, session: str) -> str:
+    """The profile that a session last ran in while it was guarded, if it ever was."""
+    found = db.execute(
+        "SELECT profile FROM turns WHERE session = ? AND profile != '' ORDER BY turn DESC",
+        (session,),
+    ).fetchone()
+    return found[0] if found else ""
 
 
 def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:

@@ -1,4 +1,4 @@
-"""The history file: finished turns, their steers and endings, and every guard decision."""
+"""Writes the history file: finished turns, with their traces, charges, steers and endings."""
 
 import json
 import sqlite3
@@ -9,64 +9,46 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_guard.engine import database
+from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.judge import Ending, ending_of
-from dsh_guard.engine.guards.ledger import Steer, Turn
-from dsh_guard.engine.guards.replay import Trace, trace_of
-from dsh_guard.engine.guards.usage import Tokens
+from dsh_guard.engine.guards.notes import Charge
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Steer, Turn
+from dsh_guard.engine.history import schema
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.views import TurnView
+from dsh_guard.engine.limits import Spend
+from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.turns import turn_view
 
 KEPT_TURNS = 100_000
 KEPT_ENDINGS = 10_000
-KEPT_DECISIONS = 500_000
-
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS turns (
-    id INTEGER PRIMARY KEY, session TEXT NOT NULL, turn INTEGER NOT NULL, started REAL NOT NULL,
-    live INTEGER NOT NULL, subagent INTEGER NOT NULL, project TEXT NOT NULL, title TEXT NOT NULL,
-    model TEXT NOT NULL, steps INTEGER NOT NULL, calls INTEGER NOT NULL, fresh REAL NOT NULL,
-    cached REAL NOT NULL, steers INTEGER NOT NULL, end TEXT NOT NULL, stopped INTEGER NOT NULL,
-    UNIQUE (session, turn));
-CREATE INDEX IF NOT EXISTS turns_by_start ON turns (started);
-CREATE TABLE IF NOT EXISTS details (
-    id INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE, trace TEXT NOT NULL,
-    view TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS endings (
-    id INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE, ending TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS steers (
-    id INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE, text TEXT NOT NULL,
-    followed INTEGER NOT NULL);
-CREATE INDEX IF NOT EXISTS steers_by_turn ON steers (id);
-CREATE TABLE IF NOT EXISTS decisions (
-    time REAL NOT NULL, session TEXT NOT NULL, turn INTEGER NOT NULL, step INTEGER NOT NULL,
-    hook TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS logs (path TEXT PRIMARY KEY, identity TEXT NOT NULL, problem TEXT);
-CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value)
-"""
 
 
 class Record(NamedTuple):
+    """`profile` is None for a turn that was read from a log, which does not name it."""
+
     view: TurnView
-    trace: Trace
-    session_before: Tokens
+    profile: str | None
+    late: bool
+    trace: list[Spend]
+    charges: list[Charge]
     steers: list[Steer]
     ending: Ending | None
 
 
-class Decision(NamedTuple):
-    time: float
-    session: str
-    turn: int
-    step: int
-    hook: str
-    action: str
-    detail: str
-
-
-def record_of(turn: Turn, view: TurnView) -> Record:
+def record_of(
+    session: Session, turn: Turn, profile: str | None = None, *, late: bool = False
+) -> Record:
     on_text = turn.steps and not turn.steps[-1].tools and turn.text.strip()
-    ending = ending_of(turn) if on_text else None
-    return Record(view, trace_of(turn), turn.session_tokens_before, turn.steers, ending)
+    return Record(
+        turn_view(session, turn),
+        profile,
+        late,
+        turn.trace,
+        turn.charges + turn.notes.judge_charges,
+        turn.steers,
+        ending_of(turn) if on_text else None,
+    )
 
 
 def path(home: Home) -> Path:
@@ -74,68 +56,87 @@ def path(home: Home) -> Path:
 
 
 def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connection]:
-    return database.opened(path(home), [database.statements(_SCHEMA)], wait)
+    return database.opened(path(home), schema.LADDER, wait)
 
 
-def add_turns(db: sqlite3.Connection, records: Iterable[Record], *, live: bool) -> None:
-    """A live record knows what the guards did, so a log's does not replace it, unless the engine
-    lost sight of that turn. A log's turn from before the history was cleared stays out."""
+def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
+    """Of two records of one turn, the one that was written as it ran knows most, and stays.
+
+    The exception is a turn that the engine lost sight of, and so took for interrupted.
+    """
     if not db.in_transaction:  # the recorder and the importer may be adding the same turn
         db.execute("BEGIN IMMEDIATE")
     cleared = db.execute("SELECT value FROM facts WHERE name = 'cleared'").fetchone()
-    for view, trace, before, steers, ending in records:
-        if not live and cleared and view["started"] <= cleared[0]:
+    for record in records:
+        view, from_log = record.view, record.profile is None
+        if from_log and cleared and view["started"] <= cleared[0]:
             continue
-        key = view["session"], view["turn"]
-        old = db.execute("SELECT id, end FROM turns WHERE session = ? AND turn = ?", key).fetchone()
-        if old and not live and (old[1] != "interrupted" or view["end"] == "interrupted"):
-            continue
-        if old:
-            db.execute("DELETE FROM turns WHERE id = ?", old[:1])
-        row = db.execute(
-            "INSERT INTO turns VALUES (NULL, :session, :turn, :started, :live, :subagent, :project,"
-            " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped)",
-            {
-                **view,
-                "live": live,
-                "subagent": view["parent"] is not None,
-                "fresh": float(view["fresh"]),
-                "cached": float(view["cached"]),
-            },
-        ).lastrowid
-        db.execute(
-            "INSERT INTO details VALUES (?, ?, ?)", (row, to_json([before, trace]), to_json(view))
-        )
-        if ending:
-            db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(ending)))
-        db.executemany(
-            "INSERT INTO steers VALUES (?, ?, ?)", [(row, s.text, s.followed) for s in steers]
-        )
+        row, was_live, end, profile = db.execute(
+            "SELECT id, live, end, profile FROM turns WHERE session = ? AND turn = ?",
+            (view["session"], view["turn"]),
+        ).fetchone() or (None, False, None, "")
+        lost_sight = end == "interrupted" and view["end"] != "interrupted"
+        if was_live and (from_log or record.late) and not lost_sight:
+            _complete(db, row, record)
+        else:
+            db.execute("DELETE FROM turns WHERE id = ?", (row,))
+            _insert(db, record, record.profile or profile)
 
 
-def add_decisions(db: sqlite3.Connection, decisions: Iterable[Decision]) -> None:
-    db.executemany("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?)", decisions)
+def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
+    view = record.view
+    row = db.execute(
+        "INSERT INTO turns VALUES (NULL, :session, :turn, :started, :live, :subagent, :project,"
+        " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped, :profile,"
+        " :unreported)",
+        {
+            **view,
+            "live": record.profile is not None,
+            "profile": profile,
+            "subagent": view["parent"] is not None,
+            "fresh": float(view["fresh"]),
+            "cached": float(view["cached"]),
+        },
+    ).lastrowid
+    db.execute(
+        "INSERT INTO details VALUES (?, ?, ?, ?)",
+        (row, to_json(record.trace), to_json(view), to_json(record.charges)),
+    )
+    _set_peak(db, row, record)
+    if record.ending:
+        db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(record.ending)))
+    db.executemany(
+        "INSERT INTO steers VALUES (?, ?, ?)", [(row, s.text, s.followed) for s in record.steers]
+    )
+
+
+def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
+    """Gives a turn from version 1 of the file what that version did not store."""
+    if db.execute(
+        "UPDATE details SET trace = ?, charges = ? WHERE id = ? AND charges IS NULL",
+        (to_json(record.trace), to_json(record.charges), row),
+    ).rowcount:
+        _set_peak(db, row, record)
+
+
+def _set_peak(db: sqlite3.Connection, row: int | None, record: Record) -> None:
+    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(record.trace))))
 
 
 def prune(db: sqlite3.Connection) -> None:
     older = "SELECT id FROM turns ORDER BY started DESC LIMIT -1 OFFSET ?"
     db.execute(f"DELETE FROM turns WHERE id IN ({older})", (KEPT_TURNS,))
     db.execute(f"DELETE FROM endings WHERE id IN ({older})", (KEPT_ENDINGS,))
-    db.execute(
-        "DELETE FROM decisions WHERE rowid <= (SELECT max(rowid) FROM decisions) - ?",
-        (KEPT_DECISIONS,),
-    )
 
 
 def clear(home: Home) -> None:
     with opened(home) as db:
         db.execute("DELETE FROM turns")
-        db.execute("DELETE FROM decisions")
+        db.execute("DELETE FROM decisions")  # only version 1 wrote to it
         db.execute("REPLACE INTO facts VALUES ('cleared', ?)", (time.time(),))
         db.commit()
         db.execute("VACUUM")
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode

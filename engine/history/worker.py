@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from dsh_guard.engine import database
-from dsh_guard.engine.guards.budget import Limits
 from dsh_guard.engine.history import importer, queries, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import wire
-from dsh_guard.engine.host.wire import Message
 from dsh_guard.engine.phrases import GuardError, explain
+from dsh_guard.engine.protocol import wire
+from dsh_guard.engine.protocol.wire import Fields
 
+WAIT_SECONDS = 30
+"""Long enough for another process to migrate a large file."""
 _QUERIES: dict[str, Any] = {
     "page": queries.page,
     "detail": queries.detail,
@@ -31,7 +32,7 @@ class Worker:
         self._home = home
         self._analysis = Analysis()
 
-    def answer(self, name: str, arguments: Message) -> Any:
+    def answer(self, name: str, arguments: Fields) -> Any:
         match name:
             case "import":
                 for progress in importer.import_logs(self._home):
@@ -41,20 +42,19 @@ class Worker:
             case "set_aside":
                 return str(database.set_aside(self._home, store.path(self._home)))
             case "what_if":
-                return self._analysis.what_if(
-                    Limits(*arguments["limits"]), arguments["cache_reads"]
-                )
+                with store.opened(self._home, wait=WAIT_SECONDS) as db:
+                    return self._analysis.what_if(db, **arguments)
             case "overview":
-                with store.opened(self._home) as db:
+                with store.opened(self._home, wait=WAIT_SECONDS) as db:
                     self._analysis.update(db)
                 return self._analysis.overview(**arguments)
             case _:
-                with store.opened(self._home) as db:
+                with store.opened(self._home, wait=WAIT_SECONDS) as db:
                     return _QUERIES[name](db, **arguments)
         return None
 
 
-def _send(message: Message) -> None:
+def _send(message: Fields) -> None:
     sys.stdout.buffer.write(wire.encode(message))
     sys.stdout.buffer.flush()
 

@@ -1,20 +1,26 @@
-"""What a window or a command can ask of the engine."""
+"""Carries out what a window or a command asks of the engine."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, assert_never
 
+from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.judge import Route
-from dsh_guard.engine.guards.ledger import Turn
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.host.dsh_link import DshLink, Services
-from dsh_guard.engine.host.meters import meter_view
+from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.host.session import Session
-from dsh_guard.engine.host.steering import ask_judge
-from dsh_guard.engine.host.wire import Message
 from dsh_guard.engine.phrases import GuardError, explain, phrase
-from dsh_guard.engine.settings.kinds import Count
+from dsh_guard.engine.protocol import commands
+from dsh_guard.engine.protocol.bridge import CancelTurn, TellRoute
+from dsh_guard.engine.protocol.commands import Command, Reply
+from dsh_guard.engine.protocol.messages import Withdraw
+from dsh_guard.engine.views.shapes import EngineState
 
+MOST_IN_STATUS = 2000
+ROUTE_SECONDS = 5
 NO_DSH = phrase(
     "No dsh is running. The judge is called through dsh's own model service, so start one, "
     "for example with `dsh web`."
@@ -22,93 +28,109 @@ NO_DSH = phrase(
 
 
 class Commands:
-    def __init__(self, services: Services, links: list[DshLink], leave: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        services: Services,
+        links: list[DshLink],
+        state: Callable[[], EngineState],
+        leave: Callable[[], bool],
+    ) -> None:
         self._services = services
         self._links = links
+        self._state = state
         self._leave = leave
 
-    def running(self) -> Iterator[tuple[Session, Turn]]:
-        for link in self._links:
-            for session in link.sessions.values():
-                if turn := session.open_turn:
-                    yield session, turn
-
     async def serve(self, peer: Peer) -> None:
-        pending: dict[object, asyncio.Task[None]] = {}
+        pending: dict[int | str, asyncio.Task[None]] = {}
 
-        async def reply(request: Message) -> None:
+        async def reply(command: Command) -> None:
             try:
-                outcome = {"result": await self._run(request)}
-            except (GuardError, KeyError, TypeError, AttributeError, OSError) as error:
-                outcome = {"error": explain(error)}
-            pending.pop(str(request.get("id")), None)
-            peer.send({"type": "reply", "id": request.get("id"), **outcome})
+                outcome = Reply(command.id, await self._run(command))
+            except (GuardError, OSError) as error:
+                outcome = Reply(command.id, error=explain(error))
+            pending.pop(command.id, None)
+            peer.send(outcome)
 
         try:
-            async for request in peer.messages():
-                if request.get("type") != "withdraw":
-                    pending[str(request.get("id"))] = asyncio.create_task(reply(request))
-                elif task := pending.pop(str(request.get("id")), None):
+            async for fields in peer.lines():
+                try:
+                    message = commands.from_client(fields)
+                except ValueError:
+                    name = clean(fields.get("type"))
+                    error = phrase("The engine cannot read the command {name}.", name=name)
+                    peer.send(Reply(fields.get("id"), error=error))
+                    continue
+                if not isinstance(message, Withdraw):
+                    pending[message.id] = asyncio.create_task(reply(message))
+                elif task := pending.pop(message.id, None):
                     task.cancel()
         finally:
             for task in pending.values():
                 task.cancel()
 
-    async def _run(self, request: Message) -> Any:
+    async def _run(self, command: Command) -> Any:
         services = self._services
-        match request["type"]:
-            case "status":
-                meters = [meter_view(*found, services.policy) for found in self.running()]
-                brief = [meter | {"timeline": [], "marks": []} for meter in meters[:2000]]
-                return {"turns": brief, "last_stop": services.recorder.last_stop}
-            case "allow":
-                self._allow(request)
-            case "stop":
-                services.enforcer.stop_now(self._find(request)[0])
-            case "pause-session":
-                self._pause_session(request)
-            case "pause":
-                services.policy.pause(float(request["seconds"]))
-            case "route":
-                return await self._route(request.get("earlier"))
-            case "judge":
-                return await ask_judge(self._link().peer, request["call"], request["timeout"])
-            case "raise":
-                services.feed.broadcast({"type": "raise"})
+        match command:
+            case commands.Status():
+                return self._status()
+            case commands.Allow():
+                link, family, session, turn = self._open_turn(command.session, command.turn)
+                family.allow(session, turn, command.amounts, link.rules)
+                self._changed(link, family, session)
+            case commands.Stop():
+                link, family, session, turn = self._open_turn(command.session, command.turn)
+                for name, cancel in family.stop(session, turn).items():
+                    link.peer.send(CancelTurn.of(name, cancel))
+                self._changed(link, family, session)
+            case commands.PauseSession():
+                link, family, session = self._session(command.session)
+                family.pause(session, command.paused)
+                self._changed(link, family, session)
+                services.announce()
+            case commands.Pause():
+                services.conditions.pause(command.seconds)
+            case commands.FindRoute():
+                return await self._route(command.earlier)
+            case commands.Judge():
+                clock = services.conditions.clock
+                until = clock.now().steady + command.timeout
+                return await ask_judge(self._link().peer, command.call, until, clock)
+            case commands.Raise():
+                services.feed.broadcast(commands.Raise())
                 return bool(services.feed.windows)
-            case "leave":
+            case commands.Leave():
                 return self._leave()
-            case unknown:
-                raise GuardError(phrase("The engine has no command {name}.", name=str(unknown)))
+            case _:
+                assert_never(command)
         return None
 
-    def _allow(self, request: Message) -> None:
-        session, turn = self._find(request)
-        policy = self._services.policy
-        amounts = {name: Count().parse(n) or 0 for name, n in request["amounts"].items()}
-        session.allow(turn, policy.settings(session).budget, amounts)
-        session.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
-        self._changed(session)
+    def _status(self) -> dict[str, Any]:
+        meters = [
+            link.meter(family, session, turn) | {"timeline": [], "marks": []}
+            for link in self._links
+            for family, session in link.sessions()
+            if (turn := session.open_turn)
+        ]
+        last_stop = self._services.recorder.last_stop
+        return {"turns": meters[:MOST_IN_STATUS], "last_stop": last_stop, "state": self._state()}
 
-    def _pause_session(self, request: Message) -> None:
+    def _changed(self, link: DshLink, family: Family, session: Session) -> None:
+        link.settle(family, session.id)
+        link.review()
+        self._services.conditions.wake()
+
+    def _session(self, name: str) -> tuple[DshLink, Family, Session]:
         for link in self._links:
-            if session := link.sessions.get(request["session"]):
-                session.state.paused = bool(request["paused"])
-                self._services.announce()
-                return self._changed(session)
+            if family := link.families.get(name):
+                return link, family, family.sessions[name]
         raise GuardError(phrase("That session has closed."))
 
-    def _changed(self, session: Session) -> None:
-        session.save()
-        self._services.policy.wake()
-        for changed in (session, *session.descendants()):
-            self._services.enforcer.time_response(changed)
-            self._services.feed.touch(changed)
-
-    def _find(self, request: Message) -> tuple[Session, Turn]:
-        for session, turn in self.running():
-            if (session.ledger.id, turn.number) == (request["session"], request["turn"]):
-                return session, turn
+    def _open_turn(self, name: str, number: int) -> tuple[DshLink, Family, Session, Turn]:
+        """Two dsh may have a session of one name open, so every link is searched."""
+        for link in self._links:
+            family = link.families.get(name)
+            if family and (turn := family.sessions[name].open_turn) and turn.number == number:
+                return link, family, family.sessions[name], turn
         raise GuardError(phrase("That turn has already ended."))
 
     def _link(self) -> DshLink:
@@ -118,10 +140,11 @@ class Commands:
         return next((link for link in reversed(self._links) if link.route), self._links[-1])
 
     async def _route(self, earlier: Route | None) -> Route:
-        """That of the latest conversation; before any, the `earlier` one or dsh's default."""
         link = self._link()
         if route := link.route or earlier:
             return route
-        async with asyncio.timeout(5):
-            answer = await link.peer.ask("route")
-        return {"provider": answer.get("provider", ""), "model": answer.get("model", "")}
+        with link.peer.question(TellRoute) as answer:
+            fields = await asyncio.wait_for(answer, ROUTE_SECONDS)
+        if fields is None:
+            raise GuardError(NO_DSH)
+        return {"provider": clean(fields.get("provider")), "model": clean(fields.get("model"))}

@@ -1,33 +1,51 @@
-"""Serves one dsh process: folds its events, and answers its hooks."""
+"""Serves one dsh process: feeds its events to the guards, and carries their decisions out."""
 
 import asyncio
+import json
 import logging
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import assert_never
 
+from dsh_guard.engine.events.reading import event_of, header_of
+from dsh_guard.engine.events.values import Event, Header
+from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.guards.hooks import (
+    Answer,
+    AskJudge,
+    BeforeStopping,
+    Cancel,
+    Decision,
+    Fail,
+    Hook,
+    Judged,
+    Rules,
+    Wait,
+    WhileResponding,
+)
 from dsh_guard.engine.guards.judge import Route
-from dsh_guard.engine.guards.ledger import Turn
-from dsh_guard.engine.guards.text import clean
+from dsh_guard.engine.guards.notes import Checkpoint
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history.recorder import Recorder
-from dsh_guard.engine.history.store import Decision, record_of
-from dsh_guard.engine.host.checkpoint import Checkpoint
-from dsh_guard.engine.host.enforcer import Enforcer
+from dsh_guard.engine.history.store import record_of
+from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.feed import Feed
-from dsh_guard.engine.host.meters import guarded_view
+from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.host.policy import Policy
-from dsh_guard.engine.host.session import Session
-from dsh_guard.engine.host.steering import Steering
-from dsh_guard.engine.host.wire import Message
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.protocol import bridge
+from dsh_guard.engine.protocol.messages import Withdraw
+from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.turns import meter_view
 
 
 @dataclass(frozen=True)
 class Services:
-    policy: Policy
+    conditions: Conditions
     feed: Feed
-    enforcer: Enforcer
-    steering: Steering
     recorder: Recorder
     log: logging.Logger
     announce: Callable[[], None]
@@ -38,115 +56,215 @@ class DshLink:
     def __init__(self, peer: Peer, profile: str, services: Services) -> None:
         self.peer = peer
         self.profile = profile
-        self.sessions: dict[str, Session] = {}
         self.route: Route | None = None
         """That of the conversation that most recently took a step."""
+        self.families: dict[str, Family] = {}
+        """By the id of each session in them."""
         self._services = services
-        self._hooks: dict[int, asyncio.Task[None]] = {}
+        self._clock = services.conditions.clock
+        self._opening: dict[str, tuple[Header, list[Event]]] = {}
+        self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._kept: dict[str, bridge.Kept] = {}
+        self._faults: dict[str, Exception] = {}
+
+    @property
+    def rules(self) -> Rules:
+        return self._services.conditions.rules(self.profile)
+
+    def sessions(self) -> Iterator[tuple[Family, Session]]:
+        return ((family, family.sessions[name]) for name, family in self.families.items())
+
+    def meter(self, family: Family, session: Session, turn: Turn) -> MeterView:
+        return meter_view(family, session, turn, self.rules, self._clock.now())
 
     async def serve(self) -> None:
-        async for message in self.peer.messages():
+        async for fields in self.peer.lines():
+            try:
+                message = bridge.from_bridge(fields)
+            except ValueError as error:
+                self._services.log.warning("Passed over a message from dsh: %.500s", error)
+                if fields.get("type") == "hook" and isinstance(number := fields.get("id"), int):
+                    self._reply(number, Fail("the guard engine cannot read this dsh's hooks"))
+                continue
             try:
                 self._handle(message)
-            except (KeyError, TypeError, AttributeError, ValueError):
-                self._services.log.exception("Passed over a message from dsh")
+            except Exception as error:  # its count may now be wrong, so that session fails closed
+                self._services.log.exception("Could not follow a session")
+                self._faults[str(fields.get("session"))] = error
 
     def close(self, *, dsh_left: bool) -> None:
         """When it is the engine that leaves, open turns go on under the next one."""
-        for task in self._hooks.values():
+        for _, task in self._hooks.values():
             task.cancel()
-        if dsh_left:
-            for session in list(self.sessions.values()):
-                self._end(session)
+        for timer in self._timers.values():
+            timer.cancel()
+        for name in list(self.families) if dsh_left else ():
+            self._close_session(name)
 
-    def _handle(self, message: Message) -> None:
-        match message["type"]:
-            case "events":
-                session = self.sessions[message["session"]]
-                for event in message["events"]:
-                    self._fold(session, event)
-            case "hook":
-                self._hooks[message["id"]] = asyncio.create_task(self._answer(message))
-            case "withdraw" if task := self._hooks.pop(message["id"], None):
-                task.cancel()
-            case "session":
-                header = message["header"]
-                self.sessions[header["id"]] = Session(
-                    header, self.peer, self.profile, self.sessions
-                )
-            case "synced":
-                session = self.sessions[message["session"]]
-                session.state, session.synced = Checkpoint.load(message.get("checkpoint")), True
-                turn = session.ledger.turn
-                session.calls_answered = turn.calls if turn else 0
-                self._changed(session, turn)
-                if session.state.paused:
-                    self._services.announce()
-            case "closed" if closed := self.sessions.get(message["session"]):
-                self._end(closed)
-                del self.sessions[message["session"]]
-                if closed.state.paused:
-                    self._services.announce()
+    def review(self) -> None:
+        """The rules have changed, or a window has come: look at every open turn again."""
+        for family, session in self.sessions():
+            if session.open_turn:
+                self.settle(family, session.id)
 
-    def _fold(self, session: Session, event: object) -> None:
-        was_open = session.open_turn
-        session.fold(event)
-        if was_open or session.open_turn:
-            self._changed(session, was_open)
+    def settle(self, family: Family, name: str) -> None:
+        """Follows any change to a session: times its response, and passes on what has changed."""
+        if timer := self._timers.pop(name, None):
+            timer.cancel()
+        if name in family.sessions and family.sessions[name].open_turn:
+            match family.decide(WhileResponding(name), self.rules, self._clock.now()):
+                case Wait(until):
+                    self._timers[name] = asyncio.get_running_loop().call_later(
+                        self._clock.seconds_until(until), self.settle, family, name
+                    )
+                case Cancel() as cancel:
+                    self.peer.send(bridge.CancelTurn.of(name, cancel))
+        self._publish(family)
 
-    def _changed(self, session: Session, was_open: Turn | None) -> None:
-        services, credited = self._services, session.notes.credited
-        session.catch_up()
-        if was_open and was_open.end in ("aborted", "interrupted"):
-            session.write_off_waiting_calls(was_open)
-        services.enforcer.time_response(session)
-        services.feed.touch(session)
-        if session.root and session.notes.credited != credited:
-            services.feed.touch(session.root)
-        if was_open and was_open.end:
-            view = guarded_view(session, was_open)
-            services.recorder.turn(record_of(was_open, view))
+    def recorded(self, name: str, number: int) -> None:
+        if family := self.families.get(name):
+            family.sessions[name].recorded(number)
+            self._keep([family.sessions[name]])
 
-    def _end(self, session: Session) -> None:
-        end = {"reason": {"kind": "interrupted"}}
-        session.hold, session.judging = None, False
-        self._fold(session, {"type": "turn/end", "time": time.time() * 1000, "data": end})
+    def _handle(self, message: bridge.FromBridge) -> None:
+        match message:
+            case bridge.Events():
+                self._fold(message.session, filter(None, map(event_of, message.events)))
+            case bridge.Asked():
+                hook = message.question()
+                self._hooks[message.id] = hook, asyncio.create_task(self._answer(message.id, hook))
+            case Withdraw():
+                self._withdraw(message.id)
+            case bridge.Opened():
+                header = header_of(message.header)
+                self._opening[header.id] = header, []
+            case bridge.Synced():
+                self._join(message)
+            case bridge.Closed():
+                self._close_session(message.session)
+            case _:
+                assert_never(message)
 
-    async def _answer(self, hook: Message) -> None:
+    def _fold(self, name: str, events: Iterable[Event]) -> None:
+        if name in self._opening:
+            self._opening[name][1].extend(events)
+        elif family := self.families.get(name):
+            now = self._clock.now().steady
+            for event in events:
+                family.fold(name, event, now)
+            self.settle(family, name)
+
+    def _join(self, synced: bridge.Synced) -> None:
+        if synced.session not in self._opening:
+            return
+        header, log = self._opening.pop(synced.session)
+        checkpoint = Checkpoint()
         try:
-            decision = await self._decide(hook)
+            if synced.checkpoint is not None:
+                checkpoint = Checkpoint.load(str(synced.checkpoint))
+        except ValueError as error:
+            self._services.log.warning("Going by the log of %s alone: %.500r", header.id, error)
+        family = self.families.get(header.parent) or self.families.get(header.id) or Family()
+        self.families[header.id] = family
+        self._kept.pop(header.id, None)
+        family.join(header, log, checkpoint, self._clock.now().steady)
+        self.settle(family, header.id)
+        if checkpoint.paused:
+            self._services.announce()
+
+    def _close_session(self, name: str) -> None:
+        self._faults.pop(name, None)
+        if family := self.families.pop(name, None):
+            was_paused = family.sessions[name].paused
+            family.leave(name, self._clock.now())
+            self.settle(family, name)
+            self._kept.pop(name, None)
+            if was_paused:
+                self._services.announce()
+
+    def _withdraw(self, number: int | str) -> None:
+        if number in self._hooks:
+            hook, task = self._hooks.pop(number)
+            task.cancel()
+            if family := self.families.get(hook.session):
+                family.withdraw(hook, self.rules)
+                self.settle(family, hook.session)
+
+    async def _answer(self, number: int, hook: Hook) -> None:
+        try:
+            answer = await self._see_through(hook)
         except Exception as error:  # fail closed: the bridge treats this like a missing engine
             self._services.log.exception("Could not decide a hook")
-            decision = {"failure": f"the guard engine failed ({error!r}). See guard/engine.log"}
-        self._hooks.pop(hook["id"], None)
-        self.peer.send({"type": "decision", "id": hook["id"], **decision})
+            answer = Fail(f"the guard engine failed ({error!r}). See guard/engine.log")
+        self._hooks.pop(number, None)
+        self._reply(number, answer)
 
-    async def _decide(self, hook: Message) -> Message:
-        services, session = self._services, self.sessions[hook["session"]]
-        await services.policy.refresh()
-        turn, ledger = session.open_turn, session.ledger
-        if turn is None and hook["hook"] == "step":
-            return {"failure": "the guard engine cannot follow this turn. Run `dsh-guard doctor`"}
-        if turn is None:  # a tool run outside any turn
-            return {"action": "admit"}
-        if ledger.model and not ledger.parent:
-            self.route = {"provider": ledger.provider, "model": ledger.model}
-        decide = {
-            "step": services.enforcer.step,
-            "tool": services.enforcer.tool,
-            "stopping": services.steering.stopping,
-        }[hook["hook"]]
-        try:
-            decision = await decide(session, turn, hook)
-        finally:
-            services.feed.touch(session)
-        step = len(turn.steps) + (hook["hook"] == "step")
-        detail = decision.pop("why", "") or clean(hook.get("name"))
-        if decision["action"] == "admit":
-            detail += "".join(message["text"] for message in decision.get("messages", ()))
-        services.recorder.decision(
-            Decision(
-                time.time(), ledger.id, turn.number, step, hook["hook"], decision["action"], detail
-            )
-        )
+    async def _see_through(self, hook: Hook) -> Answer:
+        conditions = self._services.conditions
+        while True:
+            await conditions.refresh()
+            match decision := self._decide(hook):
+                case Wait(until):
+                    await conditions.wait(until)
+                case AskJudge(call, until):
+                    assert isinstance(hook, BeforeStopping)
+                    verdict = await ask_judge(self.peer, call, until, self._clock)
+                    hook = Judged(hook.session, hook, verdict)
+                case _:
+                    return decision
+
+    def _decide(self, hook: Hook) -> Decision:
+        if hook.session in self._faults:
+            raise self._faults[hook.session]
+        family = self.families[hook.session]
+        decision = family.decide(hook, self.rules, self._clock.now())
+        self.settle(family, hook.session)  # so that the checkpoint reaches the bridge first
+        session = family.sessions[hook.session]
+        if session.model and not session.header.parent:
+            self.route = {"provider": session.provider, "model": session.model}
         return decision
+
+    def _reply(self, number: int, answer: Answer) -> None:
+        self.peer.send(bridge.Decided.of(number, answer))
+
+    def _publish(self, family: Family) -> None:
+        services, changes = self._services, family.take_changes()
+        self._keep(changes.sessions)
+        for evaluation in changes.evaluations:
+            if evaluation["debug"]:
+                services.log.info("%s", _log_line(evaluation))
+            services.feed.evaluated(evaluation)
+        for session, turn, late in changes.ended:
+            services.recorder.add(record_of(session, turn, self.profile, late=late))
+            if turn is not session.turn:
+                services.feed.ended(self.meter(family, session, turn))
+        for session in changes.sessions:
+            if (newest := session.turn) and newest.end:
+                services.feed.ended(self.meter(family, session, newest))
+            elif newest:
+                meter = partial(self.meter, family, session, newest)
+                services.feed.running((session.id, newest.number), meter)
+
+    def _keep(self, sessions: Iterable[Session]) -> None:
+        """Hands the bridge each checkpoint that differs from the one that it has."""
+        states = {}
+        for session in sessions:
+            kept = bridge.Kept(checkpoint=session.checkpoint().dump(), wanted=session.is_wanted)
+            if session.id in self.families and kept != self._kept.get(session.id):
+                states[session.id] = self._kept[session.id] = kept
+        if states:
+            self.peer.send(bridge.Checkpoints(states))
+
+
+def _log_line(evaluation: Evaluation) -> str:
+    verdict = evaluation["verdict"]
+    entry = {
+        "session": evaluation["session"],
+        "turn": evaluation["turn"],
+        "step": evaluation["step"],
+        "result": render(evaluation["words"]),
+        **(evaluation["call"] or {}),
+        **({"answer": verdict["answer"]} if verdict else {}),
+    }
+    return json.dumps(entry, ensure_ascii=False)

@@ -3,16 +3,15 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from itertools import islice
-from typing import Any
 
-from dsh_guard.engine.host import wire
-from dsh_guard.engine.host.meters import meter_view
+from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.host.policy import Policy
-from dsh_guard.engine.host.session import Session
-from dsh_guard.engine.views import Evaluation
+from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged
+from dsh_guard.engine.protocol.messages import Message
+from dsh_guard.engine.views.shapes import MeterView
 
 GATHER_SECONDS = 0.004
 PUSH_SECONDS = 0.03
@@ -25,42 +24,43 @@ KEPT_EVALUATIONS = 100
 
 
 class Feed:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self) -> None:
         self.windows: set[Peer] = set()
-        self._policy = policy
-        self._due: dict[Session, None] = {}
+        self._due: dict[TurnKey, Callable[[], MeterView]] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._pushed = 0.0
-        self._ended: dict[tuple[str, int], bytes] = {}
+        self._ended: dict[TurnKey, bytes] = {}
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
 
-    def add(self, window: Peer, running: Iterable[Session]) -> None:
+    def add(self, window: Peer) -> None:
         self.windows.add(window)
         for line in (*self._ended.values(), *self._evaluations):
             window.write(line)
-        window.send({"type": "caught-up"})
-        for session in running:
-            self.touch(session)
+        window.send(CaughtUp())
 
-    def broadcast(self, message: Mapping[str, Any]) -> None:
-        self._write(wire.encode(message))
+    def broadcast(self, message: Message) -> bytes:
+        line = message.encode()
+        for window in self.windows:
+            window.write(line)
+        return line
 
-    def touch(self, session: Session) -> None:
-        """The session's meter has changed. An ended turn goes out at once, and is kept."""
-        turn = session.ledger.turn
-        if turn and turn.end:
-            self._due.pop(session, None)
-            self._ended[session.ledger.id, turn.number] = self._push(session)
-            if len(self._ended) > KEPT_ENDED:
-                del self._ended[next(iter(self._ended))]
-        elif turn and self.windows:
-            self._ended.pop((session.ledger.id, turn.number), None)
-            self._due[session] = None
+    def running(self, key: TurnKey, meter: Callable[[], MeterView]) -> None:
+        """An open turn has changed. Its meter is made only when it is about to be sent."""
+        self._ended.pop(key, None)
+        if self.windows:
+            self._due[key] = meter
             self._schedule()
 
+    def ended(self, meter: MeterView) -> None:
+        """An ended turn goes out at once, and is kept for windows that attach later."""
+        key = meter["session"], meter["turn"]
+        self._due.pop(key, None)
+        self._ended[key] = self.broadcast(MeterChanged(meter))
+        if len(self._ended) > KEPT_ENDED:
+            del self._ended[next(iter(self._ended))]
+
     def evaluated(self, evaluation: Evaluation) -> None:
-        self._evaluations.append(wire.encode({"type": "evaluation", "evaluation": evaluation}))
-        self._write(self._evaluations[-1])
+        self._evaluations.append(self.broadcast(Evaluated(evaluation)))
 
     def _schedule(self) -> None:
         if self._due and self._timer is None:
@@ -69,19 +69,6 @@ class Feed:
 
     def _flush(self) -> None:
         self._timer, self._pushed = None, time.monotonic()
-        for session in list(islice(self._due, METERS_PER_PUSH)):
-            del self._due[session]
-            self._push(session)
+        for key in list(islice(self._due, METERS_PER_PUSH)):
+            self.broadcast(MeterChanged(self._due.pop(key)()))
         self._schedule()
-
-    def _push(self, session: Session) -> bytes:
-        turn = session.ledger.turn
-        if turn is None:
-            return b""
-        line = wire.encode({"type": "meter", "meter": meter_view(session, turn, self._policy)})
-        self._write(line)
-        return line
-
-    def _write(self, line: bytes) -> None:
-        for window in self.windows:
-            window.write(line)

@@ -2,11 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Mapping
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 
-from dsh_guard.engine.host import wire
-from dsh_guard.engine.host.wire import Message
+from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.protocol import handshake, wire
+from dsh_guard.engine.protocol.messages import Hello, Message, Pong, Withdraw
+from dsh_guard.engine.protocol.wire import Fields
 
 GREETING_SECONDS = 5
 MAX_UNREAD_BYTES = 16_000_000
@@ -14,37 +16,40 @@ MAX_UNREAD_BYTES = 16_000_000
 
 class Peer:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.capabilities: list[str] = []
         self._reader = reader
         self._writer = writer
-        self._answers: dict[str, asyncio.Future[Message]] = {}
+        self._answers: dict[str, asyncio.Future[Fields | None]] = {}
 
-    async def greet(self, token: str) -> Message | None:
-        """The client's `hello`, or None if it did not prove itself or speaks another version."""
+    async def greet(self, token: str) -> Hello | None:
+        """None if the client did not prove itself, or speaks another version."""
         async with asyncio.timeout(GREETING_SECONDS):
-            greeting = wire.decode(await self._reader.readline())
-            nonce = greeting.get("nonce")
-            if not wire.proves(greeting, token, "client", nonce):
-                return None
-            self.send({"protocol": wire.PROTOCOL, "proof": wire.proof(token, "engine", nonce)})
-        if greeting.get("protocol") != wire.PROTOCOL:
+            greeted = wire.decode(await self._line())
+        nonce = greeted.get("nonce")
+        if not handshake.proves(greeted, token, "client", nonce):
             return None
-        return wire.decode(await self._reader.readline())
+        self.write(wire.encode(handshake.greeting(token, "engine", nonce)))
+        if greeted.get("protocol") != handshake.VERSION:
+            return None
+        self.capabilities = handshake.capabilities(greeted)
+        hello = wire.decode(await self._line())
+        return Hello(clean(hello.get("role")), clean(hello.get("profile")))
 
-    async def messages(self) -> AsyncIterator[Message]:
+    async def lines(self) -> AsyncIterator[Fields]:
         """Everything but pings and answers, which are dealt with here."""
-        while line := await self._reader.readline():
-            message = wire.decode(line)
-            if message.get("type") == "ping":
-                self.send({"type": "pong"})
-            elif message.get("type") == "answer":
-                answer = self._answers.get(str(message.get("id")))
+        while line := await self._line():
+            fields = wire.decode(line)
+            if fields.get("type") == "ping":
+                self.send(Pong())
+            elif fields.get("type") == "answer":
+                answer = self._answers.get(str(fields.get("id")))
                 if answer and not answer.done():
-                    answer.set_result(message)
+                    answer.set_result(fields)
             else:
-                yield message
+                yield fields
 
-    def send(self, message: Mapping[str, Any]) -> None:
-        self.write(wire.encode(message))
+    def send(self, message: Message) -> None:
+        self.write(message.encode())
 
     def write(self, line: bytes) -> None:
         """Never waits: a client that does not read is dropped, so that it slows no one."""
@@ -54,23 +59,31 @@ class Peer:
         elif not transport.is_closing():
             transport.write(line)
 
-    async def ask(self, kind: str, **details: Any) -> Message:
-        """Raises ConnectionError if the peer leaves. Cancelling withdraws the question."""
+    @contextmanager
+    def question(
+        self, with_id: Callable[[str], Message]
+    ) -> Iterator[asyncio.Future[Fields | None]]:
+        """The answer is None if the peer leaves. Leaving the block without one withdraws it."""
+        number = secrets.token_hex(8)
+        answer = self._answers[number] = asyncio.get_running_loop().create_future()
         if self._writer.is_closing():
-            raise ConnectionError
-        question = secrets.token_hex(8)
-        self._answers[question] = asyncio.get_running_loop().create_future()
-        self.send({"type": kind, "id": question, **details})
+            answer.set_result(None)
+        self.send(with_id(number))
         try:
-            return await self._answers[question]
-        except asyncio.CancelledError:
-            self.send({"type": "withdraw", "id": question})
-            raise
+            yield answer
         finally:
-            del self._answers[question]
+            del self._answers[number]
+            if not answer.done():
+                self.send(Withdraw(number))
+
+    async def _line(self) -> bytes:
+        try:
+            return await self._reader.readline()
+        except ValueError as error:
+            raise wire.BadLine from error
 
     def close(self) -> None:
         self._writer.close()
         for answer in self._answers.values():
             if not answer.done():
-                answer.set_exception(ConnectionError())
+                answer.set_result(None)

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from logging.handlers import RotatingFileHandler
 
-from dsh_guard.engine import files
-from dsh_guard.engine.guards.text import clean
+from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.history.recorder import Recorder
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import wire
 from dsh_guard.engine.host.commands import Commands
+from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.dsh_link import DshLink, Services
-from dsh_guard.engine.host.enforcer import Enforcer
 from dsh_guard.engine.host.feed import Feed
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.host.policy import Policy
-from dsh_guard.engine.host.steering import Steering
-from dsh_guard.engine.views import EngineState
+from dsh_guard.engine.protocol import wire
+from dsh_guard.engine.protocol.commands import StateChanged
+from dsh_guard.engine.protocol.handshake import CAPABILITIES, Endpoint
+from dsh_guard.engine.protocol.messages import Hello
+from dsh_guard.engine.views.shapes import EngineState
 
 LOG_BYTES = 1_000_000
 
@@ -39,14 +39,15 @@ class Engine:
         self._clients: set[asyncio.Task[None]] = set()
         self._links: list[DshLink] = []
         self._log = logging.Logger("dsh-guard")
-        policy = Policy(home, self._settings_changed)
-        feed = Feed(policy)
-        recorder = Recorder(home, lambda: self._loop.call_soon_threadsafe(self._announce))
-        steering = Steering(policy, feed, self._log)
-        self._services = Services(
-            policy, feed, Enforcer(policy, feed), steering, recorder, self._log, self._announce
+        feed = Feed()
+        conditions = Conditions(home, lambda: bool(feed.windows), self._conditions_changed)
+        recorder = Recorder(
+            home,
+            lambda turns: self._loop.call_soon_threadsafe(self._recorded, turns),
+            lambda: self._loop.call_soon_threadsafe(self._announce),
         )
-        self._commands = Commands(self._services, self._links, self._leave_if_headless)
+        self._services = Services(conditions, feed, recorder, self._log, self._announce)
+        self._commands = Commands(self._services, self._links, self._state, self._leave_if_headless)
 
     def leave(self) -> None:
         """From any thread."""
@@ -54,21 +55,18 @@ class Engine:
             self._loop.call_soon_threadsafe(self._leaving.set)
 
     async def run(self, on_listening: Callable[[], None]) -> None:
-        endpoint = wire.endpoint_path(self._home)
+        services = self._services
         log_file = RotatingFileHandler(
             self._home.guard / "engine.log", "a", LOG_BYTES, 1, "utf-8", delay=True
         )
         log_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         self._log.addHandler(log_file)
-        with closing(log_file), closing(self._services.recorder), closing(self._services.policy):
+        with closing(log_file), closing(services.recorder), closing(services.conditions):
             server = await asyncio.start_server(
                 self._accept, "127.0.0.1", 0, limit=wire.MAX_LINE_BYTES
             )
             try:
-                port = server.sockets[0].getsockname()[1]
-                files.write_json(
-                    endpoint, {"version": 1, "port": port, "token": self._token, "pid": os.getpid()}
-                )
+                Endpoint.publish(self._home, server.sockets[0].getsockname()[1], self._token)
                 self._links_changed()
                 on_listening()
                 await self._leaving.wait()
@@ -76,7 +74,7 @@ class Engine:
                 self._leaving.set()
                 server.close()
                 with suppress(OSError):
-                    endpoint.unlink()
+                    Endpoint.path(self._home).unlink()
                 for client in self._clients:
                     client.cancel()
                 await asyncio.gather(*self._clients, return_exceptions=True)
@@ -87,18 +85,20 @@ class Engine:
         client.add_done_callback(self._clients.discard)
 
     async def _serve(self, peer: Peer) -> None:
-        # ValueError is a line that is too long or not JSON: that client alone is dropped.
-        with closing(peer), suppress(OSError, ValueError):
-            hello = await peer.greet(self._token) or {}
-            match hello.get("role"):
-                case "bridge":
-                    await self._serve_dsh(
-                        DshLink(peer, clean(hello.get("profile")), self._services)
-                    )
-                case "window":
+        try:
+            match await peer.greet(self._token):
+                case Hello("bridge", profile):
+                    await self._serve_dsh(DshLink(peer, profile, self._services))
+                case Hello("window"):
                     await self._serve_window(peer)
-                case "command":
+                case Hello("command"):
                     await self._commands.serve(peer)
+        except (OSError, wire.BadLine):
+            pass
+        except Exception:
+            self._log.exception("Dropped a client after a fault of the engine's")
+        finally:
+            peer.close()
 
     async def _serve_dsh(self, link: DshLink) -> None:
         self._links.append(link)
@@ -112,13 +112,15 @@ class Engine:
 
     async def _serve_window(self, peer: Peer) -> None:
         feed = self._services.feed
-        peer.send({"type": "state", "state": self._state()})
-        feed.add(peer, (session for session, _ in self._commands.running()))
+        peer.send(StateChanged(self._state()))
+        feed.add(peer)
+        for link in self._links:
+            link.review()
         try:
             await self._commands.serve(peer)
         finally:
             feed.windows.discard(peer)
-            self._services.policy.wake()
+            self._services.conditions.wake()
 
     def _leave_if_headless(self) -> bool:
         if not self._in_window:
@@ -132,24 +134,32 @@ class Engine:
             self._idle_timer = self._loop.call_later(self._idle_seconds, self._leaving.set)
         self._announce()
 
-    def _settings_changed(self) -> None:
+    def _conditions_changed(self) -> None:
         self._announce()
-        for session, _ in self._commands.running():
-            self._services.enforcer.time_response(session)
-            self._services.feed.touch(session)
+        for link in self._links:
+            link.review()
+
+    def _recorded(self, turns: list[TurnKey]) -> None:
+        for link in self._links:
+            for session, number in turns:
+                link.recorded(session, number)
 
     def _announce(self) -> None:
         if not self._leaving.is_set():
-            self._services.feed.broadcast({"type": "state", "state": self._state()})
+            self._services.feed.broadcast(StateChanged(self._state()))
 
     def _state(self) -> EngineState:
-        policy = self._services.policy
-        paused = [s for link in self._links for s in link.sessions.values() if s.state.paused]
+        conditions, links = self._services.conditions, self._links
+        paused = [session for link in links for _, session in link.sessions() if session.paused]
         return {
             "pid": os.getpid(),
-            "dsh": len(self._links),
-            "settings": policy.snapshot.digest,
-            "paused_until": policy.paused_until,
-            "paused_sessions": {s.ledger.id: s.ledger.title for s in paused},
+            "dsh": len(links),
+            "settings": conditions.snapshot.digest,
+            "paused_until": conditions.paused_until,
+            "paused_sessions": {session.id: session.title for session in paused},
             "history_problem": self._services.recorder.problem,
+            "capabilities": list(CAPABILITIES),
+            "bridges": [
+                {"profile": link.profile, "capabilities": link.peer.capabilities} for link in links
+            ],
         }

@@ -1,4 +1,7 @@
-"""Every setting, declared once. Cards, commands and the manual's table derive from `OPTIONS`."""
+"""Every setting, declared once. Cards, commands and the manual's table derive from `OPTIONS`.
+
+The limits bring their own settings, from `engine.limits`.
+"""
 
 import difflib
 from dataclasses import dataclass
@@ -8,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from dsh_guard import resources
+from dsh_guard.engine import limits
+from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.kinds import (
     Choice,
@@ -38,29 +43,8 @@ class _Section(BaseModel):
 
 
 class TurnBudget(_Section):
-    max_steps_per_turn: Annotated[
-        int | None,
-        Limit(usual=24),
-        Shown("budget", phrase("Steps per turn"), phrase("Model requests that one turn may make.")),
-    ] = 24
-    max_tool_calls_per_turn: Annotated[
-        int | None,
-        Limit(usual=40),
-        Shown(
-            "budget",
-            phrase("Tool calls per turn"),
-            phrase("Further calls are denied, and the model gets one step to answer."),
-        ),
-    ] = 40
-    max_provider_tokens_per_turn: Annotated[
-        int | None,
-        TokenLimit(usual=2_000_000),
-        Shown(
-            "budget",
-            phrase("Tokens per turn"),
-            phrase("Input, cache and output, as the provider reports them. Takes 250k or 2M."),
-        ),
-    ] = None
+    caps: dict[str, int | None] = {name: limit.default for name, limit in LIMITS.items()}
+    """The setting of each declared limit, by the limit's name."""
     on_limit: Annotated[
         str,
         Choice(("block", "ask", "watch")),
@@ -106,24 +90,6 @@ class TurnBudget(_Section):
             phrase("Their tokens also count against the turn that started them."),
         ),
     ] = False
-    max_provider_tokens_per_session: Annotated[
-        int | None,
-        TokenLimit(usual=20_000_000),
-        Shown(
-            "budget",
-            phrase("Tokens per session"),
-            phrase("Over all of a session's own turns. The only limit that bounds a dsh goal."),
-        ),
-    ] = None
-    max_seconds_per_response: Annotated[
-        int | None,
-        Limit(usual=300),
-        Shown(
-            "budget",
-            phrase("Seconds per response"),
-            phrase("Cancels a turn when one model response runs this long."),
-        ),
-    ] = None
     enabled: Annotated[
         bool,
         Switch(),
@@ -296,7 +262,10 @@ class Settings:
             {OPTIONS[key].name: value for key, value in within(section, values).items()}
             for section in SECTIONS
         )
-        return cls(TurnBudget.model_validate(budget), LoopContinue.model_validate(loop))
+        caps = {name: values.get(key_of(limit), limit.default) for name, limit in LIMITS.items()}
+        return cls(
+            TurnBudget.model_validate({**budget, "caps": caps}), LoopContinue.model_validate(loop)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -315,16 +284,30 @@ class Option:
 Values = dict[str, Value]
 """Validated values by key, such as `turn-budget.maxSteps`."""
 
+
+def key_of(limit: limits.Limit) -> str:
+    return f"turn-budget.{limit.key}"
+
+
+def _option_of(limit: limits.Limit) -> Option:
+    kind = (TokenLimit if limit.in_tokens else Limit)(usual=limit.usual)
+    return Option(
+        "turn-budget", limit.key, limit.default, kind, Shown("budget", limit.label, limit.help)
+    )
+
+
 SECTIONS: dict[str, type[_Section]] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
-OPTIONS = {
+OPTIONS = {key_of(limit): _option_of(limit) for limit in LIMITS.values()} | {
     f"{section}.{to_camel(name)}": Option(section, to_camel(name), field.default, *field.metadata)
     for section, model in SECTIONS.items()
     for name, field in model.model_fields.items()
+    if field.metadata
 }
 STEPS = "turn-budget.maxStepsPerTurn"
 CALLS = "turn-budget.maxToolCallsPerTurn"
 TOKENS = "turn-budget.maxProviderTokensPerTurn"
 PER_TURN_LIMITS = (STEPS, CALLS, TOKENS)
+"""The three that dsh's patch rows replace together, and of which one must stay on."""
 ON_LIMIT = "turn-budget.onLimit"
 REMINDERS_ON = "turn-budget.enabled"
 REMINDER_NUMBERS = ("turn-budget.maxSteps", "turn-budget.remindEvery")

@@ -21,6 +21,8 @@ from dsh_guard.engine.settings.schema import (
     ON_LIMIT,
     OPTIONS,
     PER_TURN_LIMITS,
+    REMINDER_NUMBERS,
+    REMINDERS_ON,
     SECTIONS,
     Settings,
     Values,
@@ -46,6 +48,19 @@ class Snapshot:
 
     def resolved(self, profile: str) -> Resolved:
         return self.profiles.get(profile, self.base)
+
+    def enforces(self, profile: str) -> bool:
+        return self.resolved(profile).values[ON_LIMIT] != "watch"
+
+    def by_profile(self) -> dict[str, Values]:
+        """The values of each profile that has its own, and under "" those of the rest."""
+        return {name: found.values for name, found in {"": self.base, **self.profiles}.items()}
+
+    def pinned_by(self, key: str) -> Values:
+        """What a card writes along with `key`. Left unstated, reminders follow their numbers."""
+        if key in REMINDER_NUMBERS and REMINDERS_ON not in self.base.sources:
+            return {REMINDERS_ON: self.base.values[REMINDERS_ON]}
+        return {}
 
     @property
     def settings(self) -> Settings:
@@ -200,10 +215,7 @@ class SettingsStore:
                 }
 
     def _remember(self, snapshot: Snapshot) -> None:
-        watch_only = {
-            name: resolved.values[ON_LIMIT] == "watch"
-            for name, resolved in {"": snapshot.base, **snapshot.profiles}.items()
-        }
+        watch_only = {name: not snapshot.enforces(name) for name in snapshot.by_profile()}
         # The bridge reads `watchOnly` when it has no engine to ask.
         record = {"layers": self._last_good, "watchOnly": watch_only}
         stored = records.LAST_GOOD.read(self.home)

@@ -2,13 +2,14 @@
 
 from PySide6.QtWidgets import QFrame
 
+from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.history.queries import Detail
 from dsh_guard.gui.live.actions import LabelButtons
 from dsh_guard.gui.live.card import origin_of, outcome_of, title_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column, row
-from dsh_guard.gui.widgets.words import joined, token_split
+from dsh_guard.gui.widgets.words import compact, joined, token_split, tr
 
 
 class TurnDetail(QFrame):
@@ -37,9 +38,8 @@ class TurnDetail(QFrame):
         if detail is None:
             return
         view, ending = detail["view"], detail["ending"]
-        tokens = token_split(view["fresh"], view["cached"])
         self.title.set_text(title_of(view))
-        self._origin.set_text(joined(origin_of(view), tokens))
+        self._origin.set_text(joined(origin_of(view), *_tokens(detail)))
         self.timeline.show_turn(view)
         self.outcome.set_text(*outcome_of(view))
         self._said.setVisible(ending is not None)
@@ -47,3 +47,17 @@ class TurnDetail(QFrame):
         if ending:
             self._said.set_text(f"“{ending['text'].strip()[-300:]}”")
             self._labels.show_ending(ending)
+
+
+def _tokens(detail: Detail) -> list[str]:
+    view, usage = detail["view"], detail["usage"]
+    unknown = tr("tokens unknown for {count} of the steps", count=view["unreported"])
+    if usage:
+        amounts = {name: compact(count) for name, count in Usage(*usage)._asdict().items()}
+        known = tr(
+            "{input} input · {cache_read} cache read · {cache_write} cache write · {output} output",
+            **amounts,
+        )
+    else:
+        known = token_split(view["fresh"], view["cached"]) if view["fresh"] else ""
+    return [unknown if view["unreported"] else "", known]

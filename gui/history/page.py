@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QTabWidget
 
 from dsh_guard.engine.history.store import KEPT_TURNS
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views import MeterView
+from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.history.turns import TurnsTab
 from dsh_guard.gui.history.what_if import WhatIfTab
 from dsh_guard.gui.models.history import HistoryWorker
@@ -150,7 +150,7 @@ class HistoryPage(Page):
 
     def _offer_clear(self) -> None:
         question = tr(
-            "Clear all past turns and decisions? dsh's own logs and the judge lab's cases stay, "
+            "Clear all past turns? dsh's own logs and the judge lab's cases stay, "
             "but these turns are not read in again."
         )
         confirm(self, question, tr("Clear history"), self._clear)

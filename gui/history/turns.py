@@ -13,7 +13,7 @@ from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import column, label, menu_button, row, show_text
 from dsh_guard.gui.widgets.inputs import Picker
 from dsh_guard.gui.widgets.table import Column, Table
-from dsh_guard.gui.widgets.words import compact, folder_name, moment, tr
+from dsh_guard.gui.widgets.words import at_least, folder_name, moment, tr
 
 NARROW = 820
 
@@ -35,7 +35,12 @@ def _columns() -> list[Column[Row]]:
         Column(tr("Model"), lambda r: r["model"], "deepseek-v4-flash"),
         Column(tr("Steps"), lambda r: f"{r['steps']:,}", "0000", numeric=True),
         Column(tr("Calls"), lambda r: f"{r['calls']:,}", "0000", numeric=True),
-        Column(tr("Tokens"), lambda r: compact(r["tokens"]), "00.0M", numeric=True),
+        Column(
+            tr("Tokens"),
+            lambda r: at_least(r["tokens"], bool(r["unreported"])),
+            tr("unknown"),
+            numeric=True,
+        ),
         Column(tr("Steers"), lambda r: str(r["steers"]), "00", numeric=True),
         Column(
             tr("Outcome"),

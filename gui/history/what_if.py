@@ -4,20 +4,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.guards.budget import Limits
 from dsh_guard.engine.history import analysis
 from dsh_guard.engine.history.analysis import Overview, WhatIf
-from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.limits import LIMITS, PER_TURN
+from dsh_guard.engine.phrases import GuardError, filled
 from dsh_guard.engine.settings.kinds import Value
-from dsh_guard.engine.settings.schema import OPTIONS, PER_TURN_LIMITS, Values
+from dsh_guard.engine.settings.schema import OPTIONS, Values, key_of
 from dsh_guard.gui.history.plot import SpreadPlot
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import NumberEditor
 from dsh_guard.gui.widgets.basics import button, column, frame, label, row, scrolling, show_text
-from dsh_guard.gui.widgets.words import compact, say, tr
+from dsh_guard.gui.widgets.words import compact, joined, say, tr
 
-_MEASURES = dict(zip(PER_TURN_LIMITS, analysis.MEASURES, strict=True))
+_MEASURES = {key_of(limit): limit.name for limit in PER_TURN}
 
 
 class WhatIfTab(QWidget):
@@ -29,9 +29,9 @@ class WhatIfTab(QWidget):
         """The limits that the user has moved. The others follow the settings."""
         self._shown: Values = {}
         self._suggestion: dict[str, int] = {}
-        self.editors = {key: NumberEditor(OPTIONS[key]) for key in PER_TURN_LIMITS}
+        self.editors = {key: NumberEditor(OPTIONS[key]) for key in _MEASURES}
         self.plots = {key: SpreadPlot(editor.name) for key, editor in self.editors.items()}
-        self._longest = {key: label(tone="muted", scale=0.9) for key in PER_TURN_LIMITS}
+        self._longest = {key: label(tone="muted", scale=0.9) for key in _MEASURES}
         panels = row(spacing=10)
         for key, editor in self.editors.items():
             editor.finished.connect(partial(self._typed, key))
@@ -70,10 +70,12 @@ class WhatIfTab(QWidget):
         workspace.settings.changed.connect(self._show_limits)
 
     def reload(self) -> None:
-        self._worker.ask("overview", self._show_overview, cache_reads=self._cache_reads())
+        self._worker.ask("overview", self._show_overview, profiles=self._profiles())
 
-    def _cache_reads(self) -> bool:
-        return self._workspace.settings.snapshot.settings.budget.count_cache_reads
+    def _profiles(self) -> dict[str, Values]:
+        """A limit that is tried here would go to settings.yaml, which wins in every profile."""
+        profiles = self._workspace.settings.snapshot.by_profile()
+        return {name: values | self._tried for name, values in profiles.items()}
 
     def _show_overview(self, overview: Overview) -> None:
         for key, measure in _MEASURES.items():
@@ -85,18 +87,17 @@ class WhatIfTab(QWidget):
         self._suggestion = overview["suggestion"] or {}
         self._suggest.setVisible(bool(self._suggestion))
         if self._suggestion:
-            figures = {
-                name: compact(self._suggestion[name]) if name in self._suggestion else "–"
-                for name in analysis.MEASURES
-            }
+            amounts = [
+                say(filled(LIMITS[name].amount, amount=compact(amount)))
+                for name, amount in self._suggestion.items()
+            ]
             advice = tr(
-                "Suggested: {steps} steps, {calls} tool calls, {tokens} tokens. That is what "
-                "{percent}% of your "
-                "{count:,} completed turns stayed within, plus {headroom}%, rounded up.",
+                "Suggested: {limits}. That is what {percent}% of your {count:,} completed turns "
+                "stayed within, plus {headroom}%, rounded up.",
+                limits=joined(*amounts),
                 percent=analysis.PERCENTILE,
                 count=overview["completed"],
                 headroom=analysis.HEADROOM_PERCENT,
-                **figures,
             )
         else:
             advice = tr(
@@ -114,21 +115,15 @@ class WhatIfTab(QWidget):
         self._tried = {
             key: value for key, value in self._tried.items() if value != settings.value(key)
         }
-        limits = []
         for key, editor in self.editors.items():
             value = self._tried.get(key, settings.value(key))
-            limits.append(value if isinstance(value, int) else None)
             if self._shown.get(key, ...) != value:  # a reload must not disturb typing
                 self._shown[key] = value
                 editor.show_value(value)
-            self.plots[key].show_limit(limits[-1])
+            self.plots[key].show_limit(value if isinstance(value, int) else None)
         self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
-        saved = Limits.of(settings.snapshot.settings.budget)
-        tried = saved._replace(steps=limits[0], calls=limits[1], tokens=limits[2])
-        self._worker.ask(
-            "what_if", self._show_result, limits=tried, cache_reads=self._cache_reads()
-        )
+        self._worker.ask("what_if", self._show_result, profiles=self._profiles())
 
     def _show_result(self, result: WhatIf) -> None:
         if not result["turns"]:

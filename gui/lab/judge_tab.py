@@ -9,6 +9,7 @@ from dsh_guard.engine.lab import comparison
 from dsh_guard.engine.lab.cases import Label
 from dsh_guard.engine.lab.comparison import Pair
 from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.protocol.commands import FindRoute
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT
 from dsh_guard.gui.lab import results
 from dsh_guard.gui.lab.draft import DraftEditor
@@ -112,7 +113,7 @@ class JudgeTab(QWidget):
     def _ask_route(self) -> None:
         if self.isVisible():
             self._workspace.link.request(
-                self, "route", self._take_route, self._lack_route, earlier=self._last_route
+                self, FindRoute(self._last_route), self._take_route, self._lack_route
             )
 
     def _take_route(self, route: Route) -> None:

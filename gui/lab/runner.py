@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from dsh_guard.engine.guards.judge import Verdict
 from dsh_guard.engine.lab.comparison import CONCURRENT_CALLS, Trial
 from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.protocol.commands import Judge
 from dsh_guard.gui.models.workspace import Workspace
 
 
@@ -49,11 +50,9 @@ class Runner(QObject):
             trial = self._queue.popleft()
             self._asked[trial.key] = self._workspace.link.request(
                 self,
-                "judge",
+                Judge(trial.call, timeout),
                 partial(self._answered, trial),
                 self._failed,
-                call=trial.call,
-                timeout=timeout,
             )
         self.progressed.emit()
 

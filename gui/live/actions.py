@@ -4,20 +4,14 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.cases import Label, Origin
-from dsh_guard.engine.views import MeterView
-from dsh_guard.gui.models.turns import fullest_limit
+from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.phrases import filled
+from dsh_guard.engine.protocol.commands import Allow, PauseSession, Stop
+from dsh_guard.engine.views import meters
+from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, label, row, set_tone
 from dsh_guard.gui.widgets.words import compact, tip, tr
-
-
-def amount_words(name: str, amount: int) -> str:
-    match name:
-        case "steps":
-            return tr("+{amount} steps", amount=compact(amount))
-        case "calls":
-            return tr("+{amount} tool calls", amount=compact(amount))
-    return tr("+{amount} tokens", amount=compact(amount))
 
 
 def _pause_words(meter: MeterView) -> str:
@@ -33,7 +27,6 @@ class TurnActions(QWidget):
         super().__init__()
         self._link = workspace.link
         self._meter: MeterView | None = None
-        self._amounts: dict[str, int] = {}
         self._allow = button("", self._allow_more)
         self._pause = button("", self._toggle_pause)
         self._pause.setToolTip(tip(tr("Lifts this session's limits until it closes in dsh.")))
@@ -43,32 +36,27 @@ class TurnActions(QWidget):
 
     def show_meter(self, meter: MeterView) -> None:
         self._meter = meter
-        name = fullest_limit(meter)[1]
-        self._amounts = {name: meter["offer"][name]}
-        self._allow.setText(
-            tr("Allow more: {amount}", amount=amount_words(name, meter["offer"][name]))
-        )
-        self._allow.setVisible(meter["enforced"] and not meter["end"])
+        if offer := meters.offer(meter):
+            name, amount = offer
+            more = filled(LIMITS[name].amount, amount=compact(amount))
+            self._allow.setText(tr("Allow more: +{amount}", amount=more))
+        self._allow.setVisible(offer is not None)
         self._stop_now.setVisible(not meter["end"])
         set_tone(self._allow, "primary" if meter["hold"] else "")
         self._pause.setText(_pause_words(meter))
-        pausable = meter["paused"] or (meter["enforced"] and not meter["parent"])
-        self._pause.setVisible(self._with_pause and pausable and not meter["hold"])
+        self._pause.setVisible(self._with_pause and meters.can_pause(meter))
 
     def _allow_more(self) -> None:
-        self._ask("allow", amounts=self._amounts)
+        if (meter := self._meter) and (offer := meters.offer(meter)):
+            self._link.request(self, Allow(meter["session"], meter["turn"], dict([offer])))
 
     def _stop(self) -> None:
-        self._ask("stop")
+        if meter := self._meter:
+            self._link.request(self, Stop(meter["session"], meter["turn"]))
 
     def _toggle_pause(self) -> None:
-        self._ask("pause-session", paused=not (self._meter and self._meter["paused"]))
-
-    def _ask(self, command: str, **arguments: object) -> None:
         if meter := self._meter:
-            self._link.request(
-                self, command, None, None, session=meter["session"], turn=meter["turn"], **arguments
-            )
+            self._link.request(self, PauseSession(meter["session"], not meter["paused"]))
 
 
 class LabelButtons(QWidget):

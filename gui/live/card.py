@@ -4,7 +4,9 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.views import Evaluation, MeterView, TurnView
+from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.limits import METERED, PER_TURN
+from dsh_guard.engine.views.shapes import MeterView, TurnView
 from dsh_guard.gui.live.actions import LabelButtons, TurnActions
 from dsh_guard.gui.live.gauge import Gauge, reading_of
 from dsh_guard.gui.live.timeline import Timeline
@@ -66,7 +68,7 @@ class TurnCard(QWidget):
         self._workspace = workspace
         self.title = Line(scale=1.1, bold=True)
         self.activity = Line(bold=True)
-        self.gauges = {name: Gauge() for name in ("steps", "calls", "tokens", "steers")}
+        self.gauges = {name: Gauge() for name in (*(one.name for one in PER_TURN), "steers")}
         self.timeline = Timeline()
         self._origin = Line("muted", scale=0.9)
         self._failure = label(tone="danger", wrap=True)
@@ -74,7 +76,7 @@ class TurnCard(QWidget):
         self._verdicts = column(spacing=0)
         self._verdict_rows: list[QWidget] = []
         gauges = row(*self.gauges.values(), spacing=20)
-        for index, stretch in enumerate((4, 4, 6, 3)):
+        for index, stretch in enumerate((*(6 if one.in_tokens else 4 for one in PER_TURN), 3)):
             gauges.setStretch(index, stretch)
         self._footer = row(self.activity)
         body = column(
@@ -125,9 +127,10 @@ class TurnCard(QWidget):
 
 def _asides(meter: MeterView) -> list[str]:
     asides = [] if meter["enforced"] else [tr("limits not enforced")]
-    if limit := meter["limits"]["session_tokens"]:
-        used = compact(meter["used"]["session_tokens"])
-        asides.append(tr("session {used} / {limit} tokens", used=used, limit=compact(limit)))
+    for limit in METERED:
+        if limit not in PER_TURN and meter["limits"].get(limit.name):
+            reading = reading_of(meter, limit.name)
+            asides.append(f"{reading.name} {reading.figure()}")
     if meter["delegated"]:
         asides.append(tr("subagents {tokens} tokens", tokens=compact(meter["delegated"])))
     if meter["judge_tokens"]:

@@ -6,10 +6,11 @@ from PySide6.QtCore import QLineF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from dsh_guard.engine.views import MeterView
-from dsh_guard.gui.models.turns import NEAR
+from dsh_guard.engine.limits import LIMITS, PER_TURN
+from dsh_guard.engine.views.meters import NEAR
+from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import compact, tip, token_split, tr
+from dsh_guard.gui.widgets.words import at_least, compact, say, tip, token_split, tr
 
 
 class Reading(NamedTuple):
@@ -21,11 +22,12 @@ class Reading(NamedTuple):
     note: str = ""
     faint: int = 0
     tick: int | None = None
+    is_partial: bool = False
+    """Some of what was used went unreported."""
 
     def figure(self) -> str:
-        if self.limit is None:
-            return compact(self.used)
-        return f"{compact(self.used)} / {compact(self.limit)}"
+        used = at_least(self.used, self.is_partial)
+        return used if self.limit is None else f"{used} / {compact(self.limit)}"
 
 
 def tone_of(share: float) -> str:
@@ -37,22 +39,29 @@ def reading_of(meter: MeterView, name: str) -> Reading:
     if name == "steers":
         off = tr("loop continue is off") if meter["max_steers"] is None else ""
         return Reading(tr("Steers"), meter["steers"], meter["max_steers"], off)
-    used, limit = meter["used"][name], meter["limits"][name]
-    no_limit = tr("no limit") if limit is None else ""
-    if name == "steps":
-        after = meter["remind_after"]
-        note = tr("reminders after {step}", step=after) if after else no_limit
-        return Reading(tr("Steps"), used, limit, note, tick=after)
-    if name == "calls":
-        note = tr("{count:,} denied", count=meter["denied"]) if meter["denied"] else no_limit
-        return Reading(tr("Tool calls"), used, limit, note)
-    if name == "session_tokens":
-        return Reading(tr("Session tokens"), used, limit)
+    declared = LIMITS[name]
+    # An older engine may not know this limit.
+    used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
+    reading = Reading(say(declared.meter), used, limit, tr("no limit") if limit is None else "")
+    if declared.in_tokens:
+        return _in_tokens(reading, meter) if declared in PER_TURN else reading
+    if name == "steps" and (after := meter["remind_after"]):
+        return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
+    if name == "calls" and meter["denied"]:
+        return reading._replace(note=tr("{count:,} denied", count=meter["denied"]))
+    return reading
+
+
+def _in_tokens(reading: Reading, meter: MeterView) -> Reading:
     note = token_split(meter["fresh"], meter["cached"])
     if meter["unreported"]:
         note = tr("unknown for {count} of the steps", count=meter["unreported"])
-    cached = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0
-    return Reading(tr("Tokens") if limit else tr("Tokens, no limit"), used, limit, note, cached)
+    return reading._replace(
+        name=reading.name if reading.limit else tr("{name}, no limit", name=reading.name),
+        note=note,
+        faint=meter["cached"] if reading.used >= meter["fresh"] + meter["cached"] else 0,
+        is_partial=bool(meter["unreported"]),
+    )
 
 
 class Gauge(QWidget):

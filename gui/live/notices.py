@@ -5,10 +5,12 @@ import time
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from dsh_guard.engine import standing
+from dsh_guard.engine.protocol.commands import Pause, PauseSession
 from dsh_guard.engine.settings.schema import ON_LIMIT
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Banner, button, column
-from dsh_guard.gui.widgets.words import duration, title_words, tr
+from dsh_guard.gui.widgets.words import duration, say, title_words, tr
 
 
 class EnforcementNotices(QWidget):
@@ -27,12 +29,12 @@ class EnforcementNotices(QWidget):
 
     def _refresh(self) -> None:
         state = self._workspace.link.state
-        watching = self._workspace.settings.value(ON_LIMIT) == "watch"
+        watching = standing.watching(self._workspace.settings.snapshot)
         until = state and state["paused_until"]
         titles = (
             [title_words(title) for title in state["paused_sessions"].values()] if state else []
         )
-        self._watching.set_text(tr("Watching only: no limit is enforced.") if watching else "")
+        self._watching.set_text(say(watching) if watching else "")
         left = duration((until or 0) - time.time())
         self._paused.set_text(
             tr("All limits are paused. They come back in {left}.", left=left) if until else ""
@@ -50,9 +52,9 @@ class EnforcementNotices(QWidget):
         self._workspace.save({ON_LIMIT: "block"})
 
     def _resume(self) -> None:
-        self._workspace.link.request(self, "pause", seconds=0)
+        self._workspace.link.request(self, Pause(0))
 
     def _resume_sessions(self) -> None:
         link = self._workspace.link
         for session in link.state["paused_sessions"] if link.state else ():
-            link.request(self, "pause-session", session=session, paused=False)
+            link.request(self, PauseSession(session, False))

@@ -7,7 +7,8 @@ from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from dsh_guard.engine.history import last_stop
-from dsh_guard.engine.settings.schema import DEBUG, ON_LIMIT, OPTIONS
+from dsh_guard.engine.protocol.commands import Pause
+from dsh_guard.engine.settings.schema import DEBUG, OPTIONS
 from dsh_guard.gui.live.debug import DebugLog
 from dsh_guard.gui.live.meters import MeterList
 from dsh_guard.gui.live.notices import EnforcementNotices
@@ -91,7 +92,7 @@ class LivePage(Page):
         state = workspace.link.state
         self._debug.setChecked(debug)
         self.debug_log.setVisible(debug)
-        enforcing = workspace.settings.value(ON_LIMIT) != "watch"
+        enforcing = workspace.settings.snapshot.enforces("")
         self._pause.setVisible(connected and enforcing and not (state and state["paused_until"]))
         self._list.setVisible(bool(workspace.turns.meters))
         self._empty.setVisible(not workspace.turns.meters)
@@ -124,7 +125,7 @@ class LivePage(Page):
             self._refresh()
 
     def _pause_limits(self) -> None:
-        self._workspace.link.request(self, "pause", seconds=PAUSE_SECONDS)
+        self._workspace.link.request(self, Pause(PAUSE_SECONDS))
 
     def _open_demo(self) -> None:
         from dsh_guard.engine.demo.run import NO_RUNTIME, has_runtime

@@ -4,8 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views import Mark, StepView, TurnView
+from dsh_guard.engine.views.shapes import StepView, TurnView
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.words import joined, say, token_split, tr
 

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QProcess, Signal
 
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import wire
 from dsh_guard.engine.phrases import phrase
+from dsh_guard.engine.protocol import wire
 
 OnResult = Callable[[Any], object]
 

@@ -4,17 +4,19 @@ import itertools
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.host import election
-from dsh_guard.engine.host.client import Client, NoEngine
-from dsh_guard.engine.host.wire import Message
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
-from dsh_guard.engine.views import EngineState
+from dsh_guard.engine.protocol import election
+from dsh_guard.engine.protocol.client import Client, NoEngine
+from dsh_guard.engine.protocol.commands import Command, Notice, Reply, StateChanged
+from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.views.shapes import EngineState
 
 RETRY_SECONDS = 0.05
 TROUBLE_RETRY_SECONDS = 1.0
@@ -22,6 +24,13 @@ UNREACHABLE_AFTER = 100
 NO_ENGINE = phrase("The engine is not available.")
 OnResult = Callable[[Any], object]
 OnError = Callable[[Phrase], object]
+
+
+@dataclass(frozen=True)
+class Lost:
+    """The engine has gone. With no `trouble`, another is expected at once."""
+
+    trouble: Phrase | None
 
 
 class EngineLink(QObject):
@@ -56,21 +65,20 @@ class EngineLink(QObject):
     def request(
         self,
         owner: QObject,
-        command: str,
+        command: Command,
         on_result: OnResult | None = None,
         on_error: OnError | None = None,
-        **arguments: Any,
     ) -> int:
         """One of the callbacks runs later, if `owner` still exists. Errors default to `failed`."""
         number = next(self._ids)
         self._pending[number] = owner, on_result, on_error or self.failed.emit
-        if not self._send({"type": command, "id": number, **arguments}):
-            self._arrived.emit({"type": "reply", "id": number, "error": self.trouble or NO_ENGINE})
+        if not self._send(replace(command, id=number)):
+            self._arrived.emit(Reply(number, error=self.trouble or NO_ENGINE))
         return number
 
     def withdraw(self, number: int) -> None:
         if self._pending.pop(number, None):
-            self._send({"type": "withdraw", "id": number})
+            self._send(Withdraw(number))
 
     def _send(self, message: Message) -> bool:
         with suppress(NoEngine):
@@ -79,25 +87,25 @@ class EngineLink(QObject):
                 return True
         return False
 
-    def _handle(self, message: Message) -> None:
-        match message["type"]:
-            case "state":
-                self.state, self.trouble = message["state"], None
+    def _handle(self, message: Notice | Lost) -> None:
+        match message:
+            case StateChanged(state):
+                self.state, self.trouble = state, None
                 self.changed.emit()
-            case "lost":
-                self.state, self.trouble = None, message["trouble"]
+            case Lost(trouble):
+                self.state, self.trouble = None, trouble
                 for number in list(self._pending):
-                    self._handle({"type": "reply", "id": number, "error": NO_ENGINE})
+                    self._handle(Reply(number, error=NO_ENGINE))
                 self.changed.emit()
                 self.received.emit(message)
-            case "reply":
-                owner, on_result, on_error = self._pending.pop(message["id"], (None, None, None))
+            case Reply(number, result, error):
+                owner, on_result, on_error = self._pending.pop(number, (None, None, None))
                 if owner is None or on_error is None or not shiboken6.isValid(owner):
                     return
-                if "error" in message:
-                    on_error(message["error"])
+                if error:
+                    on_error(error)
                 elif on_result:
-                    on_result(message["result"])
+                    on_result(result)
             case _:
                 self.received.emit(message)
 
@@ -122,6 +130,6 @@ class EngineLink(QObject):
                 trouble = explain(error)
             self._client = None
             if (trouble or misses == 1) and not self._closing.is_set():
-                self._arrived.emit({"type": "lost", "trouble": trouble})
+                self._arrived.emit(Lost(trouble))
             if trouble or misses > 1:
                 self._closing.wait(TROUBLE_RETRY_SECONDS if trouble else RETRY_SECONDS)

@@ -4,31 +4,22 @@ from collections import deque
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from dsh_guard.engine.host.wire import Message
-from dsh_guard.engine.views import INTERRUPTED, Evaluation, MeterView
+from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged, Notice
+from dsh_guard.engine.views.meters import most_pressing
+from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.turns import INTERRUPTED
+from dsh_guard.gui.models.link import Lost
 
 Key = tuple[str, int]
 KEPT_ENDED = 50
 KEPT_EVALUATIONS = 200
 RECONNECT_MS = 12_000
 """An open turn that a new engine has not reported by then belongs to a dsh that has gone."""
-NEAR = 0.8
 
 
 def key_of(view: MeterView | Evaluation) -> Key:
     return view["session"], view["turn"]
-
-
-def fullest_limit(meter: MeterView) -> tuple[float, str]:
-    """The largest share that the turn has used of any limit, and that limit's name.
-
-    For a held turn it is the limit that holds it.
-    """
-    shares = [
-        (meter["used"][name] / limit, name) for name, limit in meter["limits"].items() if limit
-    ]
-    held = [share for share in shares if meter["hold"] and share[1] == meter["hold"]["limit"]]
-    return max(held or shares)
 
 
 class Turns(QObject):
@@ -52,8 +43,7 @@ class Turns(QObject):
         return [meter for meter in self.meters.values() if not meter["end"]]
 
     def fullest(self) -> MeterView | None:
-        """A held turn before any other."""
-        return max(self.running(), key=lambda m: (bool(m["hold"]), fullest_limit(m)), default=None)
+        return most_pressing(self.running())
 
     def last_ended(self) -> MeterView | None:
         return self.meters[next(reversed(self._ended))] if self._ended else None
@@ -80,17 +70,17 @@ class Turns(QObject):
         families = sorted(family(key, 0) for key in children.get(None, []))
         return [member for _, members in families for member in members]
 
-    def take(self, message: Message) -> None:
-        match message["type"]:
-            case "meter":
-                self._update(message["meter"])
-            case "evaluation" if message["evaluation"] not in self.evaluations:
-                self.evaluations.append(message["evaluation"])
-                self.evaluated.emit(message["evaluation"])
-            case "lost":
+    def take(self, message: Notice | Lost) -> None:
+        match message:
+            case MeterChanged(meter):
+                self._update(meter)
+            case Evaluated(evaluation) if evaluation not in self.evaluations:
+                self.evaluations.append(evaluation)
+                self.evaluated.emit(evaluation)
+            case Lost():
                 self.caught_up = False
                 self._give_up.stop()
-            case "caught-up":
+            case CaughtUp():
                 self.caught_up = True
                 self._unconfirmed = {key_of(meter) for meter in self.running()}
                 if self._unconfirmed:

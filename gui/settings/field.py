@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.kinds import Prompt, Value
-from dsh_guard.engine.settings.schema import REMINDER_NUMBERS, REMINDERS_ON, Option
+from dsh_guard.engine.settings.schema import Option
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
     ChoiceEditor,
@@ -75,7 +75,7 @@ class Field(QFrame):
         self._saving = True
         try:
             value = self.option.kind.parse(self.editor.entered())
-            self._settings.save({key: value} | self._pinned())
+            self._settings.save({key: value} | self._settings.snapshot.pinned_by(self.option.key))
         except GuardError as error:
             if self.editor.entered() is None or isinstance(
                 self.editor, SwitchEditor | ChoiceEditor
@@ -93,17 +93,12 @@ class Field(QFrame):
         finally:
             self._saving = False
 
-    def _pinned(self) -> dict[str, Value]:
-        """Reminders would switch themselves on or off with their numbers, if left unstated."""
-        stated = REMINDERS_ON in self._settings.snapshot.base.sources
-        if self.option.key in REMINDER_NUMBERS and not stated:
-            return {REMINDERS_ON: self._settings.value(REMINDERS_ON)}
-        return {}
-
     def _unset(self) -> None:
         self._saving = True
         try:
-            self._settings.save(self._pinned(), [self.option.key])
+            self._settings.save(
+                self._settings.snapshot.pinned_by(self.option.key), [self.option.key]
+            )
         except GuardError as error:
             self._failure = tr("Not reset. {cause}", cause=error.phrase)
         else:

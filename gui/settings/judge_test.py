@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame
 from dsh_guard.engine.guards.judge import Route, Verdict, call_for
 from dsh_guard.engine.lab.store import examples
 from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.protocol.commands import FindRoute, Judge
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tr
@@ -29,14 +30,14 @@ class JudgeTest(QFrame):
     def _start(self) -> None:
         self._button.setEnabled(False)
         show_text(self.result, tr("Asking…"), "muted")
-        self._workspace.link.request(self, "route", self._call, self._fail)
+        self._workspace.link.request(self, FindRoute(), self._call, self._fail)
 
     def _call(self, route: Route) -> None:
         loop = self._workspace.settings.snapshot.settings.loop
         call = call_for(examples()[0].ending, loop, route)
         self._route = f"{call['provider']} / {call['model']}"
         self._workspace.link.request(
-            self, "judge", self._show, self._fail, call=call, timeout=loop.judge_timeout_seconds
+            self, Judge(call, loop.judge_timeout_seconds), self._show, self._fail
         )
 
     def _show(self, verdict: Verdict) -> None:

@@ -2,6 +2,8 @@
 
 from PySide6.QtCore import QTimer
 
+from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.phrases import filled
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, ON_LIMIT, OPTIONS, STEER_TEXT, Settings
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.card import Card
@@ -73,15 +75,15 @@ class SettingsPage(Page):
 
 def _budget_summary(settings: Settings) -> str:
     budget = settings.budget
-    steps, calls = budget.max_steps_per_turn, budget.max_tool_calls_per_turn
-    tokens, session = budget.max_provider_tokens_per_turn, budget.max_provider_tokens_per_session
-    seconds = budget.max_seconds_per_response
+    amounts = [
+        say(filled(limit.amount, amount=exact(cap) if limit.in_tokens else cap))
+        for name, limit in LIMITS.items()
+        if (cap := budget.caps[name])
+    ]
+    has_token_limit = any(budget.caps[name] for name, limit in LIMITS.items() if limit.in_tokens)
     return joined(
-        tr("{count} steps", count=steps) if steps else "",
-        tr("{count} tool calls", count=calls) if calls else "",
-        tr("{count} tokens", count=exact(tokens)) if tokens else tr("no token limit"),
-        tr("{count} tokens a session", count=exact(session)) if session else "",
-        tr("{count} s a response", count=seconds) if seconds else "",
+        *amounts,
+        "" if has_token_limit else tr("no token limit"),
         tr("At a limit: {action}", action=value_words(OPTIONS[ON_LIMIT], budget.on_limit)),
     )
 

@@ -1,11 +1,12 @@
-"""Picks the moments worth interrupting the user for: dsh itself gives no reason for a stop."""
+"""Words the moments worth interrupting the user for: dsh itself gives no reason for a stop."""
 
 from PySide6.QtCore import QObject, Signal
 
-from dsh_guard.engine.views import MeterView
+from dsh_guard.engine.views.meters import fullest_limit, news
+from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.card import title_of
 from dsh_guard.gui.live.gauge import reading_of
-from dsh_guard.gui.models.turns import NEAR, Turns, fullest_limit
+from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.words import say, tr
 
 
@@ -24,14 +25,14 @@ class Alerts(QObject):
 
 
 def _news(meter: MeterView, old: MeterView | None) -> str:
-    if meter["end"]:
-        is_new = meter["stopped"] and not (old and old["end"])
-        return say(meter["outcome"]) if is_new and meter["outcome"] else ""
-    if hold := meter["hold"]:
-        is_new = not (old and old["hold"] and old["hold"]["words"] == hold["words"])
-        return tr("Held at {spent}. Allow more, or stop it.", spent=hold["words"]) if is_new else ""
-    share, name = fullest_limit(meter)
-    if old and meter["enforced"] and not meter["parent"] and fullest_limit(old)[0] < NEAR <= share:
-        reading = reading_of(meter, name)
-        return tr("Near its limit. {name}: {figure}", name=reading.name, figure=reading.figure())
+    match news(meter, old):
+        case "stopped" if meter["outcome"]:
+            return say(meter["outcome"])
+        case "held" if hold := meter["hold"]:
+            return tr("Held at {spent}. Allow more, or stop it.", spent=hold["words"])
+        case "near":
+            reading = reading_of(meter, fullest_limit(meter)[1])
+            return tr(
+                "Near its limit. {name}: {figure}", name=reading.name, figure=reading.figure()
+            )
     return ""

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
 
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.phrases import GuardError, explain
-from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, PER_TURN_LIMITS, STEPS, TOKENS
+from dsh_guard.engine.settings import presets
+from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Banner, button, column, label, row
@@ -58,8 +59,8 @@ class ConnectDialog(QDialog):
         self.resize(540, self.heightForWidth(540))
 
     def _presets(self) -> list[tuple[str, str, str]]:
-        baseline, roomy = connection.PRESETS["baseline"], connection.PRESETS["roomy"]
-        presets = [
+        baseline, roomy = presets.PRESETS["baseline"], presets.PRESETS["roomy"]
+        choices = [
             (
                 "baseline",
                 tr("Baseline limits"),
@@ -86,18 +87,15 @@ class ConnectDialog(QDialog):
                 tr("Meters and history, with no limit enforced. Loop continue still steers."),
             ),
         ]
-        if {*PER_TURN_LIMITS, ON_LIMIT} & self._workspace.settings.snapshot.base.sources.keys():
-            presets.insert(0, ("keep", tr("Keep my limits"), tr("The ones on the Settings page.")))
-        return presets
+        if presets.has_own_limits(self._workspace.settings.snapshot):
+            choices.insert(0, ("keep", tr("Keep my limits"), tr("The ones on the Settings page.")))
+        return choices
 
     def _connect(self) -> None:
         settings = self._workspace.settings
         chosen = next(name for name, choice in self.choices.items() if choice.isChecked())
-        preset = connection.PRESETS.get(chosen, {})
         try:
-            if changes := {
-                key: value for key, value in preset.items() if value != settings.value(key)
-            }:
+            if chosen != "keep" and (changes := presets.changes(chosen, settings.snapshot)):
                 settings.save(changes)
             connection.connect(self._workspace.home)
         except (GuardError, OSError) as error:

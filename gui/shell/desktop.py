@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from dsh_guard.engine.host.wire import Message
+from dsh_guard.engine.protocol.commands import Raise
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell import options
 from dsh_guard.gui.shell.alerts import Alerts
@@ -115,6 +115,6 @@ class Desktop(QObject):
             self.tray.showMessage(title, body, theme.icon("app"))
         self._app.alert(self.mini if self.mini and self.mini.isVisible() else self.window)
 
-    def _raise_if_asked(self, message: Message) -> None:
-        if message["type"] == "raise":
+    def _raise_if_asked(self, message: object) -> None:
+        if isinstance(message, Raise):
             self.show()

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from dsh_guard.engine.views.meters import fullest_limit
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.card import activity_of, title_of
 from dsh_guard.gui.live.gauge import Gauge, reading_of
-from dsh_guard.gui.models.turns import fullest_limit
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets.basics import Line, button, column, row

@@ -3,20 +3,33 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtWidgets import QMenu
 
 from dsh_guard.engine.dsh import connection
+from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell import launcher
+from dsh_guard.gui.shell.tray import Tray
+from dsh_guard.gui.shell.window import MainWindow
 from dsh_guard.gui.widgets.basics import confirm
 from dsh_guard.gui.widgets.words import LANGUAGES, tr
 
-if TYPE_CHECKING:
-    from dsh_guard.gui.shell.desktop import Desktop
+
+class Desktop(Protocol):
+    """What the menu acts on."""
+
+    workspace: Workspace
+    window: MainWindow
+    tray: Tray | None
+
+    def shrink(self) -> None: ...
+    def quit(self) -> None: ...
+    def set_appearance(self, appearance: str) -> None: ...
+    def set_language(self, language: str) -> None: ...
 
 
-def fill(menu: QMenu, desktop: "Desktop") -> None:
+def fill(menu: QMenu, desktop: Desktop) -> None:
     workspace = desktop.workspace
     preferences = workspace.preferences
     menu.clear()
@@ -74,7 +87,7 @@ def _choice(
         _toggle(menu, title, name == current, partial(pick, name))
 
 
-def _disconnect(desktop: "Desktop") -> None:
+def _disconnect(desktop: Desktop) -> None:
     workspace = desktop.workspace
 
     def disconnect() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from dsh_guard.engine.settings.schema import ON_LIMIT
+from dsh_guard.engine import standing
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, button, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tr
@@ -25,12 +25,8 @@ def guarding_words(workspace: Workspace) -> tuple[str, str]:
         return "○ " + tr("Starting the engine…"), "muted"
     if not count:
         return "○ " + tr("Connected, but no dsh has checked in. Restart any that is open."), "muted"
-    processes = tr("1 dsh process") if count == 1 else tr("{count} dsh processes", count=count)
-    if link.state["paused_until"] or workspace.settings.value(ON_LIMIT) == "watch":
-        return "▲ " + tr(
-            "Watching {processes}. No limit is enforced.", processes=processes
-        ), "warning"
-    return "● " + tr("Guarding {processes}", processes=processes), "good"
+    words, all_is_well = standing.guarding(link.state, workspace.settings.snapshot)
+    return ("● " + say(words), "good") if all_is_well else ("▲ " + say(words), "warning")
 
 
 class StatusLine(QFrame):

@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, QRectF, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from dsh_guard.engine.views.meters import fullest_limit
 from dsh_guard.gui.live.gauge import reading_of, tone_of
-from dsh_guard.gui.models.turns import fullest_limit
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets import theme

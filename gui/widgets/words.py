@@ -52,6 +52,13 @@ def compact(number: int) -> str:
     return f"{number:,}"
 
 
+def at_least(number: int, is_partial: bool) -> str:
+    """A count of which a part may have gone unreported."""
+    if not is_partial:
+        return compact(number)
+    return f"≥ {compact(number)}" if number else tr("unknown")
+
+
 def title_words(title: str) -> str:
     return title or tr("Untitled")
 

@@ -80,6 +80,14 @@
         <translation>引擎正在运行（pid {pid}）。</translation>
     </message>
     <message>
+        <source>A part from before the last upgrade still runs, and guards.</source>
+        <translation>升级前的某个组件仍在运行，守护仍然有效。</translation>
+    </message>
+    <message>
+        <source>It is left as it is, and nothing is saved to it. To start afresh, delete it.</source>
+        <translation>该文件将保持原样，不会写入任何内容。如需重新开始，请删除它。</translation>
+    </message>
+    <message>
         <source>A process holds the engine&apos;s lock, but cannot be reached.</source>
         <translation>有进程持有引擎锁，但无法与它通信。</translation>
     </message>
@@ -196,12 +204,28 @@
         <translation>{used:,} / {limit:,} token</translation>
     </message>
     <message>
+        <source>{amount} tokens</source>
+        <translation>{amount} token</translation>
+    </message>
+    <message>
         <source>{used:,} of {limit:,} session tokens</source>
         <translation>会话 {used:,} / {limit:,} token</translation>
     </message>
     <message>
+        <source>{amount} session tokens</source>
+        <translation>{amount} 会话 token</translation>
+    </message>
+    <message>
+        <source>Seconds</source>
+        <translation>秒数</translation>
+    </message>
+    <message>
         <source>one response ran past {limit:,} s</source>
         <translation>单次响应超过 {limit:,} 秒</translation>
+    </message>
+    <message>
+        <source>{amount} s a response</source>
+        <translation>每次响应 {amount} 秒</translation>
     </message>
     <message>
         <source>The last step had no text.</source>
@@ -212,16 +236,16 @@
         <translation>工具调用被当作文本输出了。</translation>
     </message>
     <message>
-        <source>The turn ended on text alone.</source>
-        <translation>回合以纯文本结束。</translation>
-    </message>
-    <message>
         <source>Loop continue is off.</source>
         <translation>自动续跑已关闭。</translation>
     </message>
     <message>
         <source>You stopped the turn.</source>
         <translation>你停止了该回合。</translation>
+    </message>
+    <message>
+        <source>A response was cut off by the output cap, so dsh ends this turn regardless.</source>
+        <translation>有响应被输出上限截断，dsh 无论如何都会结束本回合。</translation>
     </message>
     <message>
         <source>The last step called a tool.</source>
@@ -280,12 +304,12 @@
         <translation>当前没有 dsh 在运行。判定要通过 dsh 自己的模型服务调用，请先启动一个，例如运行 `dsh web`。</translation>
     </message>
     <message>
-        <source>The engine has no command {name}.</source>
-        <translation>引擎没有 {name} 命令。</translation>
-    </message>
-    <message>
         <source>You allowed more</source>
         <translation>你追加了额度</translation>
+    </message>
+    <message>
+        <source>The engine cannot read the command {name}.</source>
+        <translation>引擎无法识别命令 {name}。</translation>
     </message>
     <message>
         <source>That session has closed.</source>
@@ -496,12 +520,20 @@
         <translation>一个回合最多可以发出的模型请求数。</translation>
     </message>
     <message>
+        <source>{amount} steps</source>
+        <translation>{amount} 步</translation>
+    </message>
+    <message>
         <source>Tool calls per turn</source>
         <translation>每回合工具调用数</translation>
     </message>
     <message>
         <source>Further calls are denied, and the model gets one step to answer.</source>
         <translation>超出的调用会被拒绝，模型还有一步用来作答。</translation>
+    </message>
+    <message>
+        <source>{amount} tool calls</source>
+        <translation>{amount} 次工具调用</translation>
     </message>
     <message>
         <source>Tokens per turn</source>
@@ -824,8 +856,8 @@
         <translation>{cause}守护不受影响。</translation>
     </message>
     <message>
-        <source>Clear all past turns and decisions? dsh&apos;s own logs and the judge lab&apos;s cases stay, but these turns are not read in again.</source>
-        <translation>要清空所有历史回合与决策吗？dsh 自己的日志和判定实验室的用例会保留，但这些回合不会再被读入。</translation>
+        <source>Clear all past turns? dsh&apos;s own logs and the judge lab&apos;s cases stay, but these turns are not read in again.</source>
+        <translation>要清空所有历史回合吗？dsh 自己的日志和判定实验室的用例会保留，但这些回合不会再被读入。</translation>
     </message>
     <message>
         <source>Clear history</source>
@@ -890,6 +922,10 @@
     <message>
         <source>Tokens</source>
         <translation>Token 数</translation>
+    </message>
+    <message>
+        <source>unknown</source>
+        <translation>未知</translation>
     </message>
     <message>
         <source>Steers</source>
@@ -968,8 +1004,8 @@
         <translation>单个回合最多：{most}</translation>
     </message>
     <message>
-        <source>Suggested: {steps} steps, {calls} tool calls, {tokens} tokens. That is what {percent}% of your {count:,} completed turns stayed within, plus {headroom}%, rounded up.</source>
-        <translation>建议：{steps} 步、{calls} 次工具调用、{tokens} token。算法：你的 {count:,} 个已完成回合中有 {percent}% 不超过的用量，加 {headroom}% 后向上取整。</translation>
+        <source>Suggested: {limits}. That is what {percent}% of your {count:,} completed turns stayed within, plus {headroom}%, rounded up.</source>
+        <translation>建议：{limits}。算法：你的 {count:,} 个已完成回合中有 {percent}% 不超过的用量，加 {headroom}% 后向上取整。</translation>
     </message>
     <message>
         <source>A suggestion needs {needed} completed turns, and you have {count}.</source>
@@ -1280,28 +1316,12 @@
         <translation>{count} / {total}（{percent}%）</translation>
     </message>
     <message>
-        <source>+{amount} steps</source>
-        <translation>+{amount} 步</translation>
-    </message>
-    <message>
-        <source>+{amount} tool calls</source>
-        <translation>+{amount} 次工具调用</translation>
-    </message>
-    <message>
-        <source>+{amount} tokens</source>
-        <translation>token +{amount}</translation>
-    </message>
-    <message>
         <source>Lifts this session&apos;s limits until it closes in dsh.</source>
         <translation>解除此会话的上限，直到它在 dsh 中关闭。</translation>
     </message>
     <message>
         <source>Stop now</source>
         <translation>立即停止</translation>
-    </message>
-    <message>
-        <source>Allow more: {amount}</source>
-        <translation>追加额度：{amount}</translation>
     </message>
     <message>
         <source>Resume limits</source>
@@ -1314,6 +1334,10 @@
     <message>
         <source>Pause limits</source>
         <translation>暂停上限</translation>
+    </message>
+    <message>
+        <source>Allow more: +{amount}</source>
+        <translation>追加额度：+{amount}</translation>
     </message>
     <message>
         <source>In the lab as:</source>
@@ -1358,10 +1382,6 @@
     <message>
         <source>limits not enforced</source>
         <translation>未执行上限</translation>
-    </message>
-    <message>
-        <source>session {used} / {limit} tokens</source>
-        <translation>会话 {used} / {limit} token</translation>
     </message>
     <message>
         <source>subagents {tokens} tokens</source>
@@ -1412,6 +1432,10 @@
         <translation>已拒绝 {count:,} 次</translation>
     </message>
     <message>
+        <source>{name}, no limit</source>
+        <translation>{name}（无上限）</translation>
+    </message>
+    <message>
         <source>Tool calls</source>
         <translation>工具调用</translation>
     </message>
@@ -1422,10 +1446,6 @@
     <message>
         <source>unknown for {count} of the steps</source>
         <translation>有 {count} 步的用量未知</translation>
-    </message>
-    <message>
-        <source>Tokens, no limit</source>
-        <translation>Token 数（无上限）</translation>
     </message>
     <message>
         <source>Show more turns ({count:,} not shown)</source>
@@ -1632,24 +1652,8 @@
         <translation>在修正之前，沿用最后一次有效的值。</translation>
     </message>
     <message>
-        <source>{count} steps</source>
-        <translation>{count} 步</translation>
-    </message>
-    <message>
-        <source>{count} tool calls</source>
-        <translation>{count} 次工具调用</translation>
-    </message>
-    <message>
         <source>no token limit</source>
         <translation>不限 token</translation>
-    </message>
-    <message>
-        <source>{count} tokens a session</source>
-        <translation>每会话 {count} token</translation>
-    </message>
-    <message>
-        <source>{count} s a response</source>
-        <translation>每次响应 {count} 秒</translation>
     </message>
     <message>
         <source>At a limit: {action}</source>
@@ -1836,6 +1840,10 @@
         <translation>已连接，但还没有 dsh 接入。请重启已打开的 dsh。</translation>
     </message>
     <message>
+        <source>Watching only in profile {names}: its patch sets onLimit to watch.</source>
+        <translation>profile {names} 仅观察：它的补丁把 onLimit 设为了 watch。</translation>
+    </message>
+    <message>
         <source>1 dsh process</source>
         <translation>1 个 dsh 进程</translation>
     </message>
@@ -1848,8 +1856,28 @@
         <translation>正在观察 {processes}，不执行任何上限。</translation>
     </message>
     <message>
+        <source>Guarding {processes}, but no limit is enforced in profile {names}.</source>
+        <translation>正在守护 {processes}，但 profile {names} 不执行任何上限。</translation>
+    </message>
+    <message>
+        <source>Guarding {processes}. {advice}</source>
+        <translation>正在守护 {processes}。{advice}</translation>
+    </message>
+    <message>
         <source>Guarding {processes}</source>
         <translation>正在守护 {processes}</translation>
+    </message>
+    <message>
+        <source>End the older engine (pid {pid}) to add: {features}.</source>
+        <translation>结束旧版引擎（pid {pid}）后可获得：{features}。</translation>
+    </message>
+    <message>
+        <source>Restart dsh to add: {features}.</source>
+        <translation>重启 dsh 后可获得：{features}。</translation>
+    </message>
+    <message>
+        <source>{first}; {more}</source>
+        <translation>{first}；{more}</translation>
     </message>
     <message>
         <source>Settings have an error: last good values in force</source>
@@ -1886,6 +1914,30 @@
     <message>
         <source>{minutes} min {seconds} s</source>
         <translation>{minutes} 分 {seconds} 秒</translation>
+    </message>
+    <message>
+        <source>token limits between retries</source>
+        <translation>重试前检查 token 上限</translation>
+    </message>
+    <message>
+        <source>limits that hold when dsh&apos;s events change</source>
+        <translation>dsh 事件格式变化时上限依然有效</translation>
+    </message>
+    <message>
+        <source>no steer after a response that was cut off</source>
+        <translation>响应被截断后不再引导</translation>
+    </message>
+    <message>
+        <source>queued messages that run after a stop</source>
+        <translation>停止后继续运行排队的消息</translation>
+    </message>
+    <message>
+        <source>tokens unknown for {count} of the steps</source>
+        <translation>有 {count} 步的 token 用量未知</translation>
+    </message>
+    <message>
+        <source>{input} input · {cache_read} cache read · {cache_write} cache write · {output} output</source>
+        <translation>输入 {input} · 缓存读取 {cache_read} · 缓存写入 {cache_write} · 输出 {output}</translation>
     </message>
 </context>
 </TS>

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 from itertools import pairwise
 from statistics import median
 
+from dsh_guard.engine import logs as dsh_logs
 from dsh_guard.engine.dsh import connection
-from dsh_guard.engine.dsh import logs as dsh_logs
 from tests.bench.common import ms, ratio, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
@@ -53,12 +53,17 @@ def step(folder):
     yield f"the two bare dsh, for the noise: {one} and {other}"
 
 
+def _read(path):
+    (family,) = dsh_logs.fold([path], [], print)
+    return family
+
+
 def logs(folder):
     with closing(rig_in(folder, "dsh")) as rig:
         for _ in range(10):
             rig.run(rig.task(*[WORK] * STEPS, DONE))
         rig.quit_dsh()
-    (path,) = dsh_logs.find(rig.home)
+    (path,) = dsh_logs.find(rig.home.sessions)
 
     def bare():
         with dsh_logs.zstd.open(path) as file:
@@ -70,7 +75,7 @@ def logs(folder):
         read()
         return time.perf_counter() - started
 
-    pairs = [(timed(bare), timed(lambda: dsh_logs.read(path))) for _ in range(100)]
+    pairs = [(timed(bare), timed(lambda: _read(path))) for _ in range(100)]
     base, ours = (median(side) for side in zip(*pairs, strict=True))
     yield ratio(ours, base, 1.5)
 
@@ -81,7 +86,7 @@ def logs(folder):
         dsh_logs.zstd.compress(header) + dsh_logs.zstd.compress(b"".join(events)) * 100
     )
     tracemalloc.start()
-    dsh_logs.read(long)
+    _read(long)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     yield f"streaming: {peak / 1e6:.1f} MB held for a log of {sum(map(len, events)) / 1e4:.0f} MB"

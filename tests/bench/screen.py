@@ -14,7 +14,6 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from dsh_guard.engine.history import store
 from dsh_guard.engine.settings.schema import STEPS
-from dsh_guard.engine.views import turn_view
 from dsh_guard.gui import app
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
@@ -149,8 +148,8 @@ def _fill_history(home):
         steps = [events.step("read", tokens=2000, cached=30_000)] * int(
             chance.lognormvariate(1.8, 1)
         )
-        ledger = events.folded(events.turn(1, *steps, events.step(text="Done.")))
-        shapes.append(store.record_of(ledger.turn, turn_view(ledger, ledger.turn)))
+        session = events.folded(events.turn(1, *steps, events.step(text="Done.")))
+        shapes.append(store.record_of(session, session.turn, "web"))
     records = (
         shape._replace(
             view=shape.view | {"session": f"s{n}", "title": f"Task {n}", "started": 1.7e9 + n * 60}
@@ -158,7 +157,7 @@ def _fill_history(home):
         for n, shape in enumerate(chance.choices(shapes, k=100_000))
     )
     with store.opened(home) as db:
-        store.add_turns(db, records, live=True)
+        store.add_turns(db, records)
 
 
 def history(folder):

@@ -8,6 +8,8 @@ import time
 from statistics import median
 
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.protocol import wire
+from dsh_guard.engine.protocol.commands import Status
 from tests.bench.common import against, ms, percentile, ratio, roomy_home, running
 from tests.engine import events
 from tests.waiting import client_of
@@ -20,26 +22,29 @@ class Dsh:
         self.client = client_of(home, "bridge", profile="web")
         self._ids = itertools.count()
 
+    def send(self, fields):
+        self.client.write(wire.encode(fields))
+
     def open(self, session, steps=0):
-        self.client.send({"type": "session", "header": events.header(session)})
+        self.send({"type": "session", "header": events.header(session)})
         self.emit(
             session, *events.turn(1, *[events.step("read")] * steps, end=None, at=time.time())
         )
-        self.client.send({"type": "synced", "session": session})
+        self.send({"type": "synced", "session": session})
 
     def emit(self, session, *some):
-        self.client.send({"type": "events", "session": session, "events": some})
+        self.send({"type": "events", "session": session, "events": some})
 
     def put(self, session, hook):
         number = next(self._ids)
         if hook == "tool":
             self.emit(session, *events.step("read"))
         details = {"hook": hook, "session": session, "sources": [], "callId": "c0", "name": "read"}
-        self.client.send({"type": "hook", "id": number, **details})
+        self.send({"type": "hook", "id": number, **details})
         return number
 
     def answer(self):
-        while (order := self.client.receive())["type"] != "decision":
+        while (order := self.client.read())["type"] != "decision":
             pass
         assert order["action"] == "admit"
         return order["id"]
@@ -74,7 +79,7 @@ def crowd(folder):
             trips = _crowd(dsh, pause, steps)
             with client_of(home, "command") as client:
                 counts = [
-                    (t["steps"], t["calls"], t["fresh"]) for t in client.request("status")["turns"]
+                    (t["steps"], t["calls"], t["fresh"]) for t in client.request(Status())["turns"]
                 ]
         wrong = AGENTS - counts.count((steps, steps, steps * 10))
         p99 = percentile(trips, 99)
@@ -129,7 +134,7 @@ def memory(folder):
                 dsh.open(session, 2)
                 dsh.step(session)
                 dsh.emit(session, events.event("turn/end", reason={"kind": "completed"}))
-                dsh.client.send({"type": "closed", "session": session})
+                dsh.send({"type": "closed", "session": session})
                 if number in (10_000, 50_000, 100_000):
                     sizes.append(process.memory_info().rss / 1e6)
         figures = ", ".join(f"{size:.1f}" for size in sizes)

@@ -1,4 +1,5 @@
-// Lets a test do what a person does in dsh's own interface, which the SDK has no call for.
+// Lets a test do what the SDK has no call for: what a person does in dsh's own interface, and
+// running a tool as a plugin does.
 import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import net from 'node:net'
@@ -12,9 +13,14 @@ export function apply(ctx) {
       const agent = ctx.get('agents').list().find(agent => agent.id === session)
       const content = [{ type: 'text', text }]
       if (action === 'stop') agent.cancel({ kind: 'user' })
-      if (action === 'type') agent.steer({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
+      const message = { id: randomUUID(), role: 'user', content, source: { kind: 'user' } }
+      if (action === 'type') agent.steer(message)
+      if (action === 'queue') agent.followup(message)
       if (action === 'plan') agent.session.append('plan/mode', { active: true })
-      socket.end('done')
+      if (action !== 'tool') return socket.end('done')
+      const call = { callId: randomUUID(), name: 'write', arguments: { file_path: text, content: 'x' } }
+      const { signal } = new AbortController()
+      ctx.get('tools').execute({ ...call, agent, signal }).then(() => socket.end('done'))
     }),
   )
   server.unref().listen(0, '127.0.0.1', () =>

@@ -13,9 +13,11 @@ from pathlib import Path
 import psutil
 from deepseek_harness import DeepSeekHarness
 
+from dsh_guard.engine import reports
 from dsh_guard.engine.demo.model import Reply, ScriptedModel
 from dsh_guard.engine.dsh import connection
-from dsh_guard.engine.host.client import Client
+from dsh_guard.engine.protocol.client import Client
+from dsh_guard.engine.protocol.commands import from_client
 from dsh_guard.engine.settings.schema import OPTIONS
 from dsh_guard.engine.settings.store import SettingsStore
 from tests.waiting import PATIENCE, Onlooker, client_of
@@ -122,6 +124,11 @@ class Rig:
         self._tasks = []
         self._folder = folder
         self._patches = []
+        self._options = {}
+        self._environment = {
+            "DSH_TELEMETRY_DISABLED": "1",
+            "DSH_PERMISSION_MODE": "danger-full-access",
+        }
         self._dsh = None
         connection.connect(home)
 
@@ -149,6 +156,26 @@ class Rig:
     def engine(self):
         with client_of(self.home, "command") as client:
             return psutil.Process(client.pid)
+
+    def kill_engine(self):
+        engine = self.engine()
+        engine.kill()
+        engine.wait(10)
+
+    def dsh_process(self):
+        (found,) = [
+            child
+            for child in psutil.Process().children()
+            if child.status() != "zombie" and child.cwd() == str(self.project)
+        ]
+        return found
+
+    def replay(self, session="main"):
+        """The turns that `replay` finds in a session's log. It ends dsh, which flushes the log."""
+        if self._dsh:
+            self.quit_dsh()
+        (log,) = self.home.sessions.glob(f"*/{session}/session*.jsonl*")
+        return reports.replay(self.home, log, SettingsStore(self.home).load(), None)["turns"]
 
     def set(self, **values):
         """By bare name; `loop_` picks the loop-continue field of a name that both sections have."""
@@ -179,6 +206,17 @@ class Rig:
             )
             assert remote.recv(10) == b"done"
 
+    def through_gateway(self, **provider):
+        """Has dsh reach the model as it reaches any OpenAI-compatible gateway."""
+        gateway = {
+            "api": "openai-completions",
+            "baseURL": self.model.url,
+            "apiKeyEnv": "DEEPSEEK_API_KEY",
+            "models": [{"id": "m", "contextWindow": 10**7, "maxTokens": 4096}],
+        }
+        self.patch([{"id": "llm-pi-ai", "config": {"providers": {"gw": gateway | provider}}}])
+        self._options |= {"provider": "gw", "model": "m"}
+
     def new_dsh(self):
         dsh = DeepSeekHarness(
             dsh_home=str(self.home.path),
@@ -187,9 +225,10 @@ class Rig:
             patches=tuple(self._patches),
             base_url=self.model.url,
             api_key="scripted-key",
-            env={"DSH_TELEMETRY_DISABLED": "1", "DSH_PERMISSION_MODE": "danger-full-access"},
+            env=self._environment,
             initialize_timeout_seconds=120,
             shutdown_timeout_seconds=10,
+            **self._options,
         )
         self.stack.callback(dsh.close)
         return dsh
@@ -223,7 +262,7 @@ class Rig:
 
     def command(self, name, **arguments):
         with Client(self.home, "command") as client:
-            return client.request(name, **arguments)
+            return client.request(from_client({"type": name, **arguments}))
 
     def _answer(self, request):
         if not request.has_tools:

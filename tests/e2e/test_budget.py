@@ -8,6 +8,7 @@ from dsh_guard.engine.phrases import render
 from tests.e2e.rig import DONE, READ, WORK, Gate, logged, said_by, write
 
 
+@pytest.mark.also_early
 def test_a_runaway_turn_gets_24_requests_and_each_turn_and_session_its_own(rig):
     onlooker = rig.onlooker()
     first, beside, second = rig.task(WORK), rig.task(WORK), rig.task(WORK)
@@ -19,6 +20,7 @@ def test_a_runaway_turn_gets_24_requests_and_each_turn_and_session_its_own(rig):
     assert render(onlooker.ended("other")["outcome"]) == "Stopped: 24 of 24 steps"
 
 
+@pytest.mark.also_early
 def test_calls_past_the_limit_in_a_batch_never_run_and_the_model_may_still_answer(rig):
     rig.set(maxToolCallsPerTurn=3)
     onlooker = rig.onlooker()
@@ -35,6 +37,12 @@ def test_calls_past_the_limit_in_a_batch_never_run_and_the_model_may_still_answe
     assert (result.finish_reason, len(stubborn.requests)) == ("blocked", 2)
     assert json.dumps(logged(result, "tool/result")).count("maxToolCallsPerTurn: 3") == 3
     assert not (rig.project / "late.out").exists()
+    assert [
+        (t["toolCalls"], t["deniedToolCalls"], t["wouldStop"]["step"]) for t in rig.replay()
+    ] == [
+        (5, 2, 1),
+        (6, 3, 1),
+    ]
 
 
 def test_nested_calls_in_code_mode_share_the_limit(rig, line):
@@ -49,8 +57,10 @@ def test_nested_calls_in_code_mode_share_the_limit(rig, line):
 
     assert rig.run(task).finish_reason == "completed"
     assert sorted(path.name for path in rig.project.glob("*.out")) == ["0.out", "1.out", "2.out"]
+    assert [(turn["toolCalls"], turn["deniedToolCalls"]) for turn in rig.replay()] == [(7, 3)]
 
 
+@pytest.mark.also_early
 def test_the_token_ceiling_counts_every_bucket_once(rig):
     """The model reports usage twice a response, and dsh logs it twice again."""
     step = Reply(calls=[READ], input=100, cache_read=900, cache_write=50, output=40)
@@ -82,6 +92,7 @@ def test_a_retried_attempt_adds_to_the_one_that_failed(rig):
     assert onlooker.ended()["used"]["tokens"] == 300
 
 
+@pytest.mark.also_early
 def test_a_message_typed_into_a_rejected_step_reaches_the_next_turn(rig):
     rig.set(maxStepsPerTurn=2)
     rig.with_remote()
@@ -177,6 +188,9 @@ def test_subagents_tokens_count_against_the_turn_that_started_them(rig):
         )
         assert render(ended["outcome"]) == "Stopped: 1,300 of 1,000 tokens"
     assert (len(subagents), [len(child.requests) for child in children]) == (3, [1, 1, 1])
+    replayed = rig.replay()[0]
+    assert (replayed["tokens"], replayed["subagentTokens"]) == (100, 1200)
+    assert replayed["wouldStop"]["reason"] == "1,300 of 1,000 tokens"
 
 
 def test_a_fork_does_not_pay_again_for_inherited_turns(rig):
@@ -215,6 +229,7 @@ def test_the_session_limit_ends_a_goal_that_keeps_opening_rounds(rig):
     assert max(m["turn"] for m in onlooker.all("meter") if m["session"] == "main") == 4
 
 
+@pytest.mark.also_early
 def test_a_response_that_runs_too_long_is_cancelled(rig):
     rig.set(maxSecondsPerResponse=2)
     onlooker = rig.onlooker()
@@ -223,3 +238,36 @@ def test_a_response_that_runs_too_long_is_cancelled(rig):
 
     assert (rig.run(task).finish_reason, len(task.requests)) == ("aborted", 2)
     assert render(onlooker.ended()["outcome"]) == "Stopped: one response ran past 2 s"
+    assert onlooker.ended()["unreported"] == 1
+    stop = rig.replay()[0]["wouldStop"]
+    assert (stop["limit"], stop["step"]) == ("maxSecondsPerResponse", 2)
+
+
+def test_a_gateway_that_bills_empty_responses_is_not_retried_past_the_token_limit(rig):
+    rig.set(maxProviderTokensPerTurn="200k")
+    rig.through_gateway(retryPolicy={"mode": "always", "backoff": {"initialDelayMs": 1}})
+    onlooker = rig.onlooker()
+    empty = Reply(input=50_000, output=0)
+    runaway, recovering = rig.task(empty), rig.task(empty, empty, empty, DONE)
+
+    assert (rig.run(runaway).finish_reason, len(runaway.requests)) == ("aborted", 4)
+    assert render(onlooker.ended()["outcome"]) == "Stopped: 200,000 of 200,000 tokens"
+    assert rig.run(recovering).finish_reason == "completed"
+    assert [turn["wouldStop"] and turn["wouldStop"]["reason"] for turn in rig.replay()] == [
+        "200,000 of 200,000 tokens",
+        None,
+    ]
+
+
+def test_a_gateways_zeros_are_unknown_usage(rig, cli):
+    rig.through_gateway()
+    onlooker = rig.onlooker()
+    gate = Gate(DONE)
+    running = rig.start(rig.task(Reply(calls=[READ], input=0, output=0), gate))
+    gate.reached()
+    assert "0 tokens (unknown for 1 of the steps)" in cli("status").stdout
+    gate.open(), running.result()
+
+    meter = onlooker.ended()
+    assert (meter["unreported"], [step[0] for step in meter["timeline"]]) == (1, [None, 110])
+    assert rig.replay()[0]["stepsWithoutUsage"] == 1

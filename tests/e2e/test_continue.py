@@ -34,6 +34,7 @@ def test_a_dropped_action_is_steered_by_the_edited_prompts_with_thinking_off(rig
     assert (asked.body["model"], asked.body["max_tokens"]) == (task.requests[0].body["model"], 64)
 
 
+@pytest.mark.also_early
 def test_an_ignored_steer_closes_the_turn_and_steers_are_capped(rig):
     rig.set(maxContinuations=2)
     rig.judge.replies = [TRUE]
@@ -44,6 +45,15 @@ def test_an_ignored_steer_closes_the_turn_and_steers_are_capped(rig):
     endless = rig.task(*[WORK, PROMISE] * 9)
     assert len(said_by(rig.run(endless), "loop-continue")) == 2
     assert (len(endless.requests), len(rig.judge.requests)) == (6, 3)
+
+
+@pytest.mark.also_early
+def test_a_response_cut_at_the_output_cap_is_not_steered(rig):
+    rig.judge.replies = [TRUE]
+    task = rig.task(WORK, Reply("Now I will run the", cut_off=True), WORK)
+
+    assert rig.run(task).finish_reason == "max-tokens"
+    assert (len(task.requests), rig.judge.requests) == (2, [])
 
 
 def test_each_gate_keeps_the_judge_out_and_debug_says_which(rig):

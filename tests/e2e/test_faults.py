@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -10,7 +11,10 @@ import pytest
 from dsh_guard.engine import files, records, reports
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.history import last_stop, store
+from dsh_guard.engine.host import clock
 from dsh_guard.engine.phrases import render
+from dsh_guard.engine.protocol import election
 from tests.e2e.rig import DONE, PROMISE, READ, WORK, Gate, Task, error_of, said_by, write
 from tests.waiting import until_files
 
@@ -19,27 +23,17 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX sign
 
 def kill_engine(rig, then):
     def reply():
-        engine = rig.engine()
-        engine.kill()
-        engine.wait(10)
+        rig.kill_engine()
         return then
 
     return reply
-
-
-def dsh_process(rig):
-    (found,) = [
-        p
-        for p in psutil.Process().children()
-        if p.status() != "zombie" and p.cwd() == str(rig.project)
-    ]
-    return found
 
 
 def point_launch_at(rig, **changes):
     records.LAUNCH.write(rig.home, connection.launch_record() | changes)
 
 
+@pytest.mark.also_early
 def test_a_killed_engine_forgets_no_step_call_token_or_steer(rig):
     rig.set(maxStepsPerTurn=7, maxContinuations=1)
     rig.judge.replies = [Reply("true")]
@@ -146,6 +140,10 @@ def test_a_stale_port_file_is_passed_over(rig):
 @pytest.mark.only_on("0.2")
 def test_five_dsh_share_one_keyless_engine_that_leaves_after_them(rig):
     original = "ui-theme:\n  mode: dark\nturn-budget:\n  maxStepsPerTurn: 2 # tight\n"
+    connection.disconnect(rig.home)
+    rig.dsh.start()  # several dsh that boot at once on a new home race to create the profile
+    rig.quit_dsh()
+    connection.connect(rig.home)
     rig.home.settings.write_text(original)
     runs = [(rig.new_dsh(), rig.task(WORK)) for _ in range(5)]
     for future in [rig.pool.submit(dsh.run, task.prompt) for dsh, task in runs]:
@@ -164,12 +162,124 @@ def test_five_dsh_share_one_keyless_engine_that_leaves_after_them(rig):
     assert rig.home.settings.read_text() == "turn-budget:\n  maxStepsPerTurn: 2 # tight\n"
 
 
+@pytest.mark.only_on("0.2")
+@pytest.mark.parametrize("starter", ["dsh", "another"])
+def test_an_engine_that_is_slow_to_start_is_called_so(rig, starter):
+    go = rig.project / "go"
+    if starter == "dsh":
+        slow = f"import os, time\nwhile not os.path.exists({str(go)!r}): time.sleep(0.05)\n"
+        serve = "from dsh_guard.gui.cli import main; main(['serve'])"
+        point_launch_at(rig, command=[sys.executable, "-c", slow + serve, "serve"])
+        stale = {"port": rig.model.server_port, "token": "stale", "pid": 0}
+        files.write_json(rig.home.guard / "engine.json", stale)
+    else:
+        lock = election.claim(rig.home)
+    lost = rig.task(DONE)
+    assert "is slow to start" in error_of(rig.run(lost))
+
+    go.touch() if starter == "dsh" else lock.release()
+    following = rig.task(DONE)
+    assert rig.run(following).finish_reason == "completed"
+    assert lost.prompt in "".join(following.requests[0].texts("user"))
+
+
+def test_a_stop_that_a_killed_engine_had_not_written_is_there_after_the_restart(rig):
+    rig.set(maxStepsPerTurn=2)
+    rig.dsh.start()
+    with store.opened(rig.home) as db:
+        db.execute("BEGIN EXCLUSIVE")  # so that the kill comes first for certain
+        assert rig.run(rig.task(WORK)).finish_reason == "blocked"
+        assert rig.run(rig.task(DONE)).finish_reason == "completed"
+        engine = rig.engine()
+        engine.suspend()
+        records.LAST_STOP.path(rig.home).unlink(missing_ok=True)
+    engine.kill()
+
+    def rows():
+        with store.opened(rig.home) as db:
+            return db.execute("SELECT turn, steps, stopped FROM turns ORDER BY turn").fetchall()
+
+    assert until_files(rig.home.guard, rows) == [(1, 2, 1), (2, 1, 0)]
+    assert render(last_stop.read(rig.home)["reason"]) == "Stopped: 2 of 2 steps"
+
+
+def rewrite_bridge(rig, old, new):
+    """Before dsh boots. The engine puts the file right, but dsh keeps what it has loaded."""
+    path = connection.bridge_path(rig.home)
+    assert old in (text := path.read_text(encoding="utf-8"))
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("'step/start':", "'step/renamed':"),
+        ("'turn/start': ({ turn }) => ({ turn })", "'turn/start': () => ({})"),
+        ("'tool/call':", "'tool/renamed':"),
+        ("{ checkpoint, wanted })\n", "{ checkpoint: checkpoint.slice(9), wanted })\n"),
+    ],
+    ids=["step's start", "turn's start", "call", "checkpoint"],
+)
+def test_limits_hold_across_a_restart_though_this_cannot_be_read(rig, old, new):
+    rewrite_bridge(rig, old, new)
+    rig.set(maxStepsPerTurn=4, maxToolCallsPerTurn=3)
+    writes = [Reply(calls=[write(f"{n}.out")]) for n in range(4)]
+    task = rig.task(*writes[:2], kill_engine(rig, writes[2]), writes[3])
+
+    assert (rig.run(task).finish_reason, len(task.requests)) == ("blocked", 4)
+    assert sorted(path.stem for path in rig.project.glob("*.out")) == ["0", "1", "2"]
+    assert reports.status(rig.home)["lastStop"]["reason"] == "Stopped: 4 of 4 steps"
+
+
+def test_a_plugins_call_that_is_in_no_log_still_counts_after_a_restart(rig):
+    rig.set(maxToolCallsPerTurn=2)
+    rig.with_remote()
+
+    def plugin_calls():
+        rig.in_dsh("tool", "main", "plugin.out")
+        rig.kill_engine()
+        return Reply(calls=[write("first.out"), write("second.out")])
+
+    rig.run(rig.task(plugin_calls, DONE))
+    assert sorted(path.stem for path in rig.project.glob("*.out")) == ["first", "plugin"]
+
+
+@pytest.mark.only_on("0.2")
+def test_a_computer_that_sleeps_runs_out_no_response_hold_or_judge(rig):
+    seconds = clock.LONGEST_GAP_SECONDS + 1
+    rig.set(maxSecondsPerResponse=seconds, judgeTimeoutSeconds=seconds, askSeconds=seconds)
+    rig.set(maxStepsPerTurn=1, onLimit="ask")
+    onlooker = rig.onlooker()
+    response, verdict = Gate(DONE), Gate(Reply("false"))
+    rig.judge.replies = [verdict]
+    rig.start(rig.task(DONE), "judged").result()
+    rig.command("pause-session", session="judged", paused=True)
+    running = [
+        rig.start(rig.task(response), "responding"),
+        rig.start(rig.task(WORK, DONE), "held"),
+        rig.start(rig.task(WORK, PROMISE), "judged"),
+    ]
+    response.reached(), verdict.reached(), onlooker.wait("meter", lambda m: m["hold"])
+
+    asleep = [rig.engine(), rig.dsh_process()]
+    for process in asleep:
+        process.suspend()
+    time.sleep(seconds + 0.5)  # the sleep itself is what is tested
+    for process in asleep:
+        process.resume()
+    rig.command("allow", session="held", turn=1, amounts={"steps": 1})
+    response.open(), verdict.open()
+
+    assert [future.result().finish_reason for future in running] == ["completed"] * 3
+    assert render(onlooker.wait("evaluation")["words"]) == "Judge: finished."
+
+
 def test_a_killed_dsh_closes_its_meters(rig):
     onlooker = rig.onlooker()
     gate = Gate()
     rig.start(rig.task(WORK, gate))
     gate.reached()
-    dsh_process(rig).kill()
+    rig.dsh_process().kill()
 
     assert render(onlooker.ended()["outcome"]) == "Interrupted: dsh went away"
     assert rig.command("status")["turns"] == []

@@ -59,3 +59,20 @@ def test_a_profiles_patch_applies_to_that_profile_and_reloads_live(rig):
     task = rig.task(WORK)
     rig.run(task)
     assert len(task.requests) == 2
+
+
+def test_a_profile_that_only_watches_is_told_as_such_and_replays_by_its_own_limits(
+    rig, open_window
+):
+    rig.dsh.start()
+    row = "- {id: turn-budget, config: {onLimit: watch, maxStepsPerTurn: 2}}\n"
+    (rig.home.profiles / "sdk" / "cordis.patch.yml").write_text(row)
+    user = open_window()
+    user.sees("Watching 1 dsh process. No limit is enforced.")
+    user.sees("Watching only in profile sdk")
+    assert rig.run(rig.task(WORK, WORK, DONE)).finish_reason == "completed"
+
+    user.press("Enforce limits")
+    user.sees("Guarding 1 dsh process")
+    assert rig.run(rig.task(WORK)).finish_reason == "blocked"
+    assert [turn["wouldStop"]["reason"] for turn in rig.replay()] == ["2 of 2 steps"] * 2

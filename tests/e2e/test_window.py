@@ -165,7 +165,7 @@ def test_a_second_launch_raises_the_first_window(home, cli):
     try:
         onlooker = Onlooker(home)
         assert cli().stdout == "dsh-guard is already open.\n"
-        onlooker.until(lambda: {"type": "raise"} in onlooker.messages)
+        onlooker.until(lambda: any(message["type"] == "raise" for message in onlooker.messages))
         onlooker.close()
     finally:
         first.terminate()

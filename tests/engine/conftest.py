@@ -1,7 +1,7 @@
 import pytest
 
-from dsh_guard.engine.host import election
 from dsh_guard.engine.host.hosting import EmbeddedEngine
+from dsh_guard.engine.protocol import election
 
 
 @pytest.fixture

@@ -2,9 +2,12 @@
 
 import json
 
-from dsh_guard.engine.dsh.logs import zstd
+from dsh_guard.engine.events.reading import event_of, header_of
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.ledger import Ledger
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.logs import zstd
+
+DENIED = "[turn-budget] Not run: this turn has reached its limit."
 
 
 def event(kind, **data):
@@ -49,17 +52,36 @@ def step(*tools, text="", tokens=10, cached=0, after=(), version=4):
     return [event("step/start"), *after, *answer, *calls]
 
 
+def result(call_id, error=None, version=4):
+    outcome = {"content": [{"type": "text", "text": f"Error: {error}"}], "isError": bool(error)}
+    if version < 4:
+        outcome = {"content": [{"type": "tool-result", **outcome}]}
+    return event("tool/result", message={"source": {"callId": call_id}, **outcome})
+
+
+def finish(kind):
+    return {"chunk": {"type": "finish", "reason": {"kind": kind}}}
+
+
+def at(seconds, events):
+    return [one | {"time": seconds * 1000} for one in events]
+
+
 def turn(number, *steps, end="completed", at=None):
     start = event("turn/start", turn=number) | ({"time": at * 1000} if at else {})
     ending = [event("turn/end", reason={"kind": end})] if end else []
     return [start, *(one for events in steps for one in events), *ending]
 
 
+def parsed(events):
+    return list(filter(None, map(event_of, events)))
+
+
 def folded(events, version=4):
-    ledger = Ledger(header(version=version))
-    for one in events:
-        ledger.fold(one)
-    return ledger
+    session = Session(header_of(header(version=version)))
+    for one in parsed(events):
+        session.fold(one, 0)
+    return session
 
 
 def open_turn(*steps, version=4):

@@ -1,5 +1,6 @@
 """Speaks the bridge's side of the protocol, and keeps the log and checkpoint as the bridge does."""
 
+from dsh_guard.engine.protocol import wire
 from tests.engine.events import event, header, message, usage
 from tests.waiting import client_of
 
@@ -10,15 +11,18 @@ class FakeBridge:
     def __init__(self, home):
         self._home = home
         self._log = [event("turn/start", turn=1)]
-        self._checkpoint = None
+        self.checkpoint = None
         self._hooks = 0
         self.connect()
 
     def connect(self):
         self.client = client_of(self._home, "bridge", profile="web")
-        self.client.send({"type": "session", "header": header()})
-        self.client.send({"type": "events", "session": "s", "events": self._log})
-        self.client.send({"type": "synced", "session": "s", "checkpoint": self._checkpoint})
+        self.send({"type": "session", "header": header()})
+        self.send({"type": "events", "session": "s", "events": self._log})
+        self.send({"type": "synced", "session": "s", "checkpoint": self.checkpoint})
+
+    def send(self, fields):
+        self.client.write(wire.encode(fields))
 
     def close(self):
         with self.client:
@@ -26,19 +30,17 @@ class FakeBridge:
 
     def emit(self, *events):
         self._log += events
-        self.client.send({"type": "events", "session": "s", "events": events})
+        self.send({"type": "events", "session": "s", "events": events})
 
     def ask(self, hook, **details):
         """The engine's action. A judge that is asked meanwhile answers true."""
         self._hooks += 1
-        self.client.send(
-            {"type": "hook", "id": self._hooks, "hook": hook, "session": "s"} | details
-        )
-        while (order := self.client.receive())["type"] != "decision":
+        self.send({"type": "hook", "id": self._hooks, "hook": hook, "session": "s"} | details)
+        while (order := self.client.read())["type"] != "decision":
             if order["type"] == "checkpoints":
-                self._checkpoint = order["states"]["s"]["checkpoint"]
+                self.checkpoint = order["states"].get("s", {}).get("checkpoint", self.checkpoint)
             elif order["type"] == "judge":
-                self.client.send({"type": "answer", "id": order["id"], "text": "true"})
+                self.send({"type": "answer", "id": order["id"], "text": "true"})
         assert order["id"] == self._hooks
         return order.get("action", order)
 

@@ -22,9 +22,9 @@ def figures(user):
 
 def other_session(bridge, name, at, **more):
     start = event("turn/start", turn=1) | {"time": at * 1000}
-    bridge.client.send({"type": "session", "header": header(name, **more)})
-    bridge.client.send({"type": "events", "session": name, "events": [start]})
-    bridge.client.send({"type": "synced", "session": name})
+    bridge.send({"type": "session", "header": header(name, **more)})
+    bridge.send({"type": "events", "session": name, "events": [start]})
+    bridge.send({"type": "synced", "session": name})
 
 
 def test_a_meter_fills_and_stays_to_say_why_the_turn_ended(user, store, bridge):
@@ -54,6 +54,9 @@ def test_watching_only_is_made_plain_and_overshoot_shows_its_number(user, store,
 def test_missing_usage_shows_as_unknown(user, bridge):
     bridge.emit(event("step/start"), message("Hello"))
     user.until(lambda: card(user).gauges["tokens"].reading.note == "unknown for 1 of the steps")
+    assert figures(user)[2] == "unknown"
+    bridge.step()
+    user.until(lambda: figures(user)[2] == "≥ 10")
 
 
 def test_subagents_stand_under_their_parent_and_a_crowd_is_paged(user, bridge):

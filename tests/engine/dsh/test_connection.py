@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.protocol.handshake import CAPABILITIES
 from dsh_guard.engine.settings import document
 from dsh_guard.engine.settings.schema import STEPS
 
@@ -106,6 +108,14 @@ def test_refresh_points_a_connected_home_at_this_installation(home):
     assert connection.outdated_files(home) == []
     assert records.LAUNCH.read(home)["command"][0] == sys.executable
     assert not (home.guard / "stood-down").exists()
+
+
+def test_the_installed_bridge_is_one_file_so_a_refresh_cannot_leave_half_of_it(home):
+    connection.connect(home)
+    text = connection.bridge_path(home).read_text(encoding="utf-8")
+    assert list(home.guard.rglob("*.mjs")) == [connection.bridge_path(home)]
+    assert all(name.startswith("node:") for name in re.findall(r"(?m)^[i}].* from '(.*)'", text))
+    assert f"const CAPABILITIES = {list(CAPABILITIES)}" in text
 
 
 def test_purge_keeps_backups_and_settings(home, store):

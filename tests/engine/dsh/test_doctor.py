@@ -5,8 +5,8 @@ import pytest
 
 from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
-from dsh_guard.engine.host import election
 from dsh_guard.engine.phrases import render
+from dsh_guard.engine.protocol import election
 
 
 @pytest.fixture(autouse=True)

@@ -1,61 +1,90 @@
 import pytest
 
-from dsh_guard.engine.guards.budget import Breach
-from dsh_guard.engine.guards.continuation import Circumstances, at_stop
+from dsh_guard.engine.guards import judge
+from dsh_guard.engine.guards.hooks import AskJudge, BeforeStopping, Close, Judged, SteerOn
 from dsh_guard.engine.phrases import render
-from dsh_guard.engine.settings.schema import LoopContinue
-from tests.engine.events import open_turn, steer, step
+from tests.engine.events import event, finish, message, steer, step, usage
+from tests.engine.guards.dsh import Dsh
 
 READ, TEXT, STEERED = step("read"), step(text="Now I edit."), step("edit", after=[steer()])
+CUT_OFF = [event("step/start"), message("Now I", stream=[finish("max-tokens")])]
+STOPPING = BeforeStopping("s")
+TRUE = judge.verdict_of(judge.Reply("true", usage=usage(30, 1)), 0.5)
 
 
-def gate(steps, fields, **now):
-    return at_stop(open_turn(*steps), LoopContinue(**fields), Circumstances(**now))
+def after(steps, **values):
+    dsh = Dsh(debug=True, **values)
+    dsh.emit(*(one for events in steps for one in events))
+    return dsh
+
+
+def words(dsh):
+    (evaluation,) = dsh.family.take_changes().evaluations
+    return render(evaluation["words"])
 
 
 @pytest.mark.parametrize("broken", [False, True])
 @pytest.mark.parametrize(
-    ("steps", "fields", "now", "reason"),
+    ("steps", "values", "reason"),
     [
-        ([READ, TEXT], {"enabled": False}, {}, "is off"),
-        ([TEXT, READ], {}, {}, "The last step called a tool"),
-        ([TEXT], {}, {}, "No earlier step"),
-        ([READ, TEXT, step(text="No.", after=[steer()])], {}, {}, "answered without a tool"),
-        ([READ, TEXT, STEERED, TEXT], {"maxContinuations": 1}, {}, "all 1 of its steers"),
-        ([READ, TEXT], {"maxContinuations": 0}, {}, "all 0 of its steers"),
-        ([READ, TEXT], {}, {"breach": Breach("steps", 2, 2)}, "no room: 2 of 2 steps"),
-        ([READ, step()], {}, {"stopped": True}, "You stopped"),
-        ([READ, step()], {}, {"plan_mode": True}, "plan mode"),
-        ([READ, step()], {}, {"work_running": True}, "still runs"),
+        ([READ, TEXT], {"loop_enabled": False}, "is off"),
+        ([TEXT, READ], {}, "The last step called a tool"),
+        ([TEXT], {}, "No earlier step"),
+        ([READ, TEXT, step(text="No.", after=[steer()])], {}, "answered without a tool"),
+        ([READ, TEXT, STEERED, TEXT], {"maxContinuations": 1}, "all 1 of its steers"),
+        ([READ, TEXT], {"maxContinuations": 0}, "all 0 of its steers"),
+        ([READ, TEXT], {"maxStepsPerTurn": 2}, "no room: 2 of 2 steps"),
+        ([READ, step(), [event("plan/mode", active=True)]], {}, "plan mode"),
+        ([READ, CUT_OFF], {}, "cut off by the output cap"),
+        ([READ, CUT_OFF, TEXT], {}, "cut off by the output cap"),
     ],
 )
-def test_each_gate_closes_the_turn_and_says_why(steps, fields, now, reason, broken):
-    found = gate(steps, {**fields, "steerBrokenCalls": broken}, **now)
-    assert found.action == "skip" and reason in render(found.reason)
+def test_each_gate_closes_the_turn_and_says_why(steps, values, reason, broken):
+    dsh = after(steps, **values, steerBrokenCalls=broken)
+    assert dsh.ask(STOPPING) == Close() and reason in words(dsh)
+
+
+def test_only_work_that_this_turn_started_keeps_the_judge_out():
+    dsh = after([READ, TEXT])
+    assert dsh.ask(BeforeStopping("s", (dsh.seconds,))) == Close() and "still runs" in words(dsh)
+    assert isinstance(dsh.ask(BeforeStopping("s", (dsh.seconds - 1,))), AskJudge)
 
 
 @pytest.mark.parametrize(
-    ("steps", "fields"),
+    ("steps", "values"),
     [
         ([READ, TEXT], {}),
         ([TEXT], {"judgeFirstStep": True}),
         ([READ, TEXT, STEERED, TEXT], {"maxContinuations": 2}),
+        ([READ, TEXT], {"maxStepsPerTurn": 2, "onLimit": "watch"}),
     ],
 )
-def test_a_turn_that_ends_on_text_goes_to_the_judge(steps, fields):
-    assert gate(steps, fields).action == "judge"
+def test_a_turn_that_ends_on_text_goes_to_the_judge_whose_true_steers_it(steps, values):
+    dsh = after(steps, **values)
+    assert dsh.ask(STOPPING).until == dsh.seconds + 20
+    assert isinstance(dsh.ask(Judged("s", STOPPING, TRUE)), SteerOn)
+    assert [charge.usage for charge in dsh.turn().notes.judge_charges] == [(30, 0, 0, 1)]
+
+
+def test_a_stop_while_the_judge_thinks_wins():
+    dsh = after([READ, TEXT])
+    dsh.ask(STOPPING)
+    dsh.family.stop(dsh.session(), dsh.turn())
+    assert dsh.ask(Judged("s", STOPPING, TRUE)) == Close()
+    assert words(dsh) == "Judge: should continue. Not steered. You stopped the turn."
 
 
 @pytest.mark.parametrize(
     ("text", "off", "on"),
     [
-        (" \n", "skip", "steer"),
-        ('<tool_call>{"name": "read"}</tool_call>', "judge", "steer"),
-        ('Reading.\n<invoke name="read">', "judge", "steer"),
-        ('It looks like:\n```xml\n<invoke name="read">\n```', "judge", "judge"),
-        ("The parser now strips `<function_calls>`.", "judge", "judge"),
+        (" \n", Close, SteerOn),
+        ('<tool_call>{"name": "read"}</tool_call>', AskJudge, SteerOn),
+        ('Reading.\n<invoke name="read">', AskJudge, SteerOn),
+        ('It looks like:\n```xml\n<invoke name="read">\n```', AskJudge, AskJudge),
+        ("The parser now strips `<function_calls>`.", AskJudge, AskJudge),
     ],
 )
 def test_broken_calls_are_steered_without_a_judge_only_when_asked(text, off, on):
     steps = [READ, step(text=text)]
-    assert [gate(steps, {"steerBrokenCalls": b}).action for b in (False, True)] == [off, on]
+    decisions = [after(steps, steerBrokenCalls=b).ask(STOPPING) for b in (False, True)]
+    assert list(map(type, decisions)) == [off, on]

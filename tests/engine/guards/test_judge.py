@@ -46,7 +46,7 @@ def test_provider_and_model_each_follow_the_conversation_unless_set():
     ],
 )
 def test_only_the_word_itself_is_a_verdict(text, value):
-    verdict = judge.verdict_of({"text": text, "finish": "stop", "usage": usage(30, 1)}, 0.5)
+    verdict = judge.verdict_of(judge.Reply(text, "stop", usage=usage(30, 1)), 0.5)
     assert (verdict["value"], verdict["failed"], verdict["tokens"]) == (value, False, 31)
     assert (verdict["cause"] is None) == (value is not None)
 
@@ -61,6 +61,6 @@ def test_only_the_word_itself_is_a_verdict(text, value):
     ],
 )
 def test_a_call_that_did_not_finish_gives_no_verdict_and_says_why(reply, cause, failed):
-    verdict = judge.verdict_of({"text": "true", **reply}, 0.5)
+    verdict = judge.verdict_of(judge.Reply("true", **reply), 0.5)
     assert (verdict["value"], verdict["failed"]) == (None, failed)
     assert cause in render(verdict["cause"])

@@ -6,16 +6,28 @@ import time
 
 import pytest
 
-from dsh_guard.engine.dsh import logs
-from dsh_guard.engine.guards.budget import Limits
+from dsh_guard.engine import logs
 from dsh_guard.engine.history import importer, last_stop, queries, recorder, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.phrases import phrase, render
-from dsh_guard.engine.views import turn_view
-from tests.engine.events import folded, lines, said, steer, step, turn, write_log
+from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
+from tests.engine.events import (
+    DENIED,
+    at,
+    folded,
+    lines,
+    result,
+    said,
+    steer,
+    step,
+    turn,
+    write_log,
+)
 from tests.waiting import PATIENCE
 
 READ = step("read", cached=90)
+DEFAULTS = {"": {}}
+FRESH_ONLY = {"turn-budget.countCacheReads": False}
 
 
 def imported(home):
@@ -34,14 +46,15 @@ def column(home, name, search="", outcome="all", sort="started", descending=Fals
     return [row[name] for row in page["rows"]]
 
 
-def record(events, **view):
-    ledger = folded(events)
-    return store.record_of(ledger.turn, turn_view(ledger, ledger.turn) | view)
+def record(events, profile="web", **view):
+    session = folded(events)
+    found = store.record_of(session, session.turn, profile)
+    return found._replace(view=found.view | view)
 
 
 def add_live(home, *records):
     with store.opened(home) as db:
-        store.add_turns(db, records, live=True)
+        store.add_turns(db, records)
 
 
 def analysed(home):
@@ -52,7 +65,7 @@ def analysed(home):
 
 def test_a_new_home_has_an_empty_history(home):
     assert column(home, "id") == []
-    overview = analysed(home).overview(True)
+    overview = analysed(home).overview(DEFAULTS)
     assert (overview["turns"], overview["suggestion"]) == (0, None)
 
 
@@ -88,7 +101,7 @@ def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
     write_log(home, "s", turn(1, READ))
     imported(home)
     ask(home, analysis.update)
-    assert (column(home, "end"), analysis.overview(True)["completed"]) == (["completed"], 1)
+    assert (column(home, "end"), analysis.overview(DEFAULTS)["completed"]) == (["completed"], 1)
 
 
 def test_a_bad_log_is_named_skipped_and_read_once_an_upgrade_knows_it(home, monkeypatch):
@@ -114,16 +127,13 @@ def test_cleared_turns_stay_cleared_and_leave_no_text_behind(home):
 
 
 def test_retention_keeps_the_newest(home, monkeypatch):
-    for name, most in (("KEPT_TURNS", 3), ("KEPT_ENDINGS", 2), ("KEPT_DECISIONS", 1)):
+    for name, most in (("KEPT_TURNS", 3), ("KEPT_ENDINGS", 2)):
         monkeypatch.setattr(store, name, most)
-    decisions = [store.Decision(n, "s", 1, n, "step", "admit", "") for n in range(3)]
-    ask(home, store.add_decisions, decisions)
     turns = [turn(n, READ, step(text=f"End {n}"), at=n) for n in range(1, 6)]
     write_log(home, "s", [one for events in turns for one in events])
     imported(home)
     assert column(home, "started") == [3, 4, 5]
     assert [e["text"] for e in ask(home, queries.recent_endings, 9)] == ["End 5", "End 4"]
-    assert ask(home, lambda db: db.execute("SELECT step FROM decisions").fetchall()) == [(2,)]
 
 
 @pytest.mark.parametrize(
@@ -153,29 +163,64 @@ def test_turns_filter_sort_and_open_into_their_timeline(home):
 
 
 @pytest.mark.parametrize(
-    ("limits", "cache_reads", "expected"),
+    ("values", "expected"),
     [
-        (Limits(6, 6, None), True, (0, 0, 0, 1200)),
-        (Limits(4, None, None), True, (1, 0, 200, 1200)),
-        (Limits(None, None, 200), True, (2, 1, 600, 1200)),
-        (Limits(None, None, 20), False, (2, 1, 60, 120)),
-        (Limits(None, 2, None), True, (2, 1, 200, 1200)),
+        ({STEPS: 6, CALLS: 6}, (0, 0, 0, 1200)),
+        ({STEPS: 4}, (1, 0, 200, 1200)),
+        ({TOKENS: 200}, (2, 1, 600, 1200)),
+        ({TOKENS: 20} | FRESH_ONLY, (2, 1, 60, 120)),
+        ({CALLS: 2}, (2, 1, 200, 1200)),
     ],
 )
-def test_what_if_counts_the_turns_stopped_and_the_tokens_past(home, limits, cache_reads, expected):
+def test_what_if_counts_the_turns_stopped_and_the_tokens_past(home, values, expected):
     ends = {2: "completed", 4: "completed", 6: "error"}
     add_live(home, *(record(turn(n, *[READ] * n, end=end)) for n, end in ends.items()))
-    found = analysed(home).what_if(limits, cache_reads)
+    found = ask(home, analysed(home).what_if, {"": values})
     names = ("stopped", "stopped_completed", "tokens_past", "tokens")
     assert tuple(found[name] for name in names) == expected
+
+
+def stopped(home, profiles):
+    return ask(home, analysed(home).what_if, profiles)["stopped"]
+
+
+def test_what_if_goes_by_the_profile_that_each_turn_ran_in(home):
+    add_live(home, record(turn(1, READ, READ), "web"), record(turn(2, READ, READ), "sdk"))
+    assert stopped(home, {"": {}, "web": {STEPS: 1}}) == 1
+    assert stopped(home, {"": {STEPS: 1}, "web": {}}) == 1
+
+
+def test_what_if_counts_subagents_and_response_time_from_the_logs(home):
+    slow = [*at(20, READ[:1]), *at(29, READ[1:])]
+    write_log(home, "root", turn(1, at(1, READ), slow, at=1))
+    child = turn(1, step(tokens=900), at=2)
+    write_log(home, "child", child, origin="subagent", parentSession="root")
+    imported(home)
+    shared = {"turn-budget.includeSubagents": True}
+    assert [stopped(home, {"": {TOKENS: 1000} | more}) for more in ({}, shared)] == [0, 1]
+    seconds = "turn-budget.maxSecondsPerResponse"
+    assert [stopped(home, {"": {seconds: most}}) for most in (10, 9)] == [0, 1]
+
+
+def test_a_denied_call_in_a_log_is_no_call(home):
+    write_log(home, "s", turn(1, step("read", "read", "read"), [result("c2", DENIED)]))
+    imported(home)
+    assert column(home, "calls") == [2]
+    assert [stopped(home, {"": {CALLS: most}}) for most in (3, 2)] == [0, 1]
+
+
+def test_a_record_that_comes_late_does_not_replace_the_one_that_was_written_in_time(home):
+    events = turn(1, READ, end="blocked")
+    add_live(home, record(events, stopped=True), record(events)._replace(late=True))
+    assert column(home, "stopped") == [True]
 
 
 def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
     add_live(home, record(turn(99, *[READ] * 99, end="aborted")))
     add_live(home, *(record(turn(n, *[READ] * n)) for n in range(1, 20)))
-    assert analysed(home).overview(True)["suggestion"] is None
+    assert analysed(home).overview(DEFAULTS)["suggestion"] is None
     add_live(home, record(turn(21, *[READ] * 21)))
-    overview = analysed(home).overview(True)
+    overview = analysed(home).overview(DEFAULTS)
     assert overview["suggestion"] == {"steps": 27, "calls": 27, "tokens": 2700}
     spread = overview["spreads"]["steps"]
     assert (sum(spread["bins"]), spread["most"]) == (21, 99)
@@ -188,15 +233,16 @@ def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mend
         monkeypatch.setattr(recorder, name, 0.01)
     home.make_guard_folder()
     store.path(home).write_text("damage")
-    problems = queue.Queue()
-    writer = recorder.Recorder(home, lambda: problems.put(writer.problem))
-    writer.turn(record(turn(1, READ, end="blocked"), stopped=True, outcome=phrase("Stopped")))
+    problems, written = queue.Queue(), []
+    writer = recorder.Recorder(home, written.extend, lambda: problems.put(writer.problem))
+    writer.add(record(turn(1, READ, end="blocked"), stopped=True, outcome=phrase("Stopped")))
     assert "history.sqlite cannot be used" in render(problems.get(timeout=PATIENCE))
+    assert written == []
     assert store.path(home).rename(home.path / "kept").read_text() == "damage"
     while problems.get(timeout=PATIENCE):
         pass
     writer.close()
-    assert column(home, "stopped") == [True]
+    assert (column(home, "stopped"), written) == ([True], [("s", 1)])
     assert render(last_stop.read(home)["reason"]) == "Stopped"
 
 
@@ -206,8 +252,8 @@ def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(h
     store.path(home).write_text("damage")
     requests = [
         *((name, {}) for name in ("import", "set_aside", "import")),
-        ("overview", {"cache_reads": True}),
-        ("what_if", {"limits": [1, None, None], "cache_reads": True}),
+        ("overview", {"profiles": DEFAULTS}),
+        ("what_if", {"profiles": {"": {STEPS: 1}}}),
     ]
     done = subprocess.run(
         [sys.executable, "-m", "dsh_guard.engine.history.worker", home.path],

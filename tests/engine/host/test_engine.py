@@ -1,16 +1,21 @@
 import socket
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
 
-from dsh_guard.engine import files, reports
+from dsh_guard.engine import reports
+from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.host import election, peer, wire
-from dsh_guard.engine.host.client import Client, NoEngine
+from dsh_guard.engine.host import peer
 from dsh_guard.engine.host.hosting import EmbeddedEngine
 from dsh_guard.engine.phrases import render
-from dsh_guard.engine.settings.schema import CALLS, STEPS
+from dsh_guard.engine.protocol import election, handshake, wire
+from dsh_guard.engine.protocol.client import Client, NoEngine
+from dsh_guard.engine.protocol.commands import Allow, Pause, Status
+from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS
 from tests.engine.events import event, steer
 from tests.engine.fake_bridge import FakeBridge
 from tests.waiting import PATIENCE, Onlooker
@@ -35,9 +40,7 @@ def figures(home):
 STRANGERS = {
     "silent": b"",
     "no token": wire.encode({"type": "hello", "role": "window"}),
-    "wrong token": wire.encode(
-        {"protocol": 1, "nonce": "n", "proof": wire.proof("", "client", "n")}
-    ),
+    "wrong token": wire.encode(handshake.greeting("", "client", "n")),
     "garbage": b"\xff\x00 GET /\r\n",
     "deep": b"[" * 100_000 + b"\n",
     "endless": b"x" * (wire.MAX_LINE_BYTES + 1),
@@ -48,7 +51,7 @@ STRANGERS = {
 def test_a_client_without_the_token_is_sent_nothing(home, bridge, monkeypatch, kind):
     assert stops_at_three_steps(bridge)
     monkeypatch.setattr(peer, "GREETING_SECONDS", 0.05 if kind == "silent" else PATIENCE * 2)
-    port = files.read_json(wire.endpoint_path(home))["port"]
+    port = handshake.Endpoint.find(home).port
     with socket.create_connection(("127.0.0.1", port), PATIENCE) as own, suppress(ConnectionError):
         own.sendall(STRANGERS[kind])
         assert own.recv(1) == b""
@@ -56,12 +59,12 @@ def test_a_client_without_the_token_is_sent_nothing(home, bridge, monkeypatch, k
 
 
 def test_only_the_owner_can_read_the_token(home, engine):
-    assert [p.stat().st_mode & 0o077 for p in (home.guard, wire.endpoint_path(home))] == [0, 0]
+    assert [p.stat().st_mode & 0o077 for p in (home.guard, handshake.Endpoint.path(home))] == [0, 0]
 
 
 def test_an_over_long_line_drops_that_client_alone(home, bridge):
     with Client(home, "command") as client, pytest.raises(NoEngine):
-        client.request("status", padding="x" * wire.MAX_LINE_BYTES)
+        client.request(Status(id="x" * wire.MAX_LINE_BYTES))
     assert stops_at_three_steps(bridge)
 
 
@@ -69,17 +72,19 @@ def test_a_window_that_never_reads_is_dropped_and_holds_no_one_up(home, bridge, 
     monkeypatch.setattr(peer, "MAX_UNREAD_BYTES", 100_000)
     with Client(home, "window") as window, pytest.raises(NoEngine):
         for _ in range(200):  # each reply repeats its large id
-            window.send({"type": "status", "id": "x" * 500_000})
+            window.send(Status(id="x" * 500_000))
             assert bridge.ask("step", sources=[]) == "admit"
     assert stops_at_three_steps(bridge)
 
 
 def test_unknown_and_malformed_input_never_stops_a_meter(home, bridge):
     bridge.step()
-    bridge.emit(None, 7, [], {"type": []}, event("future/thing"), {"type": "tool/call", "data": 1})
+    bridge.emit(
+        None, 7, [], {"type": []}, event("future/thing"), {"type": "tool/result", "data": 1}
+    )
     bridge.emit(event("assistant/attempt", stream=3, usage="many"), event("turn/start", turn="2"))
     for message in ({}, {"type": "future"}, {"type": "events", "session": "?"}, {"type": "hook"}):
-        bridge.client.send(message)
+        bridge.send(message)
     assert [bridge.step() for _ in range(3)] == ["admit", "admit", "reject"]
     assert figures(home) == [3, 0, 0, 30, 0]
 
@@ -123,12 +128,17 @@ def test_a_history_that_cannot_be_written_is_shown_and_changes_no_decision(home,
             other.execute("BEGIN EXCLUSIVE")
         else:
             history.path(home).write_text("damage")
+        bridge.end("completed")
+        bridge.emit(event("turn/start", turn=2))
         assert bridge.step() == "admit"
         state = window.wait("state", lambda state: state["history_problem"])
         assert trouble in render(state["history_problem"])
         assert [bridge.step() for _ in range(3)] == ["admit", "admit", "reject"]
         bridge.end("blocked")
-        assert render(window.ended()["outcome"]) == "Stopped: 3 of 3 steps"
+        assert (
+            render(window.wait("meter", lambda m: m["turn"] == 2 and m["end"])["outcome"])
+            == "Stopped: 3 of 3 steps"
+        )
 
 
 def test_a_second_engine_refuses_to_start_and_leaves_the_first_alone(cli, bridge):
@@ -141,3 +151,52 @@ def test_a_step_of_a_turn_that_the_engine_cannot_follow_fails_closed(bridge):
     bridge.end("completed")
     bridge.emit(event("turn/start", number="a shape from the future"))
     assert "cannot follow this turn" in bridge.step()["failure"]
+
+
+def test_a_fault_of_the_fold_is_logged_and_fails_that_session_closed(home, bridge, monkeypatch):
+    monkeypatch.setattr(Turn, "hear", lambda *_: {}["a bug"])
+    bridge.step()
+    assert "KeyError('a bug')" in bridge.step()["failure"]
+    assert "Traceback" in (home.guard / "engine.log").read_text()
+
+
+def test_a_hook_or_a_command_from_the_future_is_refused_at_once(home, bridge):
+    assert "cannot read" in bridge.ask("future")["failure"]
+    with Client(home, "command") as client:
+        client.write(wire.encode({"type": "future", "id": 1}))
+        assert render(client.receive().error) == "The engine cannot read the command future."
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    """Moves the wall clock of this process, and so of the engine in it."""
+    real = time.time
+    return lambda seconds: monkeypatch.setattr(time, "time", lambda: real() + seconds)
+
+
+def test_a_clock_that_jumps_ahead_ends_no_response_and_no_hold(home, store, bridge, set_clock):
+    store.save({STEPS: 1, ON_LIMIT: "ask", "turn-budget.maxSecondsPerResponse": 600})
+    with closing(Onlooker(home)) as window, ThreadPoolExecutor(1) as pool:
+        bridge.emit(event("step/start") | {"time": time.time() * 1000})
+        held = pool.submit(bridge.step)
+        before = window.wait("meter", lambda m: m["hold"])["hold"]["until"]
+        set_clock(86_400)
+        after = window.wait("meter", lambda m: m["hold"] and m["hold"]["until"] > before + 1000)
+        assert after["hold"]["until"] == pytest.approx(before + 86_400, abs=1)
+        assert after["marks"] == []
+        with Client(home, "command") as client:
+            client.request(Allow("s", 1, {"steps": 1}))
+        assert held.result() == "admit"
+
+
+def test_a_clock_that_is_set_back_lengthens_no_pause_and_one_set_ahead_ends_it(
+    home, engine, set_clock
+):
+    with closing(Onlooker(home)) as window, Client(home, "command") as client:
+        client.request(Pause(3600))
+        ends = window.wait("state", lambda state: state["paused_until"])["paused_until"]
+        set_clock(-86_400)
+        window.wait("state", lambda state: 0 < (state["paused_until"] or 0) < ends - 1000)
+        assert reports.status(home)["pausedUntil"] == pytest.approx(ends - 86_400, abs=1)
+        set_clock(0)
+        window.until(lambda: window.all("state")[-1]["paused_until"] is None)

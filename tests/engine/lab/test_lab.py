@@ -18,7 +18,7 @@ def case(text, label=None, **more):
 
 
 def answer(text):
-    return judge.verdict_of({"text": text}, 0.1)
+    return judge.verdict_of(judge.Reply(text), 0.1)
 
 
 @pytest.fixture

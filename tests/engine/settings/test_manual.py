@@ -1,8 +1,10 @@
 import json
 from pathlib import Path
 
-from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, Breach
+from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, denial
 from dsh_guard.engine.guards.reminders import due
+from dsh_guard.engine.guards.turn import Breach
+from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.schema import OPTIONS, REMINDERS_ON, Settings
@@ -43,5 +45,5 @@ def test_the_manuals_tables_are_the_declared_options():
 def test_the_manual_quotes_what_the_model_is_told():
     manual = (DOCS / "guards.md").read_text(encoding="utf-8")
     reminder = due(1, 13, Settings.of({REMINDERS_ON: True}).budget)
-    for said in (reminder, LAST_STEP_NOTICE, Breach("calls", 40, 40).denial()):
+    for said in (reminder, LAST_STEP_NOTICE, denial(Breach(LIMITS["calls"], 40, 40))):
         assert f"> {said}\n" in manual

@@ -1,5 +1,6 @@
 import pytest
 
+from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.schema import CALLS, OPTIONS, STEPS, TOKENS, Settings, option_for
@@ -29,7 +30,8 @@ def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, ke
     store.save({key: value})
     snapshot = SettingsStore(home).load()
     section = snapshot.settings.budget if "budget" in option.section else snapshot.settings.loop
-    assert section.model_dump(by_alias=True)[option.name] == value
+    caps = {LIMITS[name].key: cap for name, cap in snapshot.settings.budget.caps.items()}
+    assert (section.model_dump(by_alias=True) | caps)[option.name] == value
     assert (snapshot.base.sources, snapshot.problems) == ({key: home.settings}, [])
     with pytest.raises(GuardError):
         store.save({key: [value]})

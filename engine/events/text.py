@@ -1,8 +1,7 @@
 """Bounded, storable text out of whatever a log or a model produced."""
 
-from typing import Any
-
 GAP = "\n[…]\n"
+KEPT_TEXT_CHARS = 20_000
 
 
 def clip(text: str, most: int) -> str:
@@ -19,9 +18,3 @@ def clean(value: object, most: int = 200) -> str:
     if value.isascii() and len(value) <= most:
         return value
     return clip(value, most).encode(errors="replace").decode()
-
-
-def text_of(content: Any, most: int) -> str:
-    """The text blocks of a message's content."""
-    texts = [block["text"] for block in content if block["type"] == "text"]
-    return clean("\n".join(texts), most)

@@ -18,6 +18,8 @@ def words(end: float) -> Phrase:
     return phrase("All limits are paused until {time}.", time=clock)
 
 
-def start(home: Home, seconds: float) -> None:
-    """Zero seconds ends a pause."""
-    records.PAUSE.write(home, {"until": time.time() + seconds if seconds else 0})
+def start(home: Home, seconds: float) -> float:
+    """Returns when it ends. Zero seconds ends a pause."""
+    end = time.time() + seconds if seconds else 0
+    records.PAUSE.write(home, {"until": end})
+    return end

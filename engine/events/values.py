@@ -1,0 +1,132 @@
+"""What can happen in a session, as far as the guards care.
+
+`time` is in seconds since 1970 on dsh's clock, or 0 where the log does not say.
+"""
+
+from dataclasses import dataclass
+
+from dsh_guard.engine.events.usage import Report
+
+NEWEST_LOG_FORMAT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """`parent` is empty except for a subagent: a user's fork is a root session."""
+
+    id: str
+    cwd: str = ""
+    format: int = NEWEST_LOG_FORMAT
+    parent: str = ""
+    created: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class TurnStarted:
+    time: float
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded:
+    time: float
+    kind: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class StepStarted:
+    time: float
+    turn: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class RetryStarted:
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Responded:
+    """News of the model's response: a piece of it in formats 0 and 1, and all of it in later ones.
+
+    `is_over` closes the attempt. `text` is None unless the attempt gave a message.
+    """
+
+    time: float
+    reports: tuple[Report, ...]
+    has_output: bool
+    cut_off: bool
+    is_over: bool
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """A root or a nested tool call. dsh logs it before it asks whether the call may run."""
+
+    time: float
+    id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Returned:
+    """`ran` is false for a call that we denied, or that a cancel kept from starting."""
+
+    time: float
+    id: str
+    ran: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A message to the model. `sender` is `user`, or the plugin that signed `source`."""
+
+    time: float
+    sender: str
+    text: str
+    is_notice: bool
+    source: object
+
+
+@dataclass(frozen=True, slots=True)
+class Compacted:
+    time: float
+    report: Report | None
+    provider: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
+class RouteChosen:
+    time: float
+    provider: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
+class Titled:
+    """A `label` is what a parent called its subagent."""
+
+    time: float
+    text: str
+    is_label: bool
+
+
+@dataclass(frozen=True, slots=True)
+class PlanModeSet:
+    time: float
+    active: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Inherited:
+    """All turns so far belong to the session that this one forked."""
+
+    time: float
+
+
+TurnEvent = (
+    TurnEnded | StepStarted | RetryStarted | Responded | Called | Returned | Said | Compacted
+)
+Event = TurnEvent | TurnStarted | RouteChosen | Titled | PlanModeSet | Inherited

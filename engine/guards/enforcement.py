@@ -1,0 +1,158 @@
+"""Decides whether a step, a retry, a tool call or a response may go on, and notes the outcome."""
+
+from collections.abc import Mapping
+
+from dsh_guard.engine.guards import reminders
+from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, Budget, denial
+from dsh_guard.engine.guards.hooks import (
+    Admit,
+    BeforeCall,
+    BeforeRetry,
+    BeforeStep,
+    Cancel,
+    Deny,
+    Hook,
+    Message,
+    Now,
+    Reject,
+    Rules,
+    Wait,
+)
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Breach, Hold, Turn
+from dsh_guard.engine.limits import METERED
+from dsh_guard.engine.phrases import Phrase, phrase
+
+
+def budget_of(turn: Turn, rules: Rules) -> Budget:
+    return Budget(rules.settings.budget, turn.allowance(rules.settings.budget))
+
+
+def before_step(
+    session: Session, turn: Turn, hook: BeforeStep, rules: Rules, now: Now
+) -> Admit | Reject | Wait:
+    notes, step, budget = turn.notes, len(turn.steps) + 1, budget_of(turn, rules)
+    turn.answered_calls = turn.logged_calls
+    if session.halted and step == 1:
+        session.halted = notes.stopped_by_user = not {"user", "goal"} & {*hook.sources}
+    found = budget.before_step(turn.spend(), len(notes.denied_steps))
+    breach = _standing(None if notes.stopped_by_user else found, turn, hook, rules, now)
+    if isinstance(breach, Wait):
+        return breach
+    if breach or notes.stopped_by_user:
+        # A goal answers a rejected first step with another round at once, unless it is cancelled.
+        return Reject(note_stop(turn, breach), breach, step == 1 and "goal" in hook.sources)
+    turn.admitted_steps = step
+    messages, log_format = [], session.header.format
+    if text := reminders.due(turn.number, step, budget.settings):
+        messages.append(Message(text, reminders.source(text, log_format)))
+    wraps_up = budget.settings.wrap_up and rules.enforced
+    if wraps_up and budget.next_step_is_last(turn.spend(), len(notes.denied_steps)):
+        notice = {"form": "notice", "summary": "Last step of this turn"}
+        source = reminders.plugin_source(reminders.PLUGIN, log_format) | notice
+        messages.append(Message(LAST_STEP_NOTICE, source))
+        notes.mark(step, "notice", phrase("Told that this step is its last"))
+    return Admit(tuple(messages))
+
+
+def before_retry(turn: Turn, hook: BeforeRetry, rules: Rules, now: Now) -> Admit | Cancel | Wait:
+    turn.responding_since = None
+    breach = _standing(budget_of(turn, rules).before_retry(turn.spend()), turn, hook, rules, now)
+    if isinstance(breach, Wait):
+        return breach
+    if breach:
+        return Cancel(note_stop(turn, breach), breach)
+    turn.responding_since = now.steady
+    return Admit()
+
+
+def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit | Deny | Wait:
+    notes, number = turn.notes, turn.call_numbers.get(hook.call_id)
+    found = budget_of(turn, rules).before_call(turn.spend(before_call=number))
+    breach = _standing(found, turn, hook, rules, now, logged_calls=int(number is not None))
+    if number is not None:
+        answered = number - 1 if isinstance(breach, Wait) else number
+        turn.answered_calls = max(turn.answered_calls or 0, answered)
+    if isinstance(breach, Wait):
+        return breach
+    if number is None:
+        turn.add_tool(hook.name, now.wall)
+        notes.unlogged_calls += breach is None
+        notes.unlogged_denials += breach is not None
+    if breach is None:
+        notes.denied_steps = []
+        return Admit()
+    if number is not None:
+        notes.deny(number)
+    if (step := len(turn.steps)) not in notes.denied_steps:
+        notes.denied_steps = [*notes.denied_steps[-1:], step]
+    notes.mark(step, "denied", phrase("Tool call denied: {spent}", spent=breach.words()))
+    return Deny(breach, denial(breach))
+
+
+def while_responding(turn: Turn, rules: Rules, now: Now) -> Admit | Cancel | Wait:
+    since, budget = turn.responding_since, budget_of(turn, rules)
+    if since is None or turn.notes.stop or not (seconds := budget.response_seconds()):
+        return Admit()
+    spend = turn.spend()._replace(response_ms=round((now.steady - since) * 1000))
+    breach = budget.during_response(spend)
+    if breach is None:
+        return Wait(since + seconds)
+    if rules.enforced:
+        return Cancel(note_stop(turn, breach), breach)
+    _note_passed(turn, breach)
+    return Admit()
+
+
+def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
+    """If the turn has overshot a limit, the amount counts from what it spent, so all is usable."""
+    spend, budget, allowance = turn.spend(), budget_of(turn, rules), turn.notes.allowance
+    for limit in METERED:
+        if limit.name in amounts and (cap := budget.cap(limit)):
+            overshoot = max(0, limit.measure(spend, budget.settings) - cap)
+            allowance[limit.name] = allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
+    turn.notes.declined = False
+    turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
+
+
+def release(turn: Turn, hook: Hook) -> None:
+    turn.held.pop(hook, None)
+    if not turn.held:
+        turn.hold = None
+
+
+def note_stop(turn: Turn, breach: Breach | None) -> Phrase:
+    why = phrase("Stopped: {spent}", spent=breach.words()) if breach else phrase("Stopped by you")
+    turn.notes.stop = why
+    turn.notes.mark(len(turn.steps), "limit", why)
+    return why
+
+
+def _standing(
+    breach: Breach | None, turn: Turn, hook: Hook, rules: Rules, now: Now, logged_calls: int = 0
+) -> Breach | Wait | None:
+    """Applies `onLimit`: the breach stands, is let pass, or waits for the user's answer."""
+    budget = rules.settings.budget
+    if breach and not rules.enforced:
+        _note_passed(turn, breach)
+        breach = None
+    if breach and budget.on_limit == "ask" and rules.can_ask and not turn.notes.declined:
+        until = now.steady + budget.ask_seconds
+        if turn.hold and (turn.hold.breach.limit, turn.hold.breach.cap) == (
+            breach.limit,
+            breach.cap,
+        ):
+            until = turn.hold.until
+        if now.steady < until:
+            turn.hold, turn.held[hook] = Hold(breach, until), logged_calls
+            return Wait(until)
+        turn.notes.declined = True
+    release(turn, hook)
+    return breach
+
+
+def _note_passed(turn: Turn, breach: Breach) -> None:
+    if breach.limit.name not in turn.notes.passed:
+        turn.notes.passed.append(breach.limit.name)
+        words = phrase("Limit reached but not enforced: {spent}", spent=breach.words())
+        turn.notes.mark(len(turn.steps), "limit", words)

@@ -1,0 +1,150 @@
+"""The questions that the guards are asked, what they go by, and the decisions that they give."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dsh_guard.engine.guards.judge import JudgeCall, Verdict
+from dsh_guard.engine.guards.turn import Breach
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.settings.schema import Settings
+
+
+class Now(NamedTuple):
+    """Deadlines are on the `steady` clock, which neither jumps nor runs during sleep."""
+
+    steady: float
+    wall: float
+
+
+class Rules(NamedTuple):
+    """`can_ask` is whether anyone is there to answer for a held turn."""
+
+    settings: Settings
+    paused: bool = False
+    can_ask: bool = False
+
+    @property
+    def enforced(self) -> bool:
+        return not self.paused and self.settings.budget.on_limit != "watch"
+
+
+@dataclass(frozen=True, eq=False)
+class BeforeStep:
+    """`sources` are the kinds of message that the step would open with.
+
+    `position` is dsh's own turn and step, which an older bridge does not send.
+    """
+
+    session: str
+    sources: tuple[str, ...] = ()
+    position: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class BeforeRetry:
+    session: str
+
+
+@dataclass(frozen=True, eq=False)
+class BeforeCall:
+    session: str
+    call_id: str
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class WhileResponding:
+    """No hook of dsh's: the host asks this whenever a response may have begun or run too long."""
+
+    session: str
+
+
+@dataclass(frozen=True, eq=False)
+class BeforeStopping:
+    """`running` has the start times of the session's subagents and jobs that still run."""
+
+    session: str
+    running: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """Follows `AskJudge`, once there is a verdict or it is too late for one."""
+
+    session: str
+    stopping: BeforeStopping
+    verdict: Verdict
+
+
+Hook = BeforeStep | BeforeRetry | BeforeCall | WhileResponding | BeforeStopping | Judged
+
+
+class Message(NamedTuple):
+    """Something that we say to the model."""
+
+    text: str
+    source: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Admit:
+    messages: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reject:
+    """The step does not run. `breach` is None if it was the user who stopped the turn."""
+
+    why: Phrase
+    breach: Breach | None
+    ends_goal: bool
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """The turn ends at once. `breach` is None if it was the user who stopped it."""
+
+    why: Phrase
+    breach: Breach | None
+
+
+@dataclass(frozen=True)
+class Deny:
+    breach: Breach
+    reason: str
+
+
+@dataclass(frozen=True)
+class Close:
+    pass
+
+
+@dataclass(frozen=True)
+class SteerOn:
+    message: Message
+
+
+@dataclass(frozen=True)
+class Fail:
+    """The guards cannot tell, so the turn ends with an error."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Ask again at `until`, or sooner if anything changes."""
+
+    until: float
+
+
+@dataclass(frozen=True)
+class AskJudge:
+    """Make this call, giving up at `until`, and then ask `Judged`."""
+
+    call: JudgeCall
+    until: float
+
+
+Answer = Admit | Reject | Cancel | Deny | Close | SteerOn | Fail
+Decision = Answer | Wait | AskJudge

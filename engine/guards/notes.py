@@ -1,0 +1,129 @@
+"""What the guards know about a session that dsh's log cannot tell.
+
+The bridge holds it as opaque text, the checkpoint, and hands it to whichever engine comes next.
+"""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.formats import Format, Stored
+from dsh_guard.engine.phrases import Phrase
+
+KEPT_MARKS = 200
+MarkKind = Literal["reminder", "steer", "verdict", "denied", "limit", "allowed", "notice"]
+TurnKey = tuple[str, int]
+"""A session's id, and the number of a turn in it."""
+
+
+class Mark(TypedDict):
+    """A sign on a turn's timeline."""
+
+    step: int
+    kind: MarkKind
+    words: Phrase
+
+
+class Charge(NamedTuple):
+    """One paid request, as it was reported. Totals and money are derived from these."""
+
+    time: float
+    purpose: Literal["step", "compaction", "judge"]
+    provider: str
+    model: str
+    usage: Usage
+
+
+@dataclass(slots=True)
+class TurnNotes:
+    number: int
+    denied: list[tuple[int, int]] = field(default_factory=list)
+    """Logged calls that did not run, as ascending ranges of call numbers with both ends in."""
+    denied_steps: list[int] = field(default_factory=list)
+    """The two newest steps that had a call denied since a call last ran."""
+    unlogged_calls: int = 0
+    """Calls that ran with no event in the log, as those of a plugin do."""
+    unlogged_denials: int = 0
+    allowance: dict[str, int] = field(default_factory=dict)
+    """What Allow more has added to each limit, by the limit's name."""
+    declined: bool = False
+    """An `ask` went unanswered, so this turn is not held again."""
+    passed: list[str] = field(default_factory=list)
+    """Limits that were reached but not enforced."""
+    stop: Phrase | None = None
+    stopped_by_user: bool = False
+    judge_charges: list[Charge] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    parent: TurnKey | None = None
+    root: TurnKey | None = None
+    credited: Usage = field(default_factory=Usage)
+    """How much of this subagent turn is already in its root's `delegated`."""
+    delegated: Usage | None = None
+    """What this turn's subagents have used, or None if it has started none."""
+    recorded: bool = False
+    """History has the ended turn, so no later engine needs to write it."""
+
+    def denied_through(self, call: int) -> int:
+        return sum(min(last, call) - first + 1 for first, last in self.denied if first <= call)
+
+    def deny(self, call: int) -> None:
+        """Safe to repeat: both the hook and the log tell of a denial."""
+        merged: list[tuple[int, int]] = []
+        for first, last in sorted([*self.denied, (call, call)]):
+            if merged and first <= merged[-1][1] + 1:
+                merged[-1] = merged[-1][0], max(last, merged[-1][1])
+            else:
+                merged.append((first, last))
+        self.denied = merged
+
+    def mark(self, step: int, kind: MarkKind, words: Phrase) -> None:
+        """A hook that is asked again after a reconnect leaves no second mark."""
+        mark: Mark = {"step": step, "kind": kind, "words": words}
+        if mark not in self.marks[-3:]:
+            self.marks = [*self.marks[1 - KEPT_MARKS :], mark]
+
+
+def _to_version_2(old: Stored) -> Stored:
+    """Version 1 had notes for one turn, and tokens as two sums: fresh and cached."""
+
+    def usage(tokens: list[int]) -> list[int]:
+        return [*tokens, 0, 0]
+
+    newest = old["turn"] | {"credited": usage(old["turn"]["credited"])}
+    if judged := newest.pop("judge_tokens"):
+        newest["judge_charges"] = [[0, "judge", "", "", usage([judged, 0])]]
+    turns = {str(newest["number"]): newest}
+    for number, tokens in old["delegated"].items():
+        more = old["earlier"].get(number, [None, 0])[1]
+        earlier = {"number": int(number), "allowance": {"tokens": more}, "recorded": True}
+        turns.setdefault(number, earlier)["delegated"] = usage(tokens)
+    return {"turns": list(turns.values()), "paused": old["paused"], "halted": old["halted"]}
+
+
+FORMAT = Format((_to_version_2,))
+
+
+@dataclass
+class Checkpoint:
+    turns: list[TurnNotes] = field(default_factory=list)
+    paused: bool = False
+    halted: bool = False
+    version: int = FORMAT.version
+
+    def dump(self) -> str:
+        return _adapter().dump_json(self).decode()
+
+    @staticmethod
+    def load(text: str) -> "Checkpoint":
+        """Raises ValueError for one that is damaged, or from a newer release."""
+        return _adapter().validate_python(FORMAT.content(json.loads(text)))
+
+
+@cache
+def _adapter() -> TypeAdapter[Checkpoint]:
+    return TypeAdapter(Checkpoint)

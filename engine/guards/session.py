@@ -1,0 +1,192 @@
+"""One dsh session: folds its events into turns, and keeps the notes that must outlive an engine."""
+
+import re
+from collections.abc import Iterable
+from typing import assert_never
+
+from dsh_guard.engine.events.text import clip
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.events.values import (
+    Called,
+    Compacted,
+    Event,
+    Header,
+    Inherited,
+    PlanModeSet,
+    Responded,
+    RetryStarted,
+    Returned,
+    RouteChosen,
+    Said,
+    StepStarted,
+    Titled,
+    TurnEnded,
+    TurnEvent,
+    TurnStarted,
+)
+from dsh_guard.engine.guards import reminders
+from dsh_guard.engine.guards.notes import Charge, Checkpoint, TurnNotes
+from dsh_guard.engine.guards.turn import Steer, Turn
+
+KEPT_REQUEST_CHARS = 2000
+KEPT_EARLIER_TURNS = 20
+_BARE_CONTINUE = re.compile(
+    r"(?:(?:please|pls|ok(?:ay)?|yes|continue|go on|go ahead|keep going|carry on|proceed|resume"
+    r"|请|好的?|继续吧?|接着)\W*){1,3}",
+    re.IGNORECASE,
+)
+
+
+class Session:
+    """`turn` is the newest of its own turns, whether open or ended."""
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        self.id = header.id
+        self.title = self.label = self.provider = self.model = ""
+        self.plan_mode = False
+        self.paused = False
+        self.halted = False
+        """The user stopped it with its subagents, whose endings must not wake it again."""
+        self.turn: Turn | None = None
+        self.earlier: dict[int, Turn] = {}
+        """Ended turns that History may still lack, or whose subagents may still run."""
+        self.time = header.created
+        self._request = ""
+
+    @property
+    def open_turn(self) -> Turn | None:
+        return self.turn if self.turn and self.turn.end is None else None
+
+    def turns(self) -> list[Turn]:
+        return [*self.earlier.values(), *filter(None, [self.turn])]
+
+    def numbered(self, number: int) -> Turn | None:
+        return self.turn if self.turn and self.turn.number == number else self.earlier.get(number)
+
+    def fold(self, event: Event, now: float) -> None:
+        """`now` is when the event arrived, on the steady clock."""
+        self.time = event.time or self.time
+        match event:
+            case TurnStarted():
+                self.begin(event.number)
+            case Inherited():
+                self.turn, self.earlier = None, {}
+            case Titled(is_label=True):
+                self.label = event.text
+            case Titled():
+                self.title = event.text
+            case PlanModeSet():
+                self.plan_mode = event.active
+            case RouteChosen():
+                self.provider, self.model = event.provider, event.model
+                if turn := self.open_turn:
+                    turn.provider, turn.model = event.provider, event.model
+            case _:
+                if isinstance(event, StepStarted) and event.turn is not None:
+                    self.follow(event.turn)
+                if turn := self.open_turn:
+                    self._fold_into(turn, event, now)
+
+    def follow(self, number: int) -> Turn:
+        """The open turn `number`, which begins here if dsh logged no start that we know."""
+        turn = self.open_turn
+        return turn if turn and turn.number == number else self.begin(number)
+
+    def begin(self, number: int) -> Turn:
+        before = Usage()
+        if previous := self.turn:
+            if previous.end is None:
+                last_seen = previous.attempt.started if previous.attempt else self.time
+                previous.finish("interrupted", "", last_seen)
+            before = previous.session_before.plus(previous.usage)
+            self.earlier[previous.number] = previous
+            self._forget()
+        self.turn = Turn(
+            number, self.time, self._request, before, self.provider, self.model, TurnNotes(number)
+        )
+        return self.turn
+
+    def _forget(self) -> None:
+        """Lets go of the earlier turns that nothing needs any longer."""
+        needed = [
+            turn
+            for turn in self.earlier.values()
+            if not turn.notes.recorded or turn.notes.delegated is not None
+        ]
+        self.earlier = {turn.number: turn for turn in needed[-KEPT_EARLIER_TURNS:]}
+        for turn in self.earlier.values():
+            if turn.notes.recorded:  # History has them, and the checkpoint should stay small
+                turn.notes.marks, turn.notes.judge_charges = [], []
+
+    def recorded(self, number: int) -> None:
+        """History now has this turn."""
+        if (turn := self.numbered(number)) and turn.end:
+            turn.notes.recorded = True
+            self._forget()
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether a next engine must hear of this session even if it is idle by then."""
+        return self.paused or not all(turn.notes.recorded for turn in self.turns())
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint([turn.notes for turn in self.turns()], self.paused, self.halted)
+
+    def catch_up(self, log: Iterable[Event], checkpoint: Checkpoint, now: float) -> None:
+        """Folds the log so far, and gives its turns the notes that an earlier engine left."""
+        notes = {found.number: found for found in checkpoint.turns}
+        noted: dict[int, Turn] = {}
+        for event in log:
+            self.fold(event, now)
+            if self.turn and self.turn.number in notes:
+                noted[self.turn.number] = self.turn
+        for number, turn in noted.items():
+            turn.notes, turn.restored = notes[number], True
+        self.earlier = {number: turn for number, turn in noted.items() if turn is not self.turn}
+        self.paused, self.halted = checkpoint.paused, checkpoint.halted
+
+    def _fold_into(self, turn: Turn, event: TurnEvent, now: float) -> None:
+        match event:
+            case StepStarted():
+                turn.start_step(self.time)
+                turn.responding_since = now
+            case Responded():
+                turn.hear(event, self.time)
+            case Called():
+                turn.add_tool(event.name, self.time)
+                turn.logged_calls += 1
+                turn.call_numbers[event.id] = turn.logged_calls
+                turn.running[event.id] = event.name
+            case Returned():
+                if turn.running.pop(event.id, None) is not None and not event.ran:
+                    turn.notes.deny(turn.call_numbers[event.id])
+            case RetryStarted():
+                turn.open_step(self.time)
+                turn.start_attempt(self.time)
+                turn.responding_since = now
+            case Said():
+                self._hear(turn, event)
+            case Compacted():
+                if event.report:
+                    route = event.provider or self.provider, event.model or self.model
+                    turn.charges.append(Charge(self.time, "compaction", *route, event.report.usage))
+                    turn.compaction_tokens += event.report.usage.counted()
+            case TurnEnded():
+                turn.finish(event.kind, event.detail, self.time)
+            case _:
+                assert_never(event)
+
+    def _hear(self, turn: Turn, said: Said) -> None:
+        if said.sender == "user":
+            request = clip(said.text.strip(), KEPT_REQUEST_CHARS)
+            if request and not (self._request and _BARE_CONTINUE.fullmatch(request)):
+                turn.request = self._request = request
+        elif said.sender != reminders.PLUGIN:
+            turn.open_step(self.time)
+            turn.steers.append(Steer(len(turn.steps), said.text))
+        elif not said.is_notice:
+            turn.open_step(self.time).reminded = True
+            step, log_format = len(turn.steps), self.header.format
+            if fault := reminders.fault(said.source, said.text, log_format, turn.number, step):
+                turn.broken_reminders.append((step, fault))

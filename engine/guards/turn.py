@@ -1,0 +1,195 @@
+"""One turn's account: what it has done and spent, kept at constant cost per event."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.events.values import Responded
+from dsh_guard.engine.guards.notes import Charge, TurnNotes
+from dsh_guard.engine.limits import METERED, Counting, Limit, Spend
+from dsh_guard.engine.phrases import Phrase, filled
+
+
+class Breach(NamedTuple):
+    """A limit that has been reached. `cap` is its setting plus any allowance."""
+
+    limit: Limit
+    used: int
+    cap: int
+
+    def words(self) -> Phrase:
+        return filled(self.limit.spent, used=self.used, limit=self.cap)
+
+
+class Hold(NamedTuple):
+    breach: Breach
+    until: float
+
+
+@dataclass(slots=True)
+class Step:
+    started: float
+    tools: list[str] = field(default_factory=list)
+    usage: Usage | None = None
+    lost_usage: bool = False
+    """One of its attempts gave output, and so cost tokens, but reported none."""
+    unreported: bool = False
+    reminded: bool = False
+
+
+@dataclass(slots=True)
+class Steer:
+    """`step` is the step that the steer opened."""
+
+    step: int
+    text: str
+    followed: bool = False
+
+
+@dataclass(slots=True)
+class _Attempt:
+    started: float
+    usage: Usage | None = None
+    has_output: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    number: int
+    started: float
+    request: str
+    session_before: Usage
+    provider: str
+    model: str
+    notes: TurnNotes
+    root: "Turn | None" = None
+    """For a subagent's turn, the root session's turn that it works for."""
+    restored: bool = False
+    """Its notes came from a checkpoint."""
+    steps: list[Step] = field(default_factory=list)
+    logged_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    charges: list[Charge] = field(default_factory=list)
+    trace: list[Spend] = field(default_factory=list)
+    """The spend before each request, and at the end. What if reads it."""
+    unreported_steps: int = 0
+    compaction_tokens: int = 0
+    response_ms: int = 0
+    cut_off: bool = False
+    """A response hit the output cap. dsh then ends the turn after any next step."""
+    steers: list[Steer] = field(default_factory=list)
+    broken_reminders: list[tuple[int, str]] = field(default_factory=list)
+    # The open step:
+    text: str = ""
+    call_numbers: dict[str, int] = field(default_factory=dict)
+    running: dict[str, str] = field(default_factory=dict)
+    attempt: _Attempt | None = None
+    responding_since: float | None = None
+    """On the steady clock, unlike the other times."""
+    # The hooks that this engine has been asked:
+    admitted_steps: int = 0
+    answered_calls: int | None = None
+    hold: Hold | None = None
+    held: dict[object, int] = field(default_factory=dict)
+    """Each hook that waits for the user, with the number of logged calls that it holds: 0 or 1."""
+    # How it ended:
+    end: str | None = None
+    end_detail: str = ""
+    ended: float | None = None
+
+    def spend(self, before_call: int | None = None) -> Spend:
+        """As it is now, or counting only the logged calls before number `before_call`."""
+        notes, usage, root = self.notes, self.usage, self.root or self
+        logged = self.logged_calls if before_call is None else before_call - 1
+        denied = notes.denied_through(logged) if notes.denied else 0
+        waiting = sum(self.held.values()) if before_call is None else 0
+        shared = root.usage.plus(root.notes.delegated) if root.notes.delegated else root.usage
+        return Spend(
+            len(self.steps),
+            logged - denied - waiting + notes.unlogged_calls,
+            denied + notes.unlogged_denials,
+            usage.fresh,
+            usage.cache_read,
+            shared.fresh,
+            shared.cache_read,
+            self.session_before.fresh + usage.fresh,
+            self.session_before.cache_read + usage.cache_read,
+            self.response_ms,
+        )
+
+    def allowance(self, counting: Counting) -> dict[str, int]:
+        own = self.notes.allowance
+        if self.root is None or not self.root.notes.allowance:
+            return own
+        roots = self.root.notes.allowance
+        return own | {
+            limit.name: own.get(limit.name, 0) + roots.get(limit.name, 0)
+            for limit in METERED
+            if limit.shared(counting)
+        }
+
+    def start_step(self, time: float) -> None:
+        self.start_attempt(time)
+        self.steps.append(Step(time))
+        self.text = ""
+        self.call_numbers.clear()
+        self.running.clear()
+
+    def start_attempt(self, time: float) -> None:
+        self._end_attempt(time)
+        self.trace.append(self.spend())
+        self.attempt = _Attempt(time)
+
+    def open_step(self, time: float) -> Step:
+        """The step that runs. If dsh logged no start that we know, it starts here."""
+        if len(self.steps) < max(1, self.admitted_steps):
+            self.start_step(time)
+        return self.steps[-1]
+
+    def hear(self, response: Responded, time: float) -> None:
+        step = self.open_step(time)
+        if self.attempt is None:  # a retry after compaction has no event of its own
+            self.start_attempt(time)
+        attempt = self.attempt
+        assert attempt is not None
+        for report in response.reports:
+            usage = report.over(attempt.usage)
+            change = usage.minus(attempt.usage) if attempt.usage else usage
+            step.usage = step.usage.plus(change) if step.usage else change
+            self.usage, attempt.usage = self.usage.plus(change), usage
+        attempt.has_output |= response.has_output
+        self.cut_off |= response.cut_off
+        if response.text is not None:
+            self.text = response.text
+        if response.is_over:
+            self._end_attempt(time)
+
+    def add_tool(self, name: str, time: float) -> None:
+        self.open_step(time).tools.append(name)
+        if self.steers:
+            self.steers[-1].followed = True
+
+    def finish(self, kind: str, detail: str, time: float) -> None:
+        self._end_attempt(time)
+        if kind in ("aborted", "interrupted") and self.answered_calls is not None:
+            # dsh logs the calls that a cancel kept from running as if they had run.
+            for call in range(self.answered_calls + 1, self.logged_calls + 1):
+                self.notes.deny(call)
+        self.end, self.end_detail, self.ended, self.hold = kind, detail, time, None
+        self.running.clear()
+        self.held.clear()
+        self.trace.append(self.spend())
+
+    def _end_attempt(self, time: float) -> None:
+        attempt, self.attempt, self.responding_since = self.attempt, None, None
+        if attempt is None:
+            return
+        step = self.steps[-1]
+        self.response_ms = max(0, round((time - attempt.started) * 1000))
+        if attempt.usage:
+            self.charges.append(
+                Charge(attempt.started, "step", self.provider, self.model, attempt.usage)
+            )
+        step.lost_usage |= attempt.has_output and attempt.usage is None
+        was_unreported, step.unreported = step.unreported, step.lost_usage or step.usage is None
+        self.unreported_steps += step.unreported - was_unreported

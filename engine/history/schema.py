@@ -1,0 +1,65 @@
+"""The history file's tables, as the ladder of migrations that leads to them."""
+
+import json
+import sqlite3
+
+from dsh_guard.engine import database
+
+_VERSION_1 = """
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY, session TEXT NOT NULL, turn INTEGER NOT NULL, started REAL NOT NULL,
+    live INTEGER NOT NULL, subagent INTEGER NOT NULL, project TEXT NOT NULL, title TEXT NOT NULL,
+    model TEXT NOT NULL, steps INTEGER NOT NULL, calls INTEGER NOT NULL, fresh REAL NOT NULL,
+    cached REAL NOT NULL, steers INTEGER NOT NULL, end TEXT NOT NULL, stopped INTEGER NOT NULL,
+    UNIQUE (session, turn));
+CREATE INDEX turns_by_start ON turns (started);
+CREATE TABLE details (
+    id INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE, trace TEXT NOT NULL,
+    view TEXT NOT NULL);
+CREATE TABLE endings (
+    id INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE, ending TEXT NOT NULL);
+CREATE TABLE steers (
+    id INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE, text TEXT NOT NULL,
+    followed INTEGER NOT NULL);
+CREATE INDEX steers_by_turn ON steers (id);
+CREATE TABLE decisions (
+    time REAL NOT NULL, session TEXT NOT NULL, turn INTEGER NOT NULL, step INTEGER NOT NULL,
+    hook TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
+CREATE TABLE logs (path TEXT PRIMARY KEY, identity TEXT NOT NULL, problem TEXT);
+CREATE TABLE facts (name TEXT PRIMARY KEY, value)
+"""
+
+# `charges` is NULL for a turn of version 1. Emptying `logs` has every log read again, which fills
+# that in, and the trace's subagents and response times with it.
+_VERSION_2 = """
+ALTER TABLE turns ADD COLUMN profile TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD COLUMN unreported INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE details ADD COLUMN charges TEXT;
+CREATE TABLE peaks (id INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE, peak TEXT NOT NULL);
+UPDATE details SET trace = version_2_trace(trace, json_extract(view, '$.calls'));
+INSERT INTO peaks SELECT id, json_extract(trace, '$[#-1]') FROM details;
+UPDATE turns SET unreported = (
+    SELECT json_extract(view, '$.unreported') FROM details WHERE details.id = turns.id);
+DELETE FROM logs
+"""
+
+
+def _to_version_2(db: sqlite3.Connection) -> None:
+    db.create_function("version_2_trace", 2, _version_2_trace)
+    database.statements(_VERSION_2)(db)
+
+
+def _version_2_trace(old: str, calls_that_ran: int) -> str:
+    """From each step's calls and tokens to running totals, in the order of `Spend`."""
+    (session_fresh, session_cached), steps = json.loads(old)
+    calls = fresh = cached = 0
+    trace = []
+    for number, step in enumerate([[0, 0, 0], *steps]):
+        calls, fresh, cached = calls + step[0], fresh + step[1], cached + step[2]
+        ran, own = min(calls, calls_that_ran), [fresh, cached]
+        session = [session_fresh + fresh, session_cached + cached]
+        trace.append([number, ran, calls - ran, *own, *own, *session])
+    return json.dumps(trace, separators=(",", ":"))
+
+
+LADDER = [database.statements(_VERSION_1), _to_version_2]

@@ -1,0 +1,177 @@
+"""Every limit, declared once.
+
+Its setting and card field, its enforcement, its meter and Allow more, `status`, `replay` and
+What if all follow from its entry in `LIMITS`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple, Protocol
+
+from dsh_guard.engine.phrases import Phrase, phrase
+
+
+class Spend(NamedTuple):
+    """All that a limit can measure, at one moment of a turn.
+
+    History stores these by position, so a new field goes last and has a default.
+    """
+
+    steps: int = 0
+    calls: int = 0
+    """Tool calls that ran."""
+    denied: int = 0
+    fresh: int = 0
+    cached: int = 0
+    shared_fresh: int = 0
+    """The tokens of the root turn together with all the subagents that it started."""
+    shared_cached: int = 0
+    session_fresh: int = 0
+    session_cached: int = 0
+    response_ms: int = 0
+    """How long the newest response took, or has taken so far."""
+
+
+class Counting(Protocol):
+    """The settings that change what a measure counts."""
+
+    @property
+    def count_cache_reads(self) -> bool: ...
+    @property
+    def include_subagents(self) -> bool: ...
+
+
+class Scope(IntEnum):
+    """What a count starts afresh with. Of several limits reached at once, the widest is named."""
+
+    RESPONSE = auto()
+    TURN = auto()
+    SESSION = auto()
+
+
+class Point(Enum):
+    """A moment at which dsh can be held back."""
+
+    STEP = auto()
+    RETRY = auto()
+    CALL = auto()
+    RESPONSE = auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Limit:
+    name: str
+    """How meters, checkpoints and the protocol name it."""
+    key: str
+    scope: Scope
+    measure: Callable[[Spend, Counting], int]
+    checked: tuple[Point, ...]
+    default: int | None = None
+    usual: int
+    """Where its card field starts when it is switched on."""
+    in_tokens: bool = False
+    one_per_step: bool = False
+    """Whether each step adds exactly one, so that `wrapUp` can foresee the last step."""
+    shared: Callable[[Counting], bool] = lambda counting: False
+    """Whether subagents draw on their root turn's total, and so on its allowance too."""
+    label: Phrase
+    help: Phrase
+    meter: Phrase
+    spent: Phrase
+    """Takes `used` and `limit`."""
+    amount: Phrase
+    """Takes `amount`."""
+
+
+def own_tokens(spend: Spend, counting: Counting) -> int:
+    return spend.fresh + spend.cached * counting.count_cache_reads
+
+
+def _turn_tokens(spend: Spend, counting: Counting) -> int:
+    if counting.include_subagents:
+        return spend.shared_fresh + spend.shared_cached * counting.count_cache_reads
+    return own_tokens(spend, counting)
+
+
+def _session_tokens(spend: Spend, counting: Counting) -> int:
+    return spend.session_fresh + spend.session_cached * counting.count_cache_reads
+
+
+_DECLARED = (
+    Limit(
+        name="steps",
+        key="maxStepsPerTurn",
+        scope=Scope.TURN,
+        measure=lambda spend, _: spend.steps,
+        checked=(Point.STEP,),
+        default=24,
+        usual=24,
+        one_per_step=True,
+        label=phrase("Steps per turn"),
+        help=phrase("Model requests that one turn may make."),
+        meter=phrase("Steps"),
+        spent=phrase("{used:,} of {limit:,} steps"),
+        amount=phrase("{amount} steps"),
+    ),
+    Limit(
+        name="calls",
+        key="maxToolCallsPerTurn",
+        scope=Scope.TURN,
+        measure=lambda spend, _: spend.calls,
+        checked=(Point.CALL,),
+        default=40,
+        usual=40,
+        label=phrase("Tool calls per turn"),
+        help=phrase("Further calls are denied, and the model gets one step to answer."),
+        meter=phrase("Tool calls"),
+        spent=phrase("{used:,} of {limit:,} tool calls"),
+        amount=phrase("{amount} tool calls"),
+    ),
+    Limit(
+        name="tokens",
+        key="maxProviderTokensPerTurn",
+        scope=Scope.TURN,
+        measure=_turn_tokens,
+        checked=(Point.STEP, Point.RETRY),
+        usual=2_000_000,
+        in_tokens=True,
+        shared=lambda counting: counting.include_subagents,
+        label=phrase("Tokens per turn"),
+        help=phrase("Input, cache and output, as the provider reports them. Takes 250k or 2M."),
+        meter=phrase("Tokens"),
+        spent=phrase("{used:,} of {limit:,} tokens"),
+        amount=phrase("{amount} tokens"),
+    ),
+    Limit(
+        name="session_tokens",
+        key="maxProviderTokensPerSession",
+        scope=Scope.SESSION,
+        measure=_session_tokens,
+        checked=(Point.STEP, Point.RETRY),
+        usual=20_000_000,
+        in_tokens=True,
+        label=phrase("Tokens per session"),
+        help=phrase("Over all of a session's own turns. The only limit that bounds a dsh goal."),
+        meter=phrase("Session tokens"),
+        spent=phrase("{used:,} of {limit:,} session tokens"),
+        amount=phrase("{amount} session tokens"),
+    ),
+    Limit(
+        name="seconds",
+        key="maxSecondsPerResponse",
+        scope=Scope.RESPONSE,
+        measure=lambda spend, _: spend.response_ms // 1000,
+        checked=(Point.RESPONSE,),
+        usual=300,
+        label=phrase("Seconds per response"),
+        help=phrase("Cancels a turn when one model response runs this long."),
+        meter=phrase("Seconds"),
+        spent=phrase("one response ran past {limit:,} s"),
+        amount=phrase("{amount} s a response"),
+    ),
+)
+LIMITS = {limit.name: limit for limit in _DECLARED}
+PER_TURN = [limit for limit in _DECLARED if limit.scope is Scope.TURN]
+METERED = [limit for limit in _DECLARED if limit.scope is not Scope.RESPONSE]
+"""A response cannot be held, so its limit has no meter and cannot be allowed more."""

@@ -1,0 +1,152 @@
+"""The messages between the bridge and the engine. The bridge's side is in its `types.d.ts`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, assert_never
+
+from typing_extensions import TypedDict
+
+from dsh_guard.engine.events.reading import ID_CHARS
+from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards.judge import JudgeCall
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
+
+
+@dataclass(frozen=True)
+class Opened(Message):
+    """A session's log so far follows as `Events`, and then `Synced`."""
+
+    header: Any
+    type: Literal["session"] = "session"
+
+
+@dataclass(frozen=True)
+class Events(Message):
+    session: str
+    events: list[Any]
+    type: Literal["events"] = "events"
+
+
+@dataclass(frozen=True)
+class Synced(Message):
+    session: str
+    checkpoint: Any = None
+    type: Literal["synced"] = "synced"
+
+
+@dataclass(frozen=True)
+class Closed(Message):
+    session: str
+    type: Literal["closed"] = "closed"
+
+
+@dataclass(frozen=True)
+class Asked(Message):
+    """One of dsh's hooks. Fields that hold a model's or a plugin's words are taken as they come."""
+
+    id: int
+    hook: Literal["step", "retry", "tool", "stopping"]
+    session: str
+    sources: tuple[Any, ...] = ()
+    turn: int | None = None
+    step: int | None = None
+    callId: Any = None
+    name: Any = None
+    running: tuple[float | None, ...] = ()
+    type: Literal["hook"] = "hook"
+
+    def question(self) -> hooks.Hook:
+        match self.hook:
+            case "step":
+                position = (self.turn, self.step) if self.turn and self.step else None
+                return hooks.BeforeStep(self.session, tuple(map(clean, self.sources)), position)
+            case "retry":
+                return hooks.BeforeRetry(self.session)
+            case "tool":
+                return hooks.BeforeCall(
+                    self.session, clean(self.callId, ID_CHARS), clean(self.name)
+                )
+            case "stopping":
+                since = tuple(time / 1000 for time in self.running if time)
+                return hooks.BeforeStopping(self.session, since)
+
+
+FromBridge = Opened | Events | Synced | Closed | Asked | Withdraw
+from_bridge = Decoder[FromBridge](FromBridge)
+
+
+@dataclass(frozen=True)
+class Decided(Message):
+    """`cancel` is a reason to cancel the turn with. `wake`: a queued message may run afterwards."""
+
+    id: int
+    action: Literal["admit", "reject", "cancel", "deny", "close", "steer"] | None = None
+    messages: list[dict[str, Any]] | None = None
+    reason: str | None = None
+    cancel: str | None = None
+    wake: bool | None = None
+    failure: str | None = None
+    type: Literal["decision"] = "decision"
+
+    @staticmethod
+    def of(number: int, answer: hooks.Answer) -> "Decided":
+        match answer:
+            case hooks.Admit(messages):
+                return Decided(number, "admit", [message._asdict() for message in messages])
+            case hooks.Reject(why, breach, ends_goal):
+                cancel = render(why) if ends_goal else None
+                return Decided(number, "reject", cancel=cancel, wake=breach is not None)
+            case hooks.Cancel():
+                order = CancelTurn.of("", answer)
+                return Decided(number, "cancel", cancel=order.reason, wake=order.wake)
+            case hooks.Deny():
+                return Decided(number, "deny", reason=answer.reason)
+            case hooks.Close():
+                return Decided(number, "close")
+            case hooks.SteerOn(message):
+                return Decided(number, "steer", [message._asdict()])
+            case hooks.Fail(cause):
+                return Decided(number, failure=cause)
+            case _:
+                assert_never(answer)
+
+
+@dataclass(frozen=True)
+class CancelTurn(Message):
+    session: str
+    reason: str
+    wake: bool
+    type: Literal["cancel"] = "cancel"
+
+    @staticmethod
+    def of(session: str, cancel: hooks.Cancel) -> "CancelTurn":
+        return CancelTurn(session, f"dsh-guard: {render(cancel.why)}", cancel.breach is not None)
+
+
+class Kept(TypedDict):
+    """An idle session is sent to the next engine only while it is `wanted`."""
+
+    checkpoint: str
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class Checkpoints(Message):
+    """Those in one message reach the bridge together or not at all."""
+
+    states: dict[str, Kept]
+    type: Literal["checkpoints"] = "checkpoints"
+
+
+@dataclass(frozen=True)
+class CallJudge(Message):
+    id: str
+    call: JudgeCall
+    type: Literal["judge"] = "judge"
+
+
+@dataclass(frozen=True)
+class TellRoute(Message):
+    id: str
+    type: Literal["route"] = "route"

@@ -1,0 +1,63 @@
+"""What all messages share: each is a frozen dataclass whose `type` field names it on the wire.
+
+Unknown fields are ignored and new ones have defaults, which is how releases understand each other.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from dsh_guard.engine.protocol import wire
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Message:
+    def encode(self) -> bytes:
+        """A field that is None is left out."""
+        return wire.encode({name: value for name, value in vars(self).items() if value is not None})
+
+
+class Decoder(Generic[T]):
+    """Turns a line's fields into one of a union of messages. Raises ValueError if none fits."""
+
+    def __init__(self, union: Any) -> None:
+        self._union = union
+
+    def __call__(self, fields: wire.Fields) -> T:
+        return self._adapter.validate_python(fields)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        tagged: Any = Annotated[self._union, Field(discriminator="type")]
+        return TypeAdapter(tagged)
+
+
+@dataclass(frozen=True)
+class Hello(Message):
+    """A client's first message after the handshake."""
+
+    role: str
+    profile: str = ""
+    type: Literal["hello"] = "hello"
+
+
+@dataclass(frozen=True)
+class Ping(Message):
+    type: Literal["ping"] = "ping"
+
+
+@dataclass(frozen=True)
+class Pong(Message):
+    type: Literal["pong"] = "pong"
+
+
+@dataclass(frozen=True)
+class Withdraw(Message):
+    """The question `id` needs no answer any more."""
+
+    id: int | str
+    type: Literal["withdraw"] = "withdraw"

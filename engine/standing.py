@@ -1,0 +1,63 @@
+"""How well dsh is guarded right now, in words. The status line and `doctor` both say this."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.protocol.handshake import CAPABILITIES
+from dsh_guard.engine.settings.store import Snapshot
+from dsh_guard.engine.views.shapes import EngineState
+
+
+def watching(snapshot: Snapshot) -> Phrase | None:
+    """Says where the settings enforce no limit, whether or not such a dsh runs."""
+    if not snapshot.enforces(""):
+        return phrase("Watching only: no limit is enforced.")
+    if names := [name for name in snapshot.profiles if not snapshot.enforces(name)]:
+        return phrase(
+            "Watching only in profile {names}: its patch sets onLimit to watch.",
+            names=", ".join(names),
+        )
+    return None
+
+
+def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
+    """For an engine that serves at least one dsh: the words, and whether all is as it should be."""
+    count = state["dsh"]
+    processes = (
+        phrase("1 dsh process") if count == 1 else phrase("{count} dsh processes", count=count)
+    )
+    # An older engine does not say which profiles run, so it may be any.
+    profiles = [bridge["profile"] for bridge in state.get("bridges", [])]
+    profiles = profiles or ["", *snapshot.profiles]
+    unenforced = [name for name in profiles if not snapshot.enforces(name)]
+    if state["paused_until"] or unenforced == profiles:
+        return phrase("Watching {processes}. No limit is enforced.", processes=processes), False
+    if unenforced:
+        return phrase(
+            "Guarding {processes}, but no limit is enforced in profile {names}.",
+            processes=processes,
+            names=", ".join(sorted(set(unenforced))),
+        ), False
+    if restart := restart_advice(state["pid"], state):
+        return phrase("Guarding {processes}. {advice}", processes=processes, advice=restart), False
+    return phrase("Guarding {processes}", processes=processes), True
+
+
+def restart_advice(pid: int, state: EngineState | None) -> Phrase | None:
+    """What a part that has outlived an upgrade lacks. The first release's `status` has no state."""
+    if lacking := _lacking([state.get("capabilities", []) if state else []]):
+        return phrase(
+            "End the older engine (pid {pid}) to add: {features}.", pid=pid, features=lacking
+        )
+    if state and (lacking := _lacking(b["capabilities"] for b in state.get("bridges", []))):
+        return phrase("Restart dsh to add: {features}.", features=lacking)
+    return None
+
+
+def _lacking(parts: Iterable[list[str]]) -> Phrase | None:
+    shared = set(CAPABILITIES).intersection(*parts)
+    lacking = [words for name, words in CAPABILITIES.items() if name not in shared]
+    if not lacking:
+        return None
+    return reduce(lambda first, more: phrase("{first}; {more}", first=first, more=more), lacking)

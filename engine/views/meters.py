@@ -1,0 +1,53 @@
+"""What a meter calls for: which limit matters, what can be done about it, and when to speak up."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.views.shapes import MeterView
+
+NEAR = 0.8
+News = Literal["stopped", "held", "near"]
+
+
+def fullest_limit(meter: MeterView) -> tuple[float, str]:
+    """The largest share that the turn has used of any limit, and that limit's name.
+
+    For a held turn it is the limit that holds it. A newer engine's further limits are left out.
+    """
+    shares = [
+        (meter["used"][name] / cap, name)
+        for name, cap in meter["limits"].items()
+        if cap and name in LIMITS
+    ]
+    held = [share for share in shares if meter["hold"] and share[1] == meter["hold"]["limit"]]
+    return max(held or shares)
+
+
+def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:
+    """A held turn before any other, and then the fullest."""
+    return max(meters, key=lambda m: (bool(m["hold"]), fullest_limit(m)), default=None)
+
+
+def offer(meter: MeterView) -> tuple[str, int] | None:
+    """The limit that Allow more would raise, and by how much."""
+    if meter["end"] or not meter["enforced"]:
+        return None
+    name = fullest_limit(meter)[1]
+    return name, meter["offer"][name]
+
+
+def can_pause(meter: MeterView) -> bool:
+    """Or resume. A subagent is paused through its root, and a held turn wants an answer first."""
+    return not meter["hold"] and (meter["paused"] or (meter["enforced"] and not meter["parent"]))
+
+
+def news(meter: MeterView, old: MeterView | None) -> News | None:
+    """What has happened since `old` that is worth interrupting the user for."""
+    if meter["end"]:
+        return "stopped" if meter["stopped"] and not (old and old["end"]) else None
+    if hold := meter["hold"]:
+        return None if old and old["hold"] and old["hold"]["words"] == hold["words"] else "held"
+    if old and meter["enforced"] and not meter["parent"]:
+        return "near" if fullest_limit(old)[0] < NEAR <= fullest_limit(meter)[0] else None
+    return None

@@ -1,0 +1,78 @@
+"""What the engine tells its clients. History stores the same shapes.
+
+A window may be of another release than its engine, so these only gain fields, as `NotRequired`.
+"""
+
+from typing import NotRequired, TypedDict
+
+from dsh_guard.engine.guards.notes import Mark
+from dsh_guard.engine.phrases import Phrase
+
+StepView = tuple[int | None, int | None, str]
+"""Fresh tokens and cached tokens (None if unreported), and the step's tools."""
+
+
+class HoldView(TypedDict):
+    """`until` is on the wall clock, for the countdown alone."""
+
+    limit: str
+    words: Phrase
+    until: float
+
+
+class TurnView(TypedDict):
+    session: str
+    turn: int
+    parent: tuple[str, int] | None
+    project: str
+    title: str
+    model: str
+    started: float
+    ended: float | None
+    steps: int
+    calls: int
+    denied: int
+    fresh: int
+    cached: int
+    unreported: int
+    compaction: int
+    steers: int
+    timeline: list[StepView]
+    marks: list[Mark]
+    end: str | None
+    outcome: Phrase | None
+    stopped: bool
+
+
+class MeterView(TurnView):
+    """A turn that the engine guards. `used` and `limits` are by the name of the limit."""
+
+    used: dict[str, int]
+    limits: dict[str, int | None]
+    offer: dict[str, int]
+    delegated: int
+    judge_tokens: int
+    max_steers: int | None
+    remind_after: int | None
+    tool: str
+    step_started: float
+    judging: bool
+    hold: HoldView | None
+    enforced: bool
+    paused: bool
+
+
+class BridgeView(TypedDict):
+    profile: str
+    capabilities: list[str]
+
+
+class EngineState(TypedDict):
+    pid: int
+    dsh: int
+    settings: str
+    paused_until: float | None
+    paused_sessions: dict[str, str]
+    history_problem: Phrase | None
+    capabilities: NotRequired[list[str]]
+    bridges: NotRequired[list[BridgeView]]

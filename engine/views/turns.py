@@ -1,0 +1,114 @@
+"""Describes the guards' turns as views."""
+
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.guards.hooks import Now, Rules
+from dsh_guard.engine.guards.judge import tool_line
+from dsh_guard.engine.guards.notes import Mark
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Step, Turn
+from dsh_guard.engine.limits import METERED
+from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.views.shapes import HoldView, MeterView, StepView, TurnView
+
+LIVE_STEPS = 120
+INTERRUPTED = phrase("Interrupted: dsh went away")
+
+
+def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> TurnView:
+    """The timeline and its reminders cover the `newest_steps`, or all."""
+    notes, spend, header = turn.notes, turn.spend(), session.header
+    shown = turn.steps[-newest_steps:] if newest_steps else turn.steps
+    marks: list[Mark] = [
+        {"step": number, "kind": "reminder", "words": phrase("Reminded to wrap up")}
+        for number, step in enumerate(shown, len(turn.steps) - len(shown) + 1)
+        if step.reminded
+    ]
+    marks += [
+        {"step": steer.step, "kind": "steer", "words": phrase("Steered on")}
+        for steer in turn.steers
+    ]
+    stop = notes.stop if turn.end in ("blocked", "aborted") else None
+    return {
+        "session": session.id,
+        "turn": turn.number,
+        "parent": notes.parent or ((header.parent, 0) if header.parent else None),
+        "project": header.cwd,
+        "title": session.label or session.title or turn.request[:80],
+        "model": turn.model,
+        "started": turn.started,
+        "ended": turn.ended,
+        "steps": spend.steps,
+        "calls": spend.calls,
+        "denied": spend.denied,
+        "fresh": spend.fresh,
+        "cached": spend.cached,
+        "unreported": turn.unreported_steps,
+        "compaction": turn.compaction_tokens,
+        "steers": len(turn.steers),
+        "timeline": [_step_view(step) for step in shown],
+        "marks": sorted(marks + notes.marks, key=lambda mark: mark["step"]),
+        "end": turn.end,
+        "outcome": stop or _outcome(turn),
+        "stopped": stop is not None,
+    }
+
+
+def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
+    loop, budget, spend = rules.settings.loop, budget_of(turn, rules), turn.spend()
+    settings = budget.settings
+    return {
+        **turn_view(session, turn, LIVE_STEPS),
+        "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
+        "limits": {limit.name: budget.cap(limit) for limit in METERED},
+        "offer": {limit.name: budget.offer(limit) for limit in METERED},
+        "delegated": (turn.notes.delegated or Usage()).counted(settings.count_cache_reads),
+        "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
+        "max_steers": loop.max_continuations if loop.enabled else None,
+        "remind_after": settings.max_steps if settings.enabled else None,
+        "tool": next(reversed(turn.running.values()), ""),
+        "step_started": turn.steps[-1].started if turn.steps else turn.started,
+        "judging": family.is_judging(session) and turn.end is None,
+        "hold": _hold_view(turn, now),
+        "enforced": family.rules_for(session, rules).enforced,
+        "paused": session.paused,
+    }
+
+
+def _hold_view(turn: Turn, now: Now) -> HoldView | None:
+    if turn.hold is None:
+        return None
+    breach, until = turn.hold
+    return {
+        "limit": breach.limit.name,
+        "words": breach.words(),
+        "until": now.wall + until - now.steady,
+    }
+
+
+def _step_view(step: Step) -> StepView:
+    if step.usage is None:
+        return None, None, tool_line(step.tools)
+    return step.usage.fresh, step.usage.cache_read, tool_line(step.tools)
+
+
+def _outcome(turn: Turn) -> Phrase | None:
+    match turn.end:
+        case None:
+            return None
+        case "completed":
+            return phrase("Completed")
+        case "blocked":
+            return phrase("Blocked by a guard or plugin")
+        case "aborted" if turn.end_detail:
+            return phrase("Cancelled: {detail}", detail=turn.end_detail)
+        case "aborted":
+            return phrase("Cancelled in dsh")
+        case "error":
+            return phrase("Failed: {detail}", detail=turn.end_detail)
+        case "max-tokens":
+            return phrase("Cut off by the model's output cap")
+        case "interrupted":
+            return INTERRUPTED
+    return phrase("Ended: {detail}", detail=turn.end or "")

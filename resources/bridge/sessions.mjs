@@ -1,0 +1,117 @@
+// Keeps the engine told of dsh's sessions, and holds their checkpoints for the next engine.
+import { trimmed, trimmedLog } from './trim.mjs'
+/** @import { Link } from './link.mjs' */
+/** @import { Decision, DshEvent, Session } from './types.d.ts' */
+
+const BATCH_CHARS = 200_000
+
+/**
+ * @typedef {object} Tracked
+ * @property {Session} session
+ * @property {boolean} active it has a turn whose end no engine has been told of
+ * @property {boolean} [synced] the present engine has its log
+ * @property {boolean} [wanted] the next engine needs it even if it is idle
+ * @property {string} [checkpoint]
+ * @property {number} [turnStarted]
+ * @property {Decision} [outage] stands for the rest of a turn that has waited for an engine in vain
+ */
+
+export class Sessions {
+  /** @type {Map<string | undefined, Tracked>} */
+  #tracked = new Map()
+  #link
+
+  /** @param {Link} link */
+  constructor(link) {
+    this.#link = link
+  }
+
+  /** @param {string} id */
+  get(id) {
+    return this.#tracked.get(id)
+  }
+
+  /** @param {Session} session */
+  track(session) {
+    const known = this.get(session.header.id)
+    /** @type {Tracked} */
+    const entry = known?.session === session ? known : { session, active: true }
+    this.#tracked.set(session.header.id, entry)
+    return entry
+  }
+
+  /** @param {string} id */
+  close(id) {
+    if (this.#tracked.delete(id)) this.#link.send({ type: 'closed', session: id })
+  }
+
+  /** A new engine has answered. */
+  resend() {
+    for (const entry of this.#tracked.values()) entry.synced = false
+    for (const entry of this.#tracked.values())
+      if (entry.active || entry.wanted) this.#syncEarly(entry)
+  }
+
+  /**
+   * Tells the engine all that it needs to take a session up: its log so far, and its checkpoint.
+   * @param {Tracked} entry
+   */
+  sync(entry) {
+    if (entry.synced || !this.#link.ready) return
+    const { session, checkpoint } = entry
+    const lines = trimmedLog(session)
+    entry.synced = true
+    const parent = this.#tracked.get(session.header.parentSession)
+    if (parent) this.sync(parent)
+    this.#link.send({ type: 'session', header: session.header })
+    let batch = []
+    let size = 0
+    for (const line of lines) {
+      batch.push(line)
+      if ((size += line.length) < BATCH_CHARS) continue
+      this.#sendEvents(session, batch)
+      batch = []
+      size = 0
+    }
+    this.#sendEvents(session, batch)
+    this.#link.send({ type: 'synced', session: session.header.id, checkpoint })
+  }
+
+  /**
+   * @param {Session} session
+   * @param {DshEvent} event
+   */
+  forward(session, event) {
+    const entry = event.type === 'turn/start' ? this.track(session) : this.get(session.header.id)
+    if (!entry) return
+    if (event.type === 'turn/start') {
+      Object.assign(entry, { active: true, turnStarted: event.time, outage: undefined })
+    }
+    if (!this.#link.ready) return
+    if (entry.synced) {
+      const line = trimmed(event)
+      if (line) this.#sendEvents(session, [line])
+    } else if (entry.active) this.#syncEarly(entry)
+    if (event.type !== 'turn/end') return
+    entry.active = false
+    this.#link.flush() // dsh may be about to exit
+  }
+
+  /** @param {Tracked} entry */
+  #syncEarly(entry) {
+    try {
+      this.sync(entry)
+    } catch {
+      // The session's next hook tries again, and can fail its turn with the cause.
+    }
+  }
+
+  /**
+   * @param {Session} session
+   * @param {string[]} lines
+   */
+  #sendEvents(session, lines) {
+    const id = JSON.stringify(session.header.id)
+    this.#link.sendSoon(`{"type":"events","session":${id},"events":[${lines.join(',')}]}`)
+  }
+}

@@ -1,0 +1,66 @@
+// Speaks to a turn, and ends one without losing what was waiting for it.
+import crypto from 'node:crypto'
+/** @import { Agent, Message, Said } from './types.d.ts' */
+
+// These senders say a thing only once. A goal's message is not kept: it would block the next turn.
+const SAID_ONCE = [
+  'user',
+  'user-question-reply',
+  'subagent-settled',
+  'subagent-report',
+  'agent-message',
+  'tool-jobs',
+  'schedule',
+]
+
+/** @type {(said: Said) => Message} */
+export const toMessage = ({ text, source }) => ({
+  id: crypto.randomUUID(),
+  role: 'user',
+  content: [{ type: 'text', text }],
+  source,
+})
+
+/** @param {Message} message */
+export const senderOf = ({ source }) => source?.plugin ?? source?.kind
+
+/** @param {Agent} agent */
+export const isSubagent = agent => agent.session.header.origin === 'subagent'
+
+/**
+ * dsh drops the messages that it claimed for a step that does not run, so they are put back for
+ * the next turn. Not in a subagent: on 0.2, one with anything in its inbox never settles.
+ * @param {Agent} agent
+ * @param {Message[]} claimed
+ */
+export function keepForNextTurn(agent, claimed) {
+  if (isSubagent(agent)) return
+  for (const message of claimed) if (SAID_ONCE.includes(senderOf(message))) agent.inject(message)
+}
+
+/**
+ * The cause is frozen because fetch adds a stack to it, and 0.1.5 then cannot log it.
+ * @param {Agent} agent
+ * @param {string} reason
+ */
+export function cancelTurn(agent, reason) {
+  agent.cancel(Object.freeze({ kind: 'hook', reason }), { keepInbox: true })
+}
+
+/**
+ * After a turn that is blocked or cancelled, dsh leaves its queue alone until more comes.
+ * Sending the last message again wakes it, and keeps the order.
+ * @param {Agent} agent
+ */
+export function runQueuedMessage(agent) {
+  const wake = () => {
+    const queue = agent.inbox.nextTurn
+    const last = queue.at(-1)
+    if (!last || !queue.some(message => senderOf(message) === 'user')) return
+    if (agent.status === 'idle' && agent.inbox.remove(last.id)) agent.followup(last)
+  }
+  agent
+    .whenIdle()
+    .then(wake)
+    .catch(() => {}) // the session was closed meanwhile
+}

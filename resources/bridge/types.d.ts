@@ -1,0 +1,132 @@
+// The parts of dsh that the bridge uses, and the protocol as `engine/protocol/bridge.py` has it.
+
+export interface Source {
+  kind: string
+  plugin?: string
+}
+
+export interface Message {
+  id: string
+  role: 'user'
+  content: { type: string; text?: string }[]
+  source: Source
+}
+
+/** `data` differs with the type and with dsh's version. */
+export interface DshEvent {
+  type: string
+  time?: number
+  data: any
+}
+
+export interface Session {
+  header: {
+    id: string
+    createdAt?: number
+    origin?: string
+    parentSession?: string
+    seedLength?: number
+  }
+  snapshotEvents?(): DshEvent[]
+  /** In place of `snapshotEvents` on dsh 0.1.0 and 0.1.1. */
+  events: DshEvent[]
+}
+
+export interface Agent {
+  id: string
+  status: 'idle' | 'running'
+  session: Session
+  inbox: { nextTurn: readonly Message[]; remove(id: string): boolean }
+  cancel(cause: { kind: 'hook'; reason: string }, options: { keepInbox: boolean }): void
+  followup(message: Message): void
+  inject(message: Message): void
+  steer(message: Message): void
+  whenIdle(): Promise<void>
+}
+
+interface Hooked {
+  agent: Agent
+  signal: AbortSignal
+}
+type StepAnswer = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
+type CallAnswer = { kind: 'allow' } | { kind: 'deny'; reason: string }
+type RetryAnswer = { kind: 'retry' } | undefined
+type Waterfall<Payload, Answer> = (payload: Payload, next: () => Promise<Answer>) => Promise<Answer>
+
+interface Listeners {
+  'session/event'(session: Session, event: DshEvent): void
+  'session/disposed'(session: Session): void
+  'agent/status'(payload: { agent: Agent; status: Agent['status'] }): void
+  'agent/pre-step': Waterfall<
+    Hooked & { turn: number; step: number; messages: Message[] },
+    StepAnswer
+  >
+  'agent/request-error': Waterfall<Hooked, RetryAnswer>
+  'tools/pre-execute': Waterfall<
+    { agent?: Agent; signal: AbortSignal; name: string; callId: string },
+    CallAnswer
+  >
+  'agent/turn-stopping'(payload: Hooked): Promise<void>
+}
+
+type Chunk =
+  | { type: 'text-delta'; text: string }
+  | { type: 'usage'; usage: unknown }
+  | { type: 'finish'; reason: { kind: string; failure?: { message?: string } } }
+
+export interface Context {
+  baseUrl?: string
+  llm: {
+    resolveModelInfo(
+      provider: string,
+      model: string,
+    ): Promise<{ reasoning?: { efforts?: (string | { id: string })[] } } | undefined>
+    stream(request: object): AsyncIterable<Chunk>
+  }
+  get(name: 'agents'): { list(): Agent[] }
+  get(
+    name: 'jobs',
+  ): { list(owner: Agent | string): { startedAt: number; finishedAt?: number }[] } | undefined
+  get(
+    name: 'agentDefaultModel',
+  ): { currentSelection(): { provider?: string; model?: string } | undefined } | undefined
+  on<Name extends keyof Listeners>(
+    name: Name,
+    listener: Listeners[Name],
+    options?: { prepend: boolean },
+  ): void
+  effect(setUp: () => () => void): void
+}
+
+export interface Said {
+  text: string
+  source: Source
+}
+
+/** Empty when there is nothing to apply: the hook was cancelled, or goes unguarded. */
+export interface Decision {
+  action?: 'admit' | 'reject' | 'cancel' | 'deny' | 'close' | 'steer'
+  messages?: Said[]
+  reason?: string
+  cancel?: string
+  wake?: boolean
+  failure?: string
+}
+
+export interface JudgeCall {
+  provider: string
+  model: string
+  system: string
+  input: string
+  maxTokens: number
+  temperature: number
+}
+
+export type Order =
+  | { type: 'checkpoints'; states: Record<string, { checkpoint: string; wanted: boolean }> }
+  | { type: 'cancel'; session: string; reason: string; wake?: boolean }
+  | { type: 'route'; id: string }
+  | { type: 'judge'; id: string; call: JudgeCall }
+  | { type: 'withdraw'; id: string }
+
+export type FromEngine = Order | { type: 'pong' } | ({ type: 'decision'; id: number } & Decision)

@@ -1,0 +1,71 @@
+"""Plays dsh's part against a `Family`, with no engine around it and a clock that the test moves."""
+
+from dsh_guard.engine.events.reading import header_of
+from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.guards.notes import Checkpoint
+from dsh_guard.engine.settings.schema import OPTIONS, Settings
+from tests.engine.events import event, header, message, parsed, usage
+
+
+def settings(**values):
+    """By bare name; `loop_` picks the loop-continue field of a name that both sections have."""
+    keys = {}
+    for key, option in OPTIONS.items():
+        keys.setdefault(option.name, key)
+        keys[f"loop_{option.name}"] = key
+    return Settings.of({keys[name]: value for name, value in values.items()})
+
+
+class Dsh:
+    def __init__(self, **values):
+        self.rules = hooks.Rules(settings(**values), can_ask=True)
+        self.family = Family()
+        self.seconds = 1000.0
+        self.logs = {}
+        self.open("s")
+
+    @property
+    def now(self):
+        return hooks.Now(self.seconds, self.seconds)
+
+    def session(self, name="s"):
+        return self.family.sessions[name]
+
+    def turn(self, name="s"):
+        return self.session(name).turn
+
+    def open(self, name, parent=None):
+        more = {"origin": "subagent", "parentSession": parent} if parent else {}
+        self.logs[name] = header_of(header(name, **more)), []
+        self.family.join(*self.logs[name], Checkpoint(), self.seconds)
+        self.emit(event("turn/start", turn=1), to=name)
+
+    def emit(self, *events, to="s"):
+        for one in parsed([{"time": self.seconds * 1000} | one for one in events]):
+            self.logs[to][1].append(one)
+            self.family.fold(to, one, self.seconds)
+
+    def ask(self, hook):
+        return self.family.decide(hook, self.rules, self.now)
+
+    def step(self, name="s", tokens=10, text="", **details):
+        decision = self.ask(hooks.BeforeStep(name, **details))
+        if isinstance(decision, hooks.Admit):
+            self.emit(event("step/start"), message(text, usage=usage(tokens)), to=name)
+        return decision
+
+    def call(self, call_id, name="s"):
+        self.emit(event("tool/call", callId=call_id, name="read"), to=name)
+        return self.ask(hooks.BeforeCall(name, call_id))
+
+    def end(self, kind="completed", name="s"):
+        self.emit(event("turn/end", reason={"kind": kind}), to=name)
+
+    def restart_engine(self, lose=()):
+        """The sessions named in `lose` come back without their checkpoints."""
+        kept = {name: found.checkpoint().dump() for name, found in self.family.sessions.items()}
+        self.family = Family()
+        for name, text in kept.items():
+            checkpoint = Checkpoint() if name in lose else Checkpoint.load(text)
+            self.family.join(*self.logs[name], checkpoint, self.seconds)

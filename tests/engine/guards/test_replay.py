@@ -1,0 +1,122 @@
+from hypothesis import given
+from hypothesis import settings as examples
+from hypothesis import strategies as st
+
+from dsh_guard.engine.guards import hooks, replay, shortcut
+from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.replay import Log
+from tests.engine.events import DENIED, event, message, result, usage
+from tests.engine.guards.dsh import Dsh, settings
+
+
+def cap(most):
+    return st.none() | st.integers(1, most)
+
+
+LIMITS = st.fixed_dictionaries(
+    {
+        "maxStepsPerTurn": cap(6),
+        "maxToolCallsPerTurn": cap(8),
+        "maxProviderTokensPerTurn": cap(150),
+        "maxProviderTokensPerSession": cap(300),
+        "maxSecondsPerResponse": cap(6),
+        "wrapUp": st.booleans(),
+        "countCacheReads": st.booleans(),
+        "includeSubagents": st.booleans(),
+    }
+)
+ATTEMPT = st.tuples(st.integers(0, 20), st.integers(0, 20), st.integers(0, 4))
+STEP = st.tuples(
+    st.sampled_from("ssa"), st.lists(ATTEMPT, min_size=1, max_size=2), st.integers(0, 3)
+)
+TURNS = st.lists(st.lists(STEP, max_size=7), min_size=1, max_size=2)
+
+
+def play(turns, limits):
+    """Runs turns of the root `s` and a subagent `a` as dsh would, obeying the guards.
+
+    Returns the logs, and the first refusal that each turn met.
+    """
+    dsh, refusals = Dsh(**limits), {}
+
+    def refused(hook):
+        dsh.seconds += 0.001
+        decision, turn = dsh.ask(hook), dsh.turn(hook.session)
+        if breach := getattr(decision, "breach", None):
+            step = len(turn.steps) + isinstance(decision, hooks.Reject)
+            refusals.setdefault((hook.session, turn.number), (breach, step))
+        if isinstance(decision, hooks.Reject | hooks.Cancel):
+            dsh.end("blocked" if isinstance(decision, hooks.Reject) else "aborted", hook.session)
+        return breach
+
+    def step(name, attempts, calls):
+        if refused(hooks.BeforeStep(name)):
+            return
+        dsh.emit(event("step/start"), to=name)
+        for left, (fresh, cached, seconds) in reversed(list(enumerate(attempts))):
+            dsh.seconds += seconds
+            if refused(hooks.WhileResponding(name)):
+                return
+            if left:
+                failed = event("assistant/attempt", usage=usage(fresh, read=cached))
+                dsh.emit(failed, event("llm/retry-started"), to=name)
+                if refused(hooks.BeforeRetry(name)):
+                    return
+        dsh.emit(message(usage=usage(fresh, read=cached)), to=name)
+        for call in map(str, range(calls)):
+            dsh.emit(event("tool/call", callId=call), to=name)
+            dsh.emit(result(call, refused(hooks.BeforeCall(name, call)) and DENIED), to=name)
+
+    dsh.seconds += 1
+    dsh.open("a", parent="s")
+    for number, steps in enumerate(turns, 1):
+        for name in "sa" if number > 1 else "":
+            dsh.seconds += 1
+            dsh.emit(event("turn/start", turn=number), to=name)
+        for name, *plan in steps:
+            if dsh.session(name).open_turn:
+                step(name, *plan)
+        dsh.seconds += 1
+        dsh.end(name="a"), dsh.end()
+    return [
+        Log(header, lambda found=events: found) for header, events in dsh.logs.values()
+    ], refusals
+
+
+@examples(max_examples=250)
+@given(TURNS, LIMITS)
+def test_replay_finds_the_very_refusals_that_the_live_turns_met(turns, limits):
+    logs, refusals = play(turns, limits)
+    outcomes = replay.outcomes(logs, settings(**limits))
+    assert {key: (o.breach, o.step) for key, o in outcomes.items() if o.breach} == refusals
+    assert not any(outcome.tokens_past for outcome in outcomes.values())
+
+
+@examples(max_examples=250)
+@given(TURNS, LIMITS | st.just({"onLimit": "watch"}), LIMITS)
+def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
+    def brief(outcome):
+        return outcome.breach and outcome.breach.limit, outcome.step, outcome.tokens_past
+
+    logs, _ = play(turns, then)
+    outcomes, budget = replay.outcomes(logs, settings(**now)), Budget(settings(**now).budget)
+    for session, past in replay.fold(logs):
+        for turn in past:
+            found = shortcut.outcome(turn.trace, turn.end == "blocked", budget)
+            assert brief(found) == brief(outcomes[session.id, turn.number])
+            assert budget.any_reached(shortcut.peak(turn.trace)) or not found.breach
+
+
+def test_the_tokens_past_a_limit_are_those_of_the_steps_that_would_not_have_run():
+    logs, _ = play([[("s", [(10, 90, 0)], 2)] * 5], {})
+
+    def stop(**limits):
+        outcome = replay.outcomes(logs, settings(**limits))["s", 1]
+        return outcome.breach and (outcome.breach.used, outcome.step, outcome.tokens_past)
+
+    assert stop(maxStepsPerTurn=5, maxToolCallsPerTurn=10, maxProviderTokensPerTurn=401) is None
+    assert stop(maxStepsPerTurn=3) == (3, 4, 200)
+    assert stop(maxProviderTokensPerTurn=200) == (200, 3, 300)
+    assert stop(maxProviderTokensPerTurn=20, countCacheReads=False) == (20, 3, 30)
+    assert stop(maxToolCallsPerTurn=3) == (3, 2, 200)
+    assert stop(maxToolCallsPerTurn=9) == (9, 5, 0)
