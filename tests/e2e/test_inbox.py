@@ -1,0 +1,94 @@
+"""What is waiting for a turn when we stop it."""
+
+import json
+import threading
+
+import pytest
+
+from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.phrases import render
+from tests.e2e.rig import DONE, WORK, Gate
+from tests.waiting import PATIENCE
+
+
+def ended(onlooker, turn):
+    return onlooker.wait(
+        "meter", lambda m: (m["session"], m["turn"]) == ("main", turn) and m["end"]
+    )
+
+
+@pytest.mark.parametrize("sender", ["subagent-settled", "tool-jobs"])
+def test_news_that_arrives_in_a_rejected_step_reaches_the_next_turn(rig, sender):
+    rig.set(maxStepsPerTurn=2)
+    child, last = rig.task(Gate(Reply("The answer is 42."))), Gate()
+    wait = {"description": "wait", "command": "until [ -e go ]; do sleep 0.05; done"}
+    job = "bash", wait | {"run_in_background": True}
+    task = rig.task(Reply(calls=[child.as_subagent() if "subagent" in sender else job]), last)
+    arrived = threading.Event()
+
+    def listen(notification):
+        event = notification.payload.get("event", {})
+        if event.get("type") == "agent/inbox/spliced" and sender in json.dumps(event):
+            arrived.set()
+
+    running = rig.pool.submit(rig.dsh.run, task.prompt, session_id="main", on_notification=listen)
+    last.reached()
+    child.replies[0].open(), (rig.project / "go").touch()
+    assert arrived.wait(PATIENCE)
+    last.open()
+    assert running.result().finish_reason == "blocked"
+
+    following = rig.run(rig.task(DONE))
+    said = [e["data"]["source"] for e in following.events if e["type"] == "user/message"]
+    assert [source.get("plugin", source["kind"]) for source in said].count(sender) == 1
+
+
+@pytest.mark.also_early
+@pytest.mark.parametrize("limit", ["maxStepsPerTurn", "maxSecondsPerResponse"])
+def test_messages_queued_behind_a_turn_that_we_stop_run_next_and_in_order(rig, limit):
+    rig.set(**{limit: 1 if limit == "maxStepsPerTurn" else 3})
+    rig.with_remote()
+    onlooker, gate = rig.onlooker(), Gate()
+    rig.start(rig.task(gate))
+    gate.reached()
+    queued = [rig.task(DONE), rig.task(DONE)]
+    for task in queued:
+        rig.in_dsh("queue", "main", task.prompt)
+    if limit == "maxStepsPerTurn":
+        gate.open()
+
+    assert [ended(onlooker, turn)["stopped"] for turn in (1, 2, 3)] == [True, False, False]
+    said = "".join(queued[1].requests[0].texts("user"))
+    assert said.count(queued[1].prompt) == 1
+    assert said.index(queued[0].prompt) < said.index(queued[1].prompt)
+
+
+@pytest.mark.only_on("0.2")
+def test_stop_now_does_not_start_a_queued_message(rig):
+    rig.with_remote()
+    gate, queued = Gate(), rig.task(DONE)
+    running = rig.start(rig.task(gate))
+    gate.reached()
+    rig.in_dsh("queue", "main", queued.prompt)
+    rig.command("stop", session="main", turn=1)
+    running.result()
+
+    rig.run(rig.task(WORK, DONE), "elsewhere")  # time enough for it to start
+    assert queued.requests == []
+
+
+def test_a_workflow_whose_subagent_is_refused_its_first_step_does_not_hang(rig):
+    rig.set(maxProviderTokensPerTurn=1000, includeSubagents=True)
+    onlooker = rig.onlooker()
+    child = rig.task(DONE)
+    workflow = {
+        "script": f"return await agent({json.dumps(child.prompt)})",
+        "meta": {"name": "one", "description": "One subagent"},
+    }
+    result = rig.start(rig.task(Reply(calls=[("workflow", workflow)], input=990), DONE)).result(
+        PATIENCE
+    )
+
+    refused = onlooker.wait("meter", lambda m: m["parent"] and m["end"])
+    assert (result.finish_reason, child.requests) == ("blocked", [])
+    assert render(refused["outcome"]) == "Stopped: 1,000 of 1,000 tokens"
