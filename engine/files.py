@@ -45,7 +45,7 @@ def write_failure(path: Path, error: OSError) -> GuardError:
 def identity(path: Path, *, follow: bool = True) -> Identity | None:
     """What tells one version of a file from the next. A rename keeps it."""
     try:
-        status = path.stat(follow_symlinks=follow)
+        status = os.stat(path, follow_symlinks=follow)
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from dsh_guard.engine.events.reading import event_of, header_of
+from dsh_guard.engine.events.reading import READERS, event_of, header_of
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT, Event, Inherited
 from dsh_guard.engine.files import read_failure
 from dsh_guard.engine.guards import replay
@@ -23,6 +23,8 @@ else:
 
 MAX_LINE_BYTES = 64_000_000
 _NAME = re.compile(r"session(?:\.v(\d{1,6}))?\.jsonl(\.zstd)?")
+_KIND = re.compile(rb'\{"type":"([a-z/-]+)"')
+_READ_KINDS = {kind.encode() for kind in ("session", *READERS)}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -119,7 +121,7 @@ def _opened(path: Path) -> Log:
 
 def _events(path: Path, inherited: int) -> Iterator[Event]:
     """An older fork marks its inheritance only by its length, in the header."""
-    rows = _rows(path)
+    rows = _rows(path, every=inherited > 0)
     next(rows, None)
     if inherited > 0:
         for row in rows:
@@ -130,24 +132,30 @@ def _events(path: Path, inherited: int) -> Iterator[Event]:
     yield from filter(None, map(event_of, rows))
 
 
-def _rows(path: Path) -> Generator[Any, None, None]:
+def _rows(path: Path, *, every: bool = True) -> Generator[Any, None, None]:
     try:
         with path.open("rb") as file:
             if not file.peek(4).startswith(_ZSTD_MAGIC):
-                yield from _lines(path, file)
+                yield from _lines(path, file, every)
                 return
             with zstd.open(file) as unpacked:
-                yield from _lines(path, unpacked)
+                yield from _lines(path, unpacked, every)
     except (OSError, zstd.ZstdError) as error:
         raise BadLog(path, read_failure(path, error).phrase) from error
 
 
-def _lines(path: Path, file: "IO[bytes] | zstd.ZstdFile") -> Iterator[Any]:
-    """A torn last line or frame is what a crash leaves: everything before it still counts."""
+def _lines(path: Path, file: "IO[bytes] | zstd.ZstdFile", every: bool) -> Iterator[Any]:
+    """A torn last line or frame is what a crash leaves: everything before it still counts.
+
+    Unless `every` row is wanted, those that plainly tell the guards nothing are not parsed.
+    """
     number = 0
     try:
         while line := file.readline(MAX_LINE_BYTES):
             number += 1
+            kind = None if every or not line.endswith(b"}\n") else _KIND.match(line)
+            if kind and kind[1] not in _READ_KINDS:
+                continue
             try:
                 yield json.loads(line)
             except (ValueError, RecursionError):

@@ -1,8 +1,6 @@
 """Whether a spend is within the declared limits. Live turns, `replay` and What if all ask here."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 from dsh_guard.engine.events.reading import DENIAL_OPENING
 from dsh_guard.engine.guards.turn import Breach
@@ -18,15 +16,19 @@ _CHECKED = {point: [limit for limit in _WIDEST_FIRST if point in limit.checked] 
 _ONE_PER_STEP = [limit for limit in _WIDEST_FIRST if limit.one_per_step]
 
 
-class Budget(NamedTuple):
+class Budget:
     """The limits of one turn: the settings, and what Allow more has added to them."""
 
-    settings: TurnBudget
-    allowance: Mapping[str, int] = MappingProxyType({})
+    def __init__(self, settings: TurnBudget, allowance: Mapping[str, int] | None = None) -> None:
+        self.settings = settings
+        self._caps = {
+            limit: cap + (allowance.get(limit.name, 0) if allowance else 0)
+            for limit in _WIDEST_FIRST
+            if (cap := settings.caps[limit.name])
+        }
 
     def cap(self, limit: Limit) -> int | None:
-        setting = self.settings.caps[limit.name]
-        return setting and setting + self.allowance.get(limit.name, 0)
+        return self._caps.get(limit)
 
     def before_step(self, spend: Spend, denied_steps: int) -> Breach | None:
         """After a denial the model gets one step to answer, but not another."""
@@ -58,15 +60,16 @@ class Budget(NamedTuple):
 
     def any_reached(self, spend: Spend) -> bool:
         """No check refuses a spend for which this is false."""
-        return self._reached(_WIDEST_FIRST, spend) is not None
+        return self._reached(self._caps, spend) is not None
 
     def offer(self, limit: Limit) -> int:
         """What one Allow more grants: half of a per-turn limit, or a tenth of a wider one."""
         return -(-(self.settings.caps[limit.name] or 0) // (2 if limit.scope is Scope.TURN else 10))
 
-    def _reached(self, limits: list[Limit], spend: Spend) -> Breach | None:
+    def _reached(self, limits: Iterable[Limit], spend: Spend) -> Breach | None:
         for limit in limits:
-            if (cap := self.cap(limit)) and (used := limit.measure(spend, self.settings)) >= cap:
+            cap = self._caps.get(limit)
+            if cap and (used := limit.measure(spend, self.settings)) >= cap:
                 return Breach(limit, used, cap)
         return None
 

@@ -151,6 +151,10 @@ class Family:
         root = self.sessions.get(key[0]) if key else None
         return rules._replace(paused=True) if session.paused or (root and root.paused) else rules
 
+    def is_responding(self, session_id: str) -> bool:
+        session = self.sessions.get(session_id)
+        return bool(session and session.turn and session.turn.responding_since is not None)
+
     def is_judging(self, session: Session) -> bool:
         return session.id in self._judging
 

@@ -29,10 +29,8 @@ def outcome(trace: Sequence[Spend], blocked: bool, budget: Budget) -> Outcome:
             found.tokens_past = own_tokens(trace[-1], counting) - own_tokens(stopped_at, counting)
         return found
 
-    reached = budget.any_reached(trace[0])
-    for before, after in pairwise(trace):
-        if not (reached := reached or budget.any_reached(after)):
-            continue
+    first = next((n for n, spend in enumerate(trace) if budget.any_reached(spend)), len(trace))
+    for before, after in pairwise(trace[max(0, first - 1) :]):
         if after.steps > before.steps:
             breach = budget.before_step(before, denied_steps)
         else:

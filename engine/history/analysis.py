@@ -1,12 +1,13 @@
 """What past turns say about limits: their spread, a suggestion, and what a limit would stop."""
 
-import json
 import math
 import sqlite3
 from collections import Counter
 from collections.abc import Mapping
 from itertools import starmap
 from typing import NamedTuple, TypedDict
+
+from pydantic_core import from_json
 
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.budget import Budget
@@ -62,7 +63,7 @@ class Analysis:
     def update(self, db: sqlite3.Connection) -> None:
         rows = db.execute("SELECT id, profile, end, peak FROM turns JOIN peaks USING (id)")
         self._turns = [
-            _Past(row, profile, end, Spend(*json.loads(peak))) for row, profile, end, peak in rows
+            _Past(row, profile, end, Spend(*from_json(peak))) for row, profile, end, peak in rows
         ]
 
     def overview(self, profiles: Profiles) -> Overview:
@@ -99,7 +100,7 @@ class Analysis:
                 continue
             # There is no trace if the turn has been replaced or pruned since `update`.
             for (stored,) in db.execute("SELECT trace FROM details WHERE id = ?", (row,)):
-                trace = list(starmap(Spend, json.loads(stored)))
+                trace = list(starmap(Spend, from_json(stored)))
                 outcome = shortcut.outcome(trace, end == "blocked", budget)
                 if outcome.breach:
                     stopped += 1

@@ -66,7 +66,7 @@ class DshLink:
         self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._kept: dict[str, bridge.Kept] = {}
-        self._faults: dict[str, Exception] = {}
+        self._faults: dict[str, Fail] = {}
 
     @property
     def rules(self) -> Rules:
@@ -90,8 +90,7 @@ class DshLink:
             try:
                 self._handle(message)
             except Exception as error:  # its count may now be wrong, so that session fails closed
-                self._services.log.exception("Could not follow a session")
-                self._faults[str(fields.get("session"))] = error
+                self._faults[str(fields.get("session"))] = self._failed(error)
 
     def close(self, *, dsh_left: bool) -> None:
         """When it is the engine that leaves, open turns go on under the next one."""
@@ -112,7 +111,7 @@ class DshLink:
         """Follows any change to a session: times its response, and passes on what has changed."""
         if timer := self._timers.pop(name, None):
             timer.cancel()
-        if name in family.sessions and family.sessions[name].open_turn:
+        if family.is_responding(name):
             match family.decide(WhileResponding(name), self.rules, self._clock.now()):
                 case Wait(until):
                     self._timers[name] = asyncio.get_running_loop().call_later(
@@ -132,8 +131,7 @@ class DshLink:
             case bridge.Events():
                 self._fold(message.session, filter(None, map(event_of, message.events)))
             case bridge.Asked():
-                hook = message.question()
-                self._hooks[message.id] = hook, asyncio.create_task(self._answer(message.id, hook))
+                self._ask(message.id, message.question())
             case Withdraw():
                 self._withdraw(message.id)
             case bridge.Opened():
@@ -191,32 +189,43 @@ class DshLink:
                 family.withdraw(hook, self.rules)
                 self.settle(family, hook.session)
 
-    async def _answer(self, number: int, hook: Hook) -> None:
-        try:
-            answer = await self._see_through(hook)
-        except Exception as error:  # fail closed: the bridge treats this like a missing engine
-            self._services.log.exception("Could not decide a hook")
-            answer = Fail(f"the guard engine failed ({error!r}). See guard/engine.log")
-        self._hooks.pop(number, None)
-        self._reply(number, answer)
+    def _ask(self, number: int, hook: Hook) -> None:
+        """Most hooks are answered at once. Only one that must wait for something gets a task."""
+        decision = None
+        if not self._services.conditions.snapshot.is_stale():
+            try:
+                decision = self._decide(hook)
+            except Exception as error:
+                decision = self._failed(error)
+        if isinstance(decision, Answer):
+            self._reply(number, decision)
+        else:
+            task = asyncio.create_task(self._see_through(number, hook, decision))
+            self._hooks[number] = hook, task
 
-    async def _see_through(self, hook: Hook) -> Answer:
+    async def _see_through(self, number: int, hook: Hook, decision: Decision | None) -> None:
         conditions = self._services.conditions
-        while True:
-            await conditions.refresh()
-            match decision := self._decide(hook):
-                case Wait(until):
-                    await conditions.wait(until)
-                case AskJudge(call, until):
-                    assert isinstance(hook, BeforeStopping)
-                    verdict = await ask_judge(self.peer, call, until, self._clock)
-                    hook = Judged(hook.session, hook, verdict)
-                case _:
-                    return decision
+        if isinstance(decision, Wait):  # what it waits for may have come before this task began
+            decision = None
+        try:
+            while not isinstance(decision, Answer):
+                match decision:
+                    case Wait(until):
+                        await conditions.wait(until)
+                    case AskJudge(call, until):
+                        assert isinstance(hook, BeforeStopping)
+                        verdict = await ask_judge(self.peer, call, until, self._clock)
+                        hook = Judged(hook.session, hook, verdict)
+                await conditions.refresh()
+                decision = self._decide(hook)
+        except Exception as error:
+            decision = self._failed(error)
+        del self._hooks[number]
+        self._reply(number, decision)
 
     def _decide(self, hook: Hook) -> Decision:
         if hook.session in self._faults:
-            raise self._faults[hook.session]
+            return self._faults[hook.session]
         family = self.families[hook.session]
         decision = family.decide(hook, self.rules, self._clock.now())
         self.settle(family, hook.session)  # so that the checkpoint reaches the bridge first
@@ -224,6 +233,10 @@ class DshLink:
         if session.model and not session.header.parent:
             self.route = {"provider": session.provider, "model": session.model}
         return decision
+
+    def _failed(self, bug: Exception) -> Fail:
+        self._services.log.error("The guards failed", exc_info=bug)
+        return Fail(f"the guard engine failed ({bug!r}). See guard/engine.log")
 
     def _reply(self, number: int, answer: Answer) -> None:
         self.peer.send(bridge.Decided.of(number, answer))

@@ -206,7 +206,8 @@ def test_a_stop_that_a_killed_engine_had_not_written_is_there_after_the_restart(
 def rewrite_bridge(rig, old, new):
     """Before dsh boots. The engine puts the file right, but dsh keeps what it has loaded."""
     path = connection.bridge_path(rig.home)
-    assert old in (text := path.read_text(encoding="utf-8"))
+    text = path.read_text(encoding="utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
