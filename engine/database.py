@@ -23,7 +23,7 @@ def opened(
     path: Path, ladder: Sequence[Migration], wait: float = 2
 ) -> Iterator[sqlite3.Connection]:
     """One transaction. The first step of `ladder` makes version 1, the next version 2."""
-    try:
+    with _reporting(path):
         if not path.exists():
             path.parent.mkdir(mode=0o700, exist_ok=True)
             path.touch(mode=0o600)
@@ -34,6 +34,20 @@ def opened(
             db.execute("PRAGMA foreign_keys = ON")
             with db:
                 yield db
+
+
+@contextmanager
+def looked_at(path: Path, ladder: Sequence[Migration]) -> Iterator[sqlite3.Connection]:
+    """For reading a file in whichever version it is, since an older engine may still write it."""
+    with _reporting(path), closing(sqlite3.connect(path)) as db:
+        _version(db, path, ladder)
+        yield db
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (sqlite3.Error, OSError) as error:
         raise GuardError(
             phrase("{file} cannot be used: {cause}.", file=str(path), cause=str(error))

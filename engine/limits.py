@@ -15,7 +15,7 @@ from dsh_guard.engine.phrases import Phrase, phrase
 class Spend(NamedTuple):
     """All that a limit can measure, at one moment of a turn.
 
-    History stores these by position, so a new field goes last and has a default.
+    History stores these by position. A new field goes last, and needs a step in its ladder.
     """
 
     steps: int = 0
@@ -71,6 +71,8 @@ class Limit:
     usual: int
     """Where its card field starts when it is switched on."""
     in_tokens: bool = False
+    in_seconds: bool = False
+    """Whether it is a time for one response, and so can be reached while nothing happens."""
     one_per_step: bool = False
     """Whether each step adds exactly one, so that `wrapUp` can foresee the last step."""
     shared: Callable[[Counting], bool] = lambda counting: False
@@ -164,6 +166,7 @@ _DECLARED = (
         measure=lambda spend, _: spend.response_ms // 1000,
         checked=(Point.RESPONSE,),
         usual=300,
+        in_seconds=True,
         label=phrase("Seconds per response"),
         help=phrase("Cancels a turn when one model response runs this long."),
         meter=phrase("Seconds"),

@@ -68,7 +68,8 @@ def fold(
         try:
             log = _opened(path)
         except BadLog as bad:
-            on_bad(bad)
+            if path in wanted:
+                on_bad(bad)
             continue
         if path in wanted or log.header.id not in ids:  # not a copy, or another generation
             logs[path] = log

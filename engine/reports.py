@@ -62,14 +62,17 @@ def status_lines(report: Report) -> list[str]:
 def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> Report:
     """With no `profile` named, it is the one that History knows the session from."""
 
-    def raise_if_ours(bad: logs.BadLog) -> None:
+    skipped: list[str] = []
+
+    def skip(bad: logs.BadLog) -> None:
         if bad.path == path:
             raise bad
+        skipped.append(str(bad))
 
-    (family,) = logs.fold([path], logs.around(path), raise_if_ours)
+    (family,) = logs.fold([path], logs.around(path), skip)
     session, turns = family.pasts[path]
     if profile is None and store.path(home).exists():
-        with suppress(GuardError), store.opened(home) as db:
+        with suppress(GuardError), store.looked_at(home) as db:
             profile = queries.profile_of(db, session.id)
     settings = snapshot.resolved(profile or "").settings
     outcomes = replaying.outcomes(list(family.logs.values()), settings)
@@ -78,6 +81,7 @@ def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> R
         "session": session.id,
         "format": session.header.format,
         "profile": profile or None,
+        "skippedLogs": skipped,
         "turns": [
             _logged_turn(turn, outcomes[session.id, turn.number], cache_reads) for turn in turns
         ],
@@ -108,7 +112,8 @@ def replay_lines(report: Report) -> list[str]:
             f"  Broken reminder at step {fault['step']}: {fault['problem']}."
             for fault in turn["brokenReminders"]
         ]
-    return lines or ["The log has no turns of its own."]
+    skipped = [f"Not counted: {why}" for why in report["skippedLogs"]]
+    return (lines or ["The log has no turns of its own."]) + skipped
 
 
 def _open_turn(meter: MeterView) -> Report:

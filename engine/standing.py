@@ -15,7 +15,7 @@ def watching(snapshot: Snapshot) -> Phrase | None:
         return phrase("Watching only: no limit is enforced.")
     if names := [name for name in snapshot.profiles if not snapshot.enforces(name)]:
         return phrase(
-            "Watching only in profile {names}: its patch sets onLimit to watch.",
+            "No limit is enforced in profile {names}: its patch sets onLimit to watch.",
             names=", ".join(names),
         )
     return None
@@ -32,7 +32,10 @@ def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     profiles = profiles or ["", *snapshot.profiles]
     unenforced = [name for name in profiles if not snapshot.enforces(name)]
     if state["paused_until"] or unenforced == profiles:
-        return phrase("Watching {processes}. No limit is enforced.", processes=processes), False
+        words = phrase("Watching {processes}. No limit is enforced.", processes=processes)
+        if snapshot.enforces("") and not state["paused_until"] and (why := watching(snapshot)):
+            words = phrase("Watching {processes}. {why}", processes=processes, why=why)
+        return words, False
     if unenforced:
         return phrase(
             "Guarding {processes}, but no limit is enforced in profile {names}.",

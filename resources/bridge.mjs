@@ -32,13 +32,13 @@ export function apply(ctx) {
   function obey(order) {
     switch (order.type) {
       case 'checkpoints':
-        for (const [id, { checkpoint, wanted }] of Object.entries(order.states)) {
-          Object.assign(sessions.get(id) ?? {}, { checkpoint, wanted })
-        }
+        for (const [id, kept] of Object.entries(order.states)) sessions.keep(id, kept)
         break
       case 'cancel': {
         const agent = agents().find(agent => agent.session.header.id === order.session)
-        if (agent) end(agent, { cancel: order.reason, wake: order.wake })
+        const turn = sessions.get(order.session)?.turn
+        const isLate = order.turn !== undefined && turn !== undefined && turn > order.turn
+        if (agent && !isLate) end(agent, { cancel: order.reason, wake: order.wake })
         break
       }
       case 'route': {
@@ -154,7 +154,10 @@ export function apply(ctx) {
       const others = await next()
       if (others?.kind !== 'retry') return others
       const decision = await ask(agent, signal, 'retry', () => ({}))
-      if (decision.failure) throw new Error(`dsh-guard: ${decision.failure}.`)
+      if (decision.failure) {
+        keepForNextTurn(agent, [])
+        throw new Error(`dsh-guard: ${decision.failure}.`)
+      }
       end(agent, decision)
       return decision.cancel ? undefined : others
     },

@@ -198,8 +198,8 @@ def _logs(home: Home) -> Iterator[Finding]:
 
 def _history(home: Home) -> Iterator[Finding]:
     try:
-        if store.path(home).exists():
-            with store.opened(home) as db:
+        if store.path(home).exists() and store.path(home).stat().st_size:
+            with store.looked_at(home) as db:
                 db.execute("SELECT count(*) FROM turns")
     except GuardError as error:
         fix = phrase("Guarding is not affected. The History page can set the file aside.")

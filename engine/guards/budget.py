@@ -48,7 +48,7 @@ class Budget:
 
     def response_seconds(self) -> int | None:
         """How long a response may run."""
-        return min(filter(None, map(self.cap, _CHECKED[Point.RESPONSE])), default=None)
+        return min((cap for limit, cap in self._caps.items() if limit.in_seconds), default=None)
 
     def before_step_and_call(self, spend: Spend, denied_steps: int) -> Breach | None:
         """Whether another step, or a tool call in it, would be refused."""

@@ -41,8 +41,11 @@ def before_step(
         return breach
     if breach or notes.stopped_by_user:
         # A goal answers a rejected first step with another round at once, unless it is cancelled.
-        return Reject(note_stop(turn, breach), breach, step == 1 and "goal" in hook.sources)
+        ends_goal = step == 1 and "goal" in hook.sources
+        return Reject(turn.number, _note_stop(turn, breach), breach, ends_goal)
     turn.admitted_steps = step
+    if turn.lacks_step_starts:
+        turn.responding_since = now.steady
     messages, log_format = [], session.header.format
     if text := reminders.due(turn.number, step, budget.settings):
         messages.append(Message(text, reminders.source(text, log_format)))
@@ -56,18 +59,22 @@ def before_step(
 
 
 def before_retry(turn: Turn, hook: BeforeRetry, rules: Rules, now: Now) -> Admit | Cancel | Wait:
-    turn.responding_since = None
+    turn.responding_since, was_held = None, hook in turn.held
     breach = _standing(budget_of(turn, rules).before_retry(turn.spend()), turn, hook, rules, now)
     if isinstance(breach, Wait):
         return breach
     if breach:
-        return Cancel(note_stop(turn, breach), breach)
+        return cancel(turn, breach)
     turn.responding_since = now.steady
+    if was_held and turn.attempt:
+        turn.attempt.started = now.wall
     return Admit()
 
 
 def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit | Deny | Wait:
     notes, number = turn.notes, turn.call_numbers.get(hook.call_id)
+    if number is None and hook.call_id and hook.call_id == notes.last_unlogged:
+        return Admit()  # asked again after a reconnect, and counted already
     found = budget_of(turn, rules).before_call(turn.spend(before_call=number))
     breach = _standing(found, turn, hook, rules, now, logged_calls=int(number is not None))
     if number is not None:
@@ -76,11 +83,14 @@ def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit |
     if isinstance(breach, Wait):
         return breach
     if number is None:
-        turn.add_tool(hook.name, now.wall)
+        turn.add_tool(hook.name)
+        notes.last_unlogged = "" if breach else hook.call_id
         notes.unlogged_calls += breach is None
         notes.unlogged_denials += breach is not None
     if breach is None:
         notes.denied_steps = []
+        if number is not None and hook.call_id in turn.running:
+            notes.undeny(number)
         return Admit()
     if number is not None:
         notes.deny(number)
@@ -92,14 +102,15 @@ def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit |
 
 def while_responding(turn: Turn, rules: Rules, now: Now) -> Admit | Cancel | Wait:
     since, budget = turn.responding_since, budget_of(turn, rules)
-    if since is None or turn.notes.stop or not (seconds := budget.response_seconds()):
+    if since is None or turn.notes.stop:
         return Admit()
     spend = turn.spend()._replace(response_ms=round((now.steady - since) * 1000))
     breach = budget.during_response(spend)
     if breach is None:
-        return Wait(since + seconds)
+        seconds = budget.response_seconds()
+        return Wait(since + seconds) if seconds else Admit()
     if rules.enforced:
-        return Cancel(note_stop(turn, breach), breach)
+        return cancel(turn, breach)
     _note_passed(turn, breach)
     return Admit()
 
@@ -111,7 +122,7 @@ def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
         if limit.name in amounts and (cap := budget.cap(limit)):
             overshoot = max(0, limit.measure(spend, budget.settings) - cap)
             allowance[limit.name] = allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
-    turn.notes.declined = False
+    turn.notes.declined = (turn.root or turn).notes.declined = False
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
 
@@ -121,7 +132,11 @@ def release(turn: Turn, hook: Hook) -> None:
         turn.hold = None
 
 
-def note_stop(turn: Turn, breach: Breach | None) -> Phrase:
+def cancel(turn: Turn, breach: Breach | None) -> Cancel:
+    return Cancel(turn.number, _note_stop(turn, breach), breach)
+
+
+def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:
     why = phrase("Stopped: {spent}", spent=breach.words()) if breach else phrase("Stopped by you")
     turn.notes.stop = why
     turn.notes.mark(len(turn.steps), "limit", why)
@@ -136,7 +151,8 @@ def _standing(
     if breach and not rules.enforced:
         _note_passed(turn, breach)
         breach = None
-    if breach and budget.on_limit == "ask" and rules.can_ask and not turn.notes.declined:
+    owner = turn.root if turn.root and breach and breach.limit.shared(budget) else turn
+    if breach and budget.on_limit == "ask" and rules.can_ask and not owner.notes.declined:
         until = now.steady + budget.ask_seconds
         if turn.hold and (turn.hold.breach.limit, turn.hold.breach.cap) == (
             breach.limit,
@@ -146,7 +162,7 @@ def _standing(
         if now.steady < until:
             turn.hold, turn.held[hook] = Hold(breach, until), logged_calls
             return Wait(until)
-        turn.notes.declined = True
+        owner.notes.declined = True
     release(turn, hook)
     return breach
 

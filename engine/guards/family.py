@@ -65,9 +65,7 @@ class Family:
         for turn in session.turns():
             if turn is session.turn or turn.notes.root:
                 self._adopt(session, turn)
-                if turn.root and not turn.root.restored:  # what was credited to it is lost
-                    turn.notes.credited = Usage()
-                self._credit(turn)
+                self._rejoin(turn)
             if turn.end and not turn.notes.recorded:
                 self._changes.ended.append(Ended(session, turn, late=True))
         return self._touch(session)
@@ -82,7 +80,7 @@ class Family:
         """dsh has closed the session, or has gone."""
         self.fold(session_id, TurnEnded(now.wall, "interrupted"), now.steady)
         self._judging.pop(session_id, None)
-        del self.sessions[session_id]
+        self._touch(self.sessions.pop(session_id)).paused = False
 
     def decide(self, hook: Hook, rules: Rules, now: Now) -> Decision:
         session = self._touch(self.sessions[hook.session])
@@ -90,6 +88,7 @@ class Family:
             self._follow(session, *hook.position)
         turn, rules = session.open_turn, self.rules_for(session, rules)
         if turn is None:
+            self._conclude(session, rules)
             return _outside_a_turn(hook)
         match hook:
             case BeforeStep():
@@ -138,7 +137,7 @@ class Family:
         for member, newest in found:
             if newest.end is None:
                 newest.notes.stopped_by_user = True
-                cancels[self._touch(member).id] = Cancel(enforcement.note_stop(newest, None), None)
+                cancels[self._touch(member).id] = enforcement.cancel(newest, None)
         session.halted = len(cancels) > 1 and not session.header.parent
         return cancels
 
@@ -192,6 +191,19 @@ class Family:
             if turn.root and turn.root.notes.delegated is None:
                 turn.root.notes.delegated = Usage()
                 self._touch(root)
+
+    def _rejoin(self, turn: Turn) -> None:
+        """Squares a subagent's turn with its root's, when only one may have kept its notes."""
+        root, notes = turn.root, turn.notes
+        if root is None or notes.root is None:
+            return
+        if not root.restored:
+            notes.credited = Usage()
+        elif not turn.restored:
+            notes.credited = turn.usage
+        self._credit(turn)
+        if root.notes.stopped_by_user and not turn.restored:  # it was starting as the user stopped
+            notes.stopped_by_user = self.sessions[notes.root[0]].halted = True
 
     def _credit(self, turn: Turn) -> None:
         notes = turn.notes

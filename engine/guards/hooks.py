@@ -25,7 +25,7 @@ class Rules(NamedTuple):
 
     @property
     def enforced(self) -> bool:
-        return not self.paused and self.settings.budget.on_limit != "watch"
+        return not self.paused and self.settings.budget.enforces
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,20 +92,29 @@ class Admit:
 
 
 @dataclass(frozen=True)
-class Reject:
-    """The step does not run. `breach` is None if it was the user who stopped the turn."""
+class Stop:
+    """`breach` is None if it was the user who stopped the turn."""
 
+    turn: int
     why: Phrase
     breach: Breach | None
+
+    @property
+    def queue_goes_on(self) -> bool:
+        """Whether a message that the user had queued runs next."""
+        return self.breach is not None
+
+
+@dataclass(frozen=True)
+class Reject(Stop):
+    """The step does not run, which ends the turn."""
+
     ends_goal: bool
 
 
 @dataclass(frozen=True)
-class Cancel:
-    """The turn ends at once. `breach` is None if it was the user who stopped it."""
-
-    why: Phrase
-    breach: Breach | None
+class Cancel(Stop):
+    """The turn ends at once."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class TurnNotes:
     unlogged_calls: int = 0
     """Calls that ran with no event in the log, as those of a plugin do."""
     unlogged_denials: int = 0
+    last_unlogged: str = ""
     allowance: dict[str, int] = field(default_factory=dict)
     """What Allow more has added to each limit, by the limit's name."""
     declined: bool = False
@@ -80,6 +81,15 @@ class TurnNotes:
             else:
                 merged.append((first, last))
         self.denied = merged
+
+    def undeny(self, call: int) -> None:
+        """The denial never reached dsh, which has asked again and been given another answer."""
+        halves = [
+            half
+            for first, last in self.denied
+            for half in ((first, min(last, call - 1)), (max(first, call + 1), last))
+        ]
+        self.denied = [(first, last) for first, last in halves if first <= last]
 
     def mark(self, step: int, kind: MarkKind, words: Phrase) -> None:
         """A hook that is asked again after a reconnect leaves no second mark."""

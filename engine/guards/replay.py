@@ -65,6 +65,11 @@ class Outcome:
     reminded: list[int] = field(default_factory=list)
 
 
+def ended_asking_for_a_step(end: str, steps: int) -> bool:
+    """A rejected step is never logged. If it was a goal round's first, the round is cancelled."""
+    return end == "blocked" or (end == "aborted" and not steps)
+
+
 def fold(logs: Sequence[Log]) -> list[Past]:
     """`logs` are a root session's, and then those of its subagents, each after its parent's."""
     family = Family()
@@ -139,7 +144,7 @@ class _Dsh:
                 messages = self._ask(turn, BeforeStep(session.id), time).messages
                 if any(reminders.is_reminder(message.text) for message in messages):
                     self.outcomes[turn].reminded.append(len(turn.steps) + 1)
-            case TurnEnded(kind="blocked"):  # a rejected step is asked for, but never logged
+            case TurnEnded() if ended_asking_for_a_step(event.kind, len(turn.steps)):
                 self._ask(turn, BeforeStep(session.id), time)
             case RetryStarted():
                 self._ask(turn, BeforeRetry(session.id), time)

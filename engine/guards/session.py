@@ -29,7 +29,8 @@ from dsh_guard.engine.guards.notes import Charge, Checkpoint, TurnNotes
 from dsh_guard.engine.guards.turn import Steer, Turn
 
 KEPT_REQUEST_CHARS = 2000
-KEPT_EARLIER_TURNS = 20
+KEPT_UNRECORDED_TURNS = 20
+KEPT_DELEGATING_TURNS = 20
 _BARE_CONTINUE = re.compile(
     r"(?:(?:please|pls|ok(?:ay)?|yes|continue|go on|go ahead|keep going|carry on|proceed|resume"
     r"|请|好的?|继续吧?|接着)\W*){1,3}",
@@ -109,12 +110,11 @@ class Session:
 
     def _forget(self) -> None:
         """Lets go of the earlier turns that nothing needs any longer."""
-        needed = [
-            turn
-            for turn in self.earlier.values()
-            if not turn.notes.recorded or turn.notes.delegated is not None
-        ]
-        self.earlier = {turn.number: turn for turn in needed[-KEPT_EARLIER_TURNS:]}
+        turns = self.earlier.values()
+        unrecorded = [turn for turn in turns if not turn.notes.recorded]
+        delegating = [turn for turn in turns if turn.notes.delegated is not None]
+        needed = {*unrecorded[-KEPT_UNRECORDED_TURNS:], *delegating[-KEPT_DELEGATING_TURNS:]}
+        self.earlier = {turn.number: turn for turn in turns if turn in needed}
         for turn in self.earlier.values():
             if turn.notes.recorded:  # History has them, and the checkpoint should stay small
                 turn.notes.marks, turn.notes.judge_charges = [], []
@@ -154,7 +154,8 @@ class Session:
             case Responded():
                 turn.hear(event, self.time)
             case Called():
-                turn.add_tool(event.name, self.time)
+                turn.open_step(self.time)
+                turn.add_tool(event.name)
                 turn.logged_calls += 1
                 turn.call_numbers[event.id] = turn.logged_calls
                 turn.running[event.id] = event.name

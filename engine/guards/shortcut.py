@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dsh_guard.engine.guards.budget import Budget
-from dsh_guard.engine.guards.replay import Outcome
+from dsh_guard.engine.guards.replay import Outcome, ended_asking_for_a_step
 from dsh_guard.engine.guards.turn import Breach
 from dsh_guard.engine.limits import Spend, own_tokens
 
@@ -17,8 +17,8 @@ def peak(trace: Sequence[Spend]) -> Spend:
     return Spend(*map(max, zip(*trace, strict=True)))
 
 
-def outcome(trace: Sequence[Spend], blocked: bool, budget: Budget) -> Outcome:
-    """Leaves out reminders. `blocked` is whether the turn ended on a step that was rejected."""
+def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
+    """Leaves out reminders."""
     found, denied_steps = Outcome(), 0
 
     def refuse(breach: Breach, step: int, stopped_at: Spend | None) -> Outcome:
@@ -43,6 +43,7 @@ def outcome(trace: Sequence[Spend], blocked: bool, budget: Budget) -> Outcome:
         if asked and (breach := budget.before_call(after._replace(calls=after.calls - last_ran))):
             denied_steps += 1
             refuse(breach, after.steps, None)
-    if blocked and (breach := budget.before_step(trace[-1], denied_steps)):
+    asked_again = ended_asking_for_a_step(end, trace[-1].steps)
+    if asked_again and (breach := budget.before_step(trace[-1], denied_steps)):
         refuse(breach, trace[-1].steps + 1, None)
     return found

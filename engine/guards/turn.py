@@ -88,6 +88,8 @@ class Turn:
     """On the steady clock, unlike the other times."""
     # The hooks that this engine has been asked:
     admitted_steps: int = 0
+    lacks_step_starts: bool = False
+    """dsh has run a step of it without any start event that we know."""
     answered_calls: int | None = None
     hold: Hold | None = None
     held: dict[object, int] = field(default_factory=dict)
@@ -144,12 +146,14 @@ class Turn:
         """The step that runs. If dsh logged no start that we know, it starts here."""
         if len(self.steps) < max(1, self.admitted_steps):
             self.start_step(time)
+            self.lacks_step_starts = True
         return self.steps[-1]
 
     def hear(self, response: Responded, time: float) -> None:
-        step = self.open_step(time)
+        since, step = self.responding_since, self.open_step(time)
         if self.attempt is None:  # a retry after compaction has no event of its own
             self.start_attempt(time)
+        self.responding_since = since
         attempt = self.attempt
         assert attempt is not None
         for report in response.reports:
@@ -164,8 +168,9 @@ class Turn:
         if response.is_over:
             self._end_attempt(time)
 
-    def add_tool(self, name: str, time: float) -> None:
-        self.open_step(time).tools.append(name)
+    def add_tool(self, name: str) -> None:
+        if self.steps:
+            self.steps[-1].tools.append(name)
         if self.steers:
             self.steers[-1].followed = True
 

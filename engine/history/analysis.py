@@ -31,7 +31,10 @@ class Spread(TypedDict):
 
 
 class Overview(TypedDict):
-    """`spreads` and `suggestion` are by the name of each per-turn limit."""
+    """`spreads` and `suggestion` are by the name of each per-turn limit.
+
+    For a limit in tokens they leave out the turns whose tokens are partly unknown.
+    """
 
     turns: int
     completed: int
@@ -43,6 +46,8 @@ class WhatIf(TypedDict):
     turns: int
     stopped: int
     stopped_completed: int
+    unreported: int
+    """Turns with a step whose tokens are unknown."""
     tokens_past: int
     tokens: int
 
@@ -51,6 +56,7 @@ class _Past(NamedTuple):
     row: int
     profile: str
     end: str
+    unreported: int
     peak: Spend
 
 
@@ -61,9 +67,12 @@ class Analysis:
         self._turns: list[_Past] = []
 
     def update(self, db: sqlite3.Connection) -> None:
-        rows = db.execute("SELECT id, profile, end, peak FROM turns JOIN peaks USING (id)")
+        rows = db.execute(
+            "SELECT id, profile, end, unreported, peak FROM turns JOIN peaks USING (id)"
+        )
         self._turns = [
-            _Past(row, profile, end, Spend(*from_json(peak))) for row, profile, end, peak in rows
+            _Past(row, profile, end, unreported, Spend(*from_json(peak)))
+            for row, profile, end, unreported, peak in rows
         ]
 
     def overview(self, profiles: Profiles) -> Overview:
@@ -72,28 +81,30 @@ class Analysis:
         def figures(turns: list[_Past]) -> dict[str, list[int]]:
             return {
                 limit.name: sorted(
-                    limit.measure(t.peak, budgets[t.profile].settings) for t in turns
+                    limit.measure(turn.peak, budgets[turn.profile].settings)
+                    for turn in turns
+                    if not (limit.in_tokens and turn.unreported)
                 )
                 for limit in PER_TURN
             }
 
         completed = [turn for turn in self._turns if turn.end == "completed"]
-        enough = len(completed) >= FEWEST_FOR_SUGGESTION
+        suggestion = {
+            name: _suggest(found)
+            for name, found in figures(completed).items()
+            if len(found) >= FEWEST_FOR_SUGGESTION and found[-1]
+        }
         return {
             "turns": len(self._turns),
             "completed": len(completed),
             "spreads": {name: _spread(found) for name, found in figures(self._turns).items()},
-            "suggestion": {
-                name: _suggest(found) for name, found in figures(completed).items() if found[-1]
-            }
-            if enough
-            else None,
+            "suggestion": suggestion or None,
         }
 
     def what_if(self, db: sqlite3.Connection, profiles: Profiles) -> WhatIf:
         budgets = self._budgets(profiles)
         stopped = stopped_completed = tokens_past = total = 0
-        for row, profile, end, peak in self._turns:
+        for row, profile, end, _, peak in self._turns:
             budget = budgets[profile]
             total += own_tokens(peak, budget.settings)
             if not budget.any_reached(peak):
@@ -101,7 +112,7 @@ class Analysis:
             # There is no trace if the turn has been replaced or pruned since `update`.
             for (stored,) in db.execute("SELECT trace FROM details WHERE id = ?", (row,)):
                 trace = list(starmap(Spend, from_json(stored)))
-                outcome = shortcut.outcome(trace, end == "blocked", budget)
+                outcome = shortcut.outcome(trace, end, budget)
                 if outcome.breach:
                     stopped += 1
                     stopped_completed += end == "completed"
@@ -110,6 +121,7 @@ class Analysis:
             "turns": len(self._turns),
             "stopped": stopped,
             "stopped_completed": stopped_completed,
+            "unreported": sum(turn.unreported > 0 for turn in self._turns),
             "tokens_past": tokens_past,
             "tokens": total,
         }

@@ -59,6 +59,10 @@ def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connec
     return database.opened(path(home), schema.LADDER, wait)
 
 
+def looked_at(home: Home) -> AbstractContextManager[sqlite3.Connection]:
+    return database.looked_at(path(home), schema.LADDER)
+
+
 def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
     """Of two records of one turn, the one that was written as it ran knows most, and stays.
 

@@ -29,7 +29,7 @@ from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.history.recorder import Recorder
+from dsh_guard.engine.history.recorder import WAITING_TURNS, Recorder
 from dsh_guard.engine.history.store import record_of
 from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.feed import Feed
@@ -66,6 +66,8 @@ class DshLink:
         self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._kept: dict[str, bridge.Kept] = {}
+        self._closed: dict[str, Session] = {}
+        """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
 
     @property
@@ -122,9 +124,10 @@ class DshLink:
         self._publish(family)
 
     def recorded(self, name: str, number: int) -> None:
-        if family := self.families.get(name):
-            family.sessions[name].recorded(number)
-            self._keep([family.sessions[name]])
+        family = self.families.get(name)
+        if session := family.sessions[name] if family else self._closed.get(name):
+            session.recorded(number)
+            self._keep([session])
 
     def _handle(self, message: bridge.FromBridge) -> None:
         match message:
@@ -165,7 +168,7 @@ class DshLink:
             self._services.log.warning("Going by the log of %s alone: %.500r", header.id, error)
         family = self.families.get(header.parent) or self.families.get(header.id) or Family()
         self.families[header.id] = family
-        self._kept.pop(header.id, None)
+        self._forget(header.id)
         family.join(header, log, checkpoint, self._clock.now().steady)
         self.settle(family, header.id)
         if checkpoint.paused:
@@ -174,10 +177,12 @@ class DshLink:
     def _close_session(self, name: str) -> None:
         self._faults.pop(name, None)
         if family := self.families.pop(name, None):
-            was_paused = family.sessions[name].paused
+            session = self._closed[name] = family.sessions[name]
+            was_paused = session.paused
             family.leave(name, self._clock.now())
             self.settle(family, name)
-            self._kept.pop(name, None)
+            if len(self._closed) > WAITING_TURNS:
+                self._forget(next(iter(self._closed)))
             if was_paused:
                 self._services.announce()
 
@@ -264,10 +269,16 @@ class DshLink:
         states = {}
         for session in sessions:
             kept = bridge.Kept(checkpoint=session.checkpoint().dump(), wanted=session.is_wanted)
-            if session.id in self.families and kept != self._kept.get(session.id):
+            if kept != self._kept.get(session.id):
                 states[session.id] = self._kept[session.id] = kept
+            if session.id in self._closed and not session.is_wanted:
+                self._forget(session.id)
         if states:
             self.peer.send(bridge.Checkpoints(states))
+
+    def _forget(self, name: str) -> None:
+        self._closed.pop(name, None)
+        self._kept.pop(name, None)
 
 
 def _log_line(evaluation: Evaluation) -> str:

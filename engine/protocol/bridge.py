@@ -94,12 +94,11 @@ class Decided(Message):
         match answer:
             case hooks.Admit(messages):
                 return Decided(number, "admit", [message._asdict() for message in messages])
-            case hooks.Reject(why, breach, ends_goal):
-                cancel = render(why) if ends_goal else None
-                return Decided(number, "reject", cancel=cancel, wake=breach is not None)
+            case hooks.Reject():
+                cancel = _reason(answer) if answer.ends_goal else None
+                return Decided(number, "reject", cancel=cancel, wake=answer.queue_goes_on)
             case hooks.Cancel():
-                order = CancelTurn.of("", answer)
-                return Decided(number, "cancel", cancel=order.reason, wake=order.wake)
+                return Decided(number, "cancel", cancel=_reason(answer), wake=answer.queue_goes_on)
             case hooks.Deny():
                 return Decided(number, "deny", reason=answer.reason)
             case hooks.Close():
@@ -115,13 +114,18 @@ class Decided(Message):
 @dataclass(frozen=True)
 class CancelTurn(Message):
     session: str
+    turn: int
     reason: str
     wake: bool
     type: Literal["cancel"] = "cancel"
 
     @staticmethod
     def of(session: str, cancel: hooks.Cancel) -> "CancelTurn":
-        return CancelTurn(session, f"dsh-guard: {render(cancel.why)}", cancel.breach is not None)
+        return CancelTurn(session, cancel.turn, _reason(cancel), cancel.queue_goes_on)
+
+
+def _reason(stop: hooks.Stop) -> str:
+    return f"dsh-guard: {render(stop.why)}"
 
 
 class Kept(TypedDict):

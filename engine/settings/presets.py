@@ -1,10 +1,18 @@
 """Sets of limits to start with."""
 
-from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, PER_TURN_LIMITS, STEPS, TOKENS, Values
+from dsh_guard.engine.settings.schema import (
+    CALLS,
+    ON_LIMIT,
+    OPTIONS,
+    PER_TURN_LIMITS,
+    STEPS,
+    TOKENS,
+    Values,
+)
 from dsh_guard.engine.settings.store import Snapshot
 
 PRESETS: dict[str, Values] = {
-    "baseline": {STEPS: 24, CALLS: 40, TOKENS: None, ON_LIMIT: "block"},
+    "baseline": {key: OPTIONS[key].default for key in (*PER_TURN_LIMITS, ON_LIMIT)},
     "roomy": {STEPS: 100, CALLS: 200, TOKENS: 5_000_000, ON_LIMIT: "block"},
     "watch": {ON_LIMIT: "watch"},
 }

@@ -114,6 +114,10 @@ class TurnBudget(_Section):
         Shown("reminders", phrase("Repeat every"), phrase("Steps between later reminders.")),
     ] = 4
 
+    @property
+    def enforces(self) -> bool:
+        return self.on_limit != "watch"
+
 
 class LoopContinue(_Section):
     enabled: Annotated[

@@ -18,7 +18,6 @@ from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.layers import Layer, Problem, Resolved
 from dsh_guard.engine.settings.lock import locked
 from dsh_guard.engine.settings.schema import (
-    ON_LIMIT,
     OPTIONS,
     PER_TURN_LIMITS,
     REMINDER_NUMBERS,
@@ -50,7 +49,7 @@ class Snapshot:
         return self.profiles.get(profile, self.base)
 
     def enforces(self, profile: str) -> bool:
-        return self.resolved(profile).values[ON_LIMIT] != "watch"
+        return self.resolved(profile).settings.budget.enforces
 
     def by_profile(self) -> dict[str, Values]:
         """The values of each profile that has its own, and under "" those of the rest."""

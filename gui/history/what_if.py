@@ -142,15 +142,19 @@ class WhatIfTab(QWidget):
                 turns=result["turns"],
             )
         )
-        self.detail.setText(
-            tr(
-                "{past} of {tokens} tokens were spent past them. Of the turns stopped, "
-                "{completed:,} went on to complete.",
-                past=compact(result["tokens_past"]),
-                tokens=compact(result["tokens"]),
-                completed=result["stopped_completed"],
-            )
+        spent = tr(
+            "{past} of {tokens} tokens were spent past them. Of the turns stopped, "
+            "{completed:,} went on to complete.",
+            past=compact(result["tokens_past"]),
+            tokens=compact(result["tokens"]),
+            completed=result["stopped_completed"],
         )
+        unknown = tr(
+            "Turns with unknown tokens: {count:,}. They count for what was reported, and are left "
+            "out of the token plot and its suggestion.",
+            count=result["unreported"],
+        )
+        self.detail.setText(f"{spent}\n{unknown}" if result["unreported"] else spent)
 
     def _typed(self, key: str) -> None:
         try:

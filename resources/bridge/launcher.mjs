@@ -99,7 +99,7 @@ export function standDown(canTell) {
   }
   return {
     failure:
-      'the app has been moved or removed, so turns are no longer guarded. Send your message ' +
-      'again to go on. To guard them again, run `dsh-guard connect`',
+      'the app has been moved or removed, so turns are no longer guarded. Your message is ' +
+      'kept: send anything to go on. To guard them again, run `dsh-guard connect`',
   }
 }

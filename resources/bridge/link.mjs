@@ -157,7 +157,7 @@ export class Link {
 
   #failure() {
     const { trouble, foundRival, pid, startingBeats } = this.#launcher
-    const again = 'Send your message again in a moment'
+    const again = 'Your message is kept: in a moment, send anything to go on'
     if (this.#isOtherVersion)
       return 'the guard engine is another version. Restart dsh and dsh-guard'
     if (startingBeats > PATIENCE / 2) {

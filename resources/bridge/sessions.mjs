@@ -4,6 +4,7 @@ import { trimmed, trimmedLog } from './trim.mjs'
 /** @import { Decision, DshEvent, Session } from './types.d.ts' */
 
 const BATCH_CHARS = 200_000
+const KEPT_CLOSED = 100
 
 /**
  * @typedef {object} Tracked
@@ -12,6 +13,7 @@ const BATCH_CHARS = 200_000
  * @property {boolean} [synced] the present engine has its log
  * @property {boolean} [wanted] the next engine needs it even if it is idle
  * @property {string} [checkpoint]
+ * @property {number} [turn]
  * @property {number} [turnStarted]
  * @property {Decision} [outage] stands for the rest of a turn that has waited for an engine in vain
  */
@@ -19,6 +21,8 @@ const BATCH_CHARS = 200_000
 export class Sessions {
   /** @type {Map<string | undefined, Tracked>} */
   #tracked = new Map()
+  /** Those that dsh has closed, but whose last turn History may still lack. @type {Set<string>} */
+  #closed = new Set()
   #link
 
   /** @param {Link} link */
@@ -37,19 +41,36 @@ export class Sessions {
     /** @type {Tracked} */
     const entry = known?.session === session ? known : { session, active: true }
     this.#tracked.set(session.header.id, entry)
+    this.#closed.delete(session.header.id)
     return entry
   }
 
   /** @param {string} id */
   close(id) {
-    if (this.#tracked.delete(id)) this.#link.send({ type: 'closed', session: id })
+    const entry = this.get(id)
+    if (!entry) return
+    this.#link.send({ type: 'closed', session: id })
+    if (this.#link.ready) entry.active = false
+    this.#closed.add(id)
+    if (!entry.active && !entry.wanted) this.#forget(id)
+    else if (this.#closed.size > KEPT_CLOSED) this.#forget([...this.#closed][0])
+  }
+
+  /**
+   * @param {string} id
+   * @param {{checkpoint: string, wanted: boolean}} kept
+   */
+  keep(id, { checkpoint, wanted }) {
+    Object.assign(this.get(id) ?? {}, { checkpoint, wanted })
+    if (!wanted && this.#closed.has(id)) this.#forget(id)
   }
 
   /** A new engine has answered. */
   resend() {
-    for (const entry of this.#tracked.values()) entry.synced = false
-    for (const entry of this.#tracked.values())
-      if (entry.active || entry.wanted) this.#syncEarly(entry)
+    const entries = [...this.#tracked.values()]
+    for (const entry of entries) entry.synced = false
+    for (const entry of entries) if (entry.active || entry.wanted) this.#syncEarly(entry)
+    for (const id of [...this.#closed]) this.close(id)
   }
 
   /**
@@ -85,7 +106,12 @@ export class Sessions {
     const entry = event.type === 'turn/start' ? this.track(session) : this.get(session.header.id)
     if (!entry) return
     if (event.type === 'turn/start') {
-      Object.assign(entry, { active: true, turnStarted: event.time, outage: undefined })
+      Object.assign(entry, {
+        active: true,
+        turn: event.data?.turn,
+        turnStarted: event.time,
+        outage: undefined,
+      })
     }
     if (!this.#link.ready) return
     if (entry.synced) {
@@ -95,6 +121,12 @@ export class Sessions {
     if (event.type !== 'turn/end') return
     entry.active = false
     this.#link.flush() // dsh may be about to exit
+  }
+
+  /** @param {string} id */
+  #forget(id) {
+    this.#tracked.delete(id)
+    this.#closed.delete(id)
   }
 
   /** @param {Tracked} entry */

@@ -29,12 +29,12 @@ export const isSubagent = agent => agent.session.header.origin === 'subagent'
 
 /**
  * dsh drops the messages that it claimed for a step that does not run, so they are put back for
- * the next turn. Not in a subagent: on 0.2, one with anything in its inbox never settles.
+ * the next turn. A subagent keeps nothing: on 0.2, one with anything in its inbox never settles.
  * @param {Agent} agent
  * @param {Message[]} claimed
  */
 export function keepForNextTurn(agent, claimed) {
-  if (isSubagent(agent)) return
+  if (isSubagent(agent)) return agent.inbox.clear()
   for (const message of claimed) if (SAID_ONCE.includes(senderOf(message))) agent.inject(message)
 }
 
@@ -44,7 +44,7 @@ export function keepForNextTurn(agent, claimed) {
  * @param {string} reason
  */
 export function cancelTurn(agent, reason) {
-  agent.cancel(Object.freeze({ kind: 'hook', reason }), { keepInbox: true })
+  agent.cancel(Object.freeze({ kind: 'hook', reason }), { keepInbox: !isSubagent(agent) })
 }
 
 /**

@@ -36,7 +36,7 @@ export interface Agent {
   id: string
   status: 'idle' | 'running'
   session: Session
-  inbox: { nextTurn: readonly Message[]; remove(id: string): boolean }
+  inbox: { nextTurn: readonly Message[]; remove(id: string): boolean; clear(): void }
   cancel(cause: { kind: 'hook'; reason: string }, options: { keepInbox: boolean }): void
   followup(message: Message): void
   inject(message: Message): void
@@ -124,7 +124,7 @@ export interface JudgeCall {
 
 export type Order =
   | { type: 'checkpoints'; states: Record<string, { checkpoint: string; wanted: boolean }> }
-  | { type: 'cancel'; session: string; reason: string; wake?: boolean }
+  | { type: 'cancel'; session: string; turn?: number; reason: string; wake?: boolean }
   | { type: 'route'; id: string }
   | { type: 'judge'; id: string; call: JudgeCall }
   | { type: 'withdraw'; id: string }

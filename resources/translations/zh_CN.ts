@@ -1028,6 +1028,10 @@
         <translation>在 {tokens} token 中，有 {past} 花在上限之后。会被停止的回合里，有 {completed:,} 个当时顺利完成了。</translation>
     </message>
     <message>
+        <source>Turns with unknown tokens: {count:,}. They count for what was reported, and are left out of the token plot and its suggestion.</source>
+        <translation>token 用量未知的回合：{count:,} 个。它们按已上报的用量计算，不计入 token 图表及其建议值。</translation>
+    </message>
+    <message>
         <source>Saved prompt</source>
         <translation>已保存的提示词</translation>
     </message>
@@ -1840,8 +1844,8 @@
         <translation>已连接，但还没有 dsh 接入。请重启已打开的 dsh。</translation>
     </message>
     <message>
-        <source>Watching only in profile {names}: its patch sets onLimit to watch.</source>
-        <translation>profile {names} 仅观察：它的补丁把 onLimit 设为了 watch。</translation>
+        <source>No limit is enforced in profile {names}: its patch sets onLimit to watch.</source>
+        <translation>profile {names} 不执行任何上限：它的补丁把 onLimit 设为了 watch。</translation>
     </message>
     <message>
         <source>1 dsh process</source>
@@ -1854,6 +1858,10 @@
     <message>
         <source>Watching {processes}. No limit is enforced.</source>
         <translation>正在观察 {processes}，不执行任何上限。</translation>
+    </message>
+    <message>
+        <source>Watching {processes}. {why}</source>
+        <translation>正在观察 {processes}。{why}</translation>
     </message>
     <message>
         <source>Guarding {processes}, but no limit is enforced in profile {names}.</source>

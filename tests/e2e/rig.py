@@ -109,6 +109,10 @@ class Task:
     def as_subagent(self, tool="subagent"):
         return tool, {"description": "helper", "prompt": self.prompt}
 
+    def in_workflow(self):
+        meta = {"name": "one", "description": "One subagent"}
+        return "workflow", {"script": f"return await agent('{self.prompt}')", "meta": meta}
+
 
 class Rig:
     def __init__(self, home, folder, executable):

@@ -227,6 +227,7 @@ def test_the_session_limit_ends_a_goal_that_keeps_opening_rounds(rig):
     rig.run(rig.task(WORK, DONE), "elsewhere")  # time enough for a goal to open more rounds
     assert len(task.requests) == 6
     assert max(m["turn"] for m in onlooker.all("meter") if m["session"] == "main") == 4
+    assert rig.replay()[-1]["wouldStop"]["reason"] == "660 of 660 session tokens"
 
 
 @pytest.mark.also_early

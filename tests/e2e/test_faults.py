@@ -203,6 +203,23 @@ def test_a_stop_that_a_killed_engine_had_not_written_is_there_after_the_restart(
     assert render(last_stop.read(rig.home)["reason"]) == "Stopped: 2 of 2 steps"
 
 
+def test_the_stop_of_a_subagent_that_dsh_has_closed_outlasts_a_killed_engine_too(rig):
+    rig.set(maxStepsPerTurn=2)
+    rig.dsh.start()
+    with store.opened(rig.home) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        rig.run(rig.task(Reply(calls=[rig.task(WORK).in_workflow()]), DONE))
+        engine = rig.engine()
+        engine.suspend()
+    engine.kill()
+
+    def rows():
+        with store.opened(rig.home) as db:
+            return db.execute("SELECT steps, stopped FROM turns WHERE subagent").fetchall()
+
+    assert until_files(rig.home.guard, rows) == [(2, 1)]
+
+
 def rewrite_bridge(rig, old, new):
     """Before dsh boots. The engine puts the file right, but dsh keeps what it has loaded."""
     path = connection.bridge_path(rig.home)

@@ -68,8 +68,7 @@ def test_a_profile_that_only_watches_is_told_as_such_and_replays_by_its_own_limi
     row = "- {id: turn-budget, config: {onLimit: watch, maxStepsPerTurn: 2}}\n"
     (rig.home.profiles / "sdk" / "cordis.patch.yml").write_text(row)
     user = open_window()
-    user.sees("Watching 1 dsh process. No limit is enforced.")
-    user.sees("Watching only in profile sdk")
+    user.sees("Watching 1 dsh process. No limit is enforced in profile sdk", user.window.status)
     assert rig.run(rig.task(WORK, WORK, DONE)).finish_reason == "completed"
 
     user.press("Enforce limits")

@@ -10,6 +10,9 @@ from dsh_guard.engine.phrases import render
 from tests.e2e.rig import DONE, WORK, Gate
 from tests.waiting import PATIENCE
 
+_WAIT = "until [ -e go ]; do sleep 0.05; done"
+JOB = "bash", {"description": "wait", "command": _WAIT, "run_in_background": True}
+
 
 def ended(onlooker, turn):
     return onlooker.wait(
@@ -21,9 +24,7 @@ def ended(onlooker, turn):
 def test_news_that_arrives_in_a_rejected_step_reaches_the_next_turn(rig, sender):
     rig.set(maxStepsPerTurn=2)
     child, last = rig.task(Gate(Reply("The answer is 42."))), Gate()
-    wait = {"description": "wait", "command": "until [ -e go ]; do sleep 0.05; done"}
-    job = "bash", wait | {"run_in_background": True}
-    task = rig.task(Reply(calls=[child.as_subagent() if "subagent" in sender else job]), last)
+    task = rig.task(Reply(calls=[child.as_subagent() if "subagent" in sender else JOB]), last)
     arrived = threading.Event()
 
     def listen(notification):
@@ -81,14 +82,29 @@ def test_a_workflow_whose_subagent_is_refused_its_first_step_does_not_hang(rig):
     rig.set(maxProviderTokensPerTurn=1000, includeSubagents=True)
     onlooker = rig.onlooker()
     child = rig.task(DONE)
-    workflow = {
-        "script": f"return await agent({json.dumps(child.prompt)})",
-        "meta": {"name": "one", "description": "One subagent"},
-    }
-    result = rig.start(rig.task(Reply(calls=[("workflow", workflow)], input=990), DONE)).result(
+    result = rig.start(rig.task(Reply(calls=[child.in_workflow()], input=990), DONE)).result(
         PATIENCE
     )
 
     refused = onlooker.wait("meter", lambda m: m["parent"] and m["end"])
     assert (result.finish_reason, child.requests) == ("blocked", [])
     assert render(refused["outcome"]) == "Stopped: 1,000 of 1,000 tokens"
+
+
+@pytest.mark.only_on("0.2")
+@pytest.mark.parametrize(
+    "limits",
+    [{"maxSecondsPerResponse": 3}, {"maxStepsPerTurn": 2, "onLimit": "ask", "askSeconds": 3}],
+)
+def test_a_workflow_goes_on_when_its_subagent_is_stopped_with_news_in_its_inbox(rig, limits):
+    rig.set(**limits)
+    onlooker, gate = rig.onlooker(), Gate()
+    child = rig.task(Reply(calls=[JOB]), gate)
+    running = rig.start(rig.task(Reply(calls=[child.in_workflow()]), DONE))
+    gate.reached()
+    if "onLimit" in limits:
+        gate.open(), onlooker.wait("meter", lambda m: m["hold"])
+    (rig.project / "go").touch()
+
+    assert running.result(PATIENCE).finish_reason == "completed"
+    assert onlooker.wait("meter", lambda m: m["parent"] and m["end"])["stopped"]

@@ -10,10 +10,11 @@ import pytest
 
 from dsh_guard.engine import records, reports
 from dsh_guard.engine.guards.notes import Checkpoint
-from dsh_guard.engine.history import importer, queries, store
+from dsh_guard.engine.history import importer, queries, schema, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.lab import cases
 from dsh_guard.engine.lab.store import LabStore
+from dsh_guard.engine.limits import Spend
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, STEER_TEXT, STEPS, TOKENS
@@ -106,3 +107,14 @@ def test_a_checkpoint_keeps_its_denials_allowances_and_subagents():
     assert (newest.delegated.counted(), newest.judge_charges[0].usage.counted()) == (5, 31)
     assert (earlier.number, earlier.allowance) == (1, {"tokens": 500})
     assert (earlier.delegated.fresh, earlier.delegated.cache_read) == (70, 900)
+
+
+def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli):
+    assert cli("replay", write_log(home, "s", turn(1, step()))).returncode == 0
+    assert "history.sqlite" not in cli("doctor").stdout
+    with closing(sqlite3.connect(store.path(home))) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+
+
+def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
+    assert (len(Spend._fields), len(schema.LADDER)) == (10, 2)

@@ -1,5 +1,6 @@
 import pytest
 
+from dsh_guard.engine.events.values import Header
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeCall,
@@ -12,8 +13,9 @@ from dsh_guard.engine.guards.hooks import (
     Wait,
     WhileResponding,
 )
+from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.phrases import render
-from tests.engine.events import DENIED, event, message, result, usage
+from tests.engine.events import DENIED, event, message, parsed, result, usage
 from tests.engine.guards.dsh import Dsh
 
 SHARED = {"maxProviderTokensPerTurn": 1000, "includeSubagents": True}
@@ -78,6 +80,8 @@ def test_a_response_is_timed_on_the_steady_clock_and_not_while_it_waits_to_be_re
     assert (dsh.ask(retry), dsh.ask(responding)) == (Admit(), Wait(dsh.seconds + 30))
     dsh.seconds += 30
     assert render(dsh.ask(responding).why) == "Stopped: one response ran past 30 s"
+    dsh.end("aborted")
+    assert dsh.turn().trace[-1].response_ms == 30_000
 
 
 @pytest.mark.parametrize("restart", [False, True])
@@ -113,7 +117,7 @@ def test_without_a_checkpoint_the_log_still_tells_the_calls_that_ran():
     assert dsh.turn().spend()[:3] == (1, 1, 1)
 
 
-@pytest.mark.parametrize("lose", ["", "s", "sab"])
+@pytest.mark.parametrize("lose", ["", "s", "a", "sab"])
 def test_subagents_at_any_depth_share_the_total_of_the_turn_that_started_them(lose):
     dsh = Dsh(**SHARED)
     dsh.step(tokens=100)
@@ -131,6 +135,47 @@ def test_a_subagent_stays_with_its_turn_and_that_turns_allowance_when_the_parent
     dsh.restart_engine()
     assert kinds(dsh.step("a", tokens=899), dsh.step("a", tokens=1)) == [Admit, Admit]
     assert (render(dsh.step("a").why), dsh.step()) == ("Stopped: 1,500 of 1,500 tokens", Admit())
+
+
+def test_a_subagent_that_was_starting_as_the_user_stopped_its_parent_takes_no_step():
+    dsh = Dsh()
+    dsh.step(), dsh.family.stop(dsh.session(), dsh.turn())
+    dsh.logs["a"] = Header("a", parent="s"), parsed([event("turn/start", turn=1)])
+    dsh.family.join(*dsh.logs["a"], Checkpoint(), dsh.seconds)
+    assert render(dsh.step("a").why) == "Stopped by you" and dsh.session().halted
+
+
+def test_a_tool_that_a_plugin_runs_before_the_step_starts_is_no_step():
+    dsh = Dsh()
+    for number in range(3):
+        dsh.ask(BeforeStep("s")), dsh.ask(BeforeCall("s", f"plugin-{number}"))
+        dsh.emit(event("step/start"), message(usage=usage(10)))
+    assert (dsh.turn().spend()[:2], dsh.turn().unreported_steps) == ((3, 3), 0)
+
+
+def test_a_call_that_is_asked_about_again_counts_by_its_last_answer():
+    dsh = Dsh(maxToolCallsPerTurn=1)
+    dsh.step()
+    plugins = BeforeCall("s", "plugin")
+    assert kinds(dsh.ask(plugins), dsh.ask(plugins), dsh.call("a")) == [Admit, Admit, Deny]
+    dsh.family.allow(dsh.session(), dsh.turn(), {"calls": 1}, dsh.rules)
+    assert kinds(dsh.ask(BeforeCall("s", "a")), dsh.call("b")) == [Admit, Deny]
+
+
+def test_a_response_with_no_start_event_is_timed_from_its_hook():
+    dsh, responding = Dsh(maxSecondsPerResponse=30), WhileResponding("s")
+    dsh.ask(BeforeStep("s")), dsh.emit(message(usage=usage(10))), dsh.ask(BeforeStep("s"))
+    assert dsh.ask(responding) == Wait(dsh.seconds + 30)
+    dsh.emit(event("assistant/chunk", chunk={"type": "block-start"}))
+    assert dsh.ask(responding) == Wait(dsh.seconds + 30)
+
+
+def test_a_question_about_a_shared_total_that_went_unanswered_is_not_put_again():
+    dsh, hook = Dsh(**SHARED, onLimit="ask"), BeforeStep("a")
+    dsh.step(tokens=1000), dsh.open("a", parent="s")
+    dsh.seconds = dsh.ask(hook).until
+    dsh.open("b", parent="s")
+    assert kinds(dsh.ask(hook), dsh.step("b"), dsh.step()) == [Reject] * 3
 
 
 def test_a_pause_of_the_root_covers_its_subagents():

@@ -5,25 +5,17 @@ from hypothesis import strategies as st
 from dsh_guard.engine.guards import hooks, replay, shortcut
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.replay import Log
+from dsh_guard.engine.limits import LIMITS as DECLARED
 from tests.engine.events import DENIED, event, message, result, usage
 from tests.engine.guards.dsh import Dsh, settings
 
-
-def cap(most):
-    return st.none() | st.integers(1, most)
-
-
+SWITCHES = ("wrapUp", "countCacheReads", "includeSubagents")
 LIMITS = st.fixed_dictionaries(
     {
-        "maxStepsPerTurn": cap(6),
-        "maxToolCallsPerTurn": cap(8),
-        "maxProviderTokensPerTurn": cap(150),
-        "maxProviderTokensPerSession": cap(300),
-        "maxSecondsPerResponse": cap(6),
-        "wrapUp": st.booleans(),
-        "countCacheReads": st.booleans(),
-        "includeSubagents": st.booleans(),
+        limit.key: st.none() | st.integers(1, 200 if limit.in_tokens else 7)
+        for limit in DECLARED.values()
     }
+    | dict.fromkeys(SWITCHES, st.booleans())
 )
 ATTEMPT = st.tuples(st.integers(0, 20), st.integers(0, 20), st.integers(0, 4))
 STEP = st.tuples(
@@ -46,11 +38,12 @@ def play(turns, limits):
             step = len(turn.steps) + isinstance(decision, hooks.Reject)
             refusals.setdefault((hook.session, turn.number), (breach, step))
         if isinstance(decision, hooks.Reject | hooks.Cancel):
-            dsh.end("blocked" if isinstance(decision, hooks.Reject) else "aborted", hook.session)
+            blocked = isinstance(decision, hooks.Reject) and not decision.ends_goal
+            dsh.end("blocked" if blocked else "aborted", hook.session)
         return breach
 
     def step(name, attempts, calls):
-        if refused(hooks.BeforeStep(name)):
+        if refused(hooks.BeforeStep(name, ("goal",) if calls else ())):
             return
         dsh.emit(event("step/start"), to=name)
         for left, (fresh, cached, seconds) in reversed(list(enumerate(attempts))):
@@ -102,7 +95,7 @@ def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
     outcomes, budget = replay.outcomes(logs, settings(**now)), Budget(settings(**now).budget)
     for session, past in replay.fold(logs):
         for turn in past:
-            found = shortcut.outcome(turn.trace, turn.end == "blocked", budget)
+            found = shortcut.outcome(turn.trace, turn.end, budget)
             assert brief(found) == brief(outcomes[session.id, turn.number])
             assert budget.any_reached(shortcut.peak(turn.trace)) or not found.breach
 

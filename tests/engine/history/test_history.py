@@ -226,6 +226,16 @@ def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
     assert (sum(spread["bins"]), spread["most"]) == (21, 99)
 
 
+def test_turns_with_unknown_tokens_suggest_no_token_limit(home):
+    add_live(home, *(record(turn(n, READ, step(tokens=0))) for n in range(20)))
+    overview = analysed(home).overview(DEFAULTS)
+    assert (list(overview["suggestion"]), overview["spreads"]["tokens"]["most"]) == (
+        ["steps", "calls"],
+        0,
+    )
+    assert ask(home, analysed(home).what_if, DEFAULTS)["unreported"] == 20
+
+
 def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mended(
     home, monkeypatch
 ):
