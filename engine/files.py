@@ -3,32 +3,82 @@
 import json
 import os
 import stat
+import sys
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dsh_guard.engine.phrases import GuardError, phrase
 
+WINDOWS_TRIES = 200
 Identity = tuple[int, int, int]
+T = TypeVar("T")
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete a file that anyone has open, even a virus scanner."""
+    for _ in range(WINDOWS_TRIES if sys.platform == "win32" else 0):
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(0.01)
+    return action()
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write through any symlink. A new file is owner-only; an old one keeps its mode."""
-    target = Path(os.path.realpath(path))
-    temporary = None
-    try:
-        handle, temporary = tempfile.mkstemp(".tmp", f".{target.name}.", target.parent)
-        with open(handle, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
+    with _written_beside(path, content) as (temporary, target):
+        patiently(lambda: os.replace(temporary, target))
+
+
+def replace_unless_changed(path: Path, content: bytes, was: Identity | None) -> bool:
+    """Like `replace_file`, but returns False if someone has saved the file since it `was` so.
+
+    Editors take no lock, so the check comes last, after the slow part of the write.
+    """
+
+    def put() -> bool:
+        if identity(path) != was:
+            return False
         os.replace(temporary, target)
+        return True
+
+    with _written_beside(path, content) as (temporary, target):
+        if was is None:
+            try:
+                os.link(temporary, target)  # unlike a rename, it cannot displace a file
+                return True
+            except FileExistsError:
+                return False
+            except OSError:  # this file system has no links
+                pass
+        return patiently(put)
+
+
+@contextmanager
+def _written_beside(path: Path, content: bytes) -> Iterator[tuple[Path, Path]]:
+    target = Path(os.path.realpath(path))
+    try:
+        handle, name = tempfile.mkstemp(".tmp", f".{target.name}.", target.parent)
+        try:
+            with open(handle, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if sys.platform != "win32":  # there a mode is only a read-only flag
+                with suppress(FileNotFoundError):
+                    os.chmod(name, stat.S_IMODE(target.stat().st_mode))
+            yield Path(name), target
+        finally:
+            remove(Path(name))
     except OSError as error:
-        if temporary:
-            Path(temporary).unlink(missing_ok=True)
         raise write_failure(path, error) from error
 
 
@@ -54,8 +104,8 @@ def identity(path: Path, *, follow: bool = True) -> Identity | None:
 def read_json(path: Path) -> dict[str, Any]:
     """Empty unless the file holds a JSON object."""
     try:
-        found = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        found = json.loads(patiently(path.read_bytes))
+    except (OSError, ValueError, RecursionError):
         return {}
     return found if isinstance(found, dict) else {}
 

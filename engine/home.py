@@ -1,10 +1,20 @@
 """Where things are in a dsh home."""
 
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 PATCH_NAME = "cordis.patch.yml"
+
+
+def app_data() -> Path:
+    """Where desktop programs keep a user's data, found as Electron finds it."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    if sys.platform == "win32":
+        return Path(os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming")
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
 
 @dataclass(frozen=True)
@@ -12,9 +22,21 @@ class Home:
     path: Path
 
     @classmethod
-    def from_environment(cls) -> "Home":
+    def at(cls, path: str | Path) -> "Home":
+        return cls(Path(os.path.realpath(os.path.expanduser(path))))
+
+    @classmethod
+    def usual(cls) -> "Home":
+        return cls.at("~/.dsh")
+
+    @classmethod
+    def named_by_environment(cls) -> "Home | None":
         named = os.environ.get("DSH_HOME", "").strip()
-        return cls(Path(named or "~/.dsh").expanduser().resolve())
+        return cls.at(named) if named else None
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls.named_by_environment() or cls.usual()
 
     @property
     def settings(self) -> Path:

@@ -66,7 +66,7 @@ def fold(
     wanted, logs, ids = dict.fromkeys(wanted), {}, set()
     for path in {**wanted, **dict.fromkeys(others)}:
         try:
-            log = _opened(path)
+            log = opened(path)
         except BadLog as bad:
             if path in wanted:
                 on_bad(bad)
@@ -105,7 +105,7 @@ def _families(logs: dict[Path, Log]) -> list[dict[Path, Log]]:
     return families
 
 
-def _opened(path: Path) -> Log:
+def opened(path: Path) -> Log:
     with closing(_rows(path)) as rows:
         first = next(rows, None)
     if not isinstance(first, dict) or first.get("type") != "session":

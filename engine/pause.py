@@ -10,7 +10,7 @@ from dsh_guard.engine.phrases import Phrase, phrase
 def until(home: Home) -> float | None:
     """When the current pause ends, if there is one."""
     end = records.PAUSE.read(home).get("until")
-    return end if isinstance(end, int | float) and end > time.time() else None
+    return end if records.is_time(end) and end > time.time() else None
 
 
 def words(end: float) -> Phrase:

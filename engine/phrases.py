@@ -21,9 +21,16 @@ def filled(said: Phrase, **values: "str | int | Phrase") -> Phrase:
     return {"template": said["template"], "values": values}
 
 
-def render(said: Phrase, translate: Callable[[str], str] = str) -> str:
+def render(
+    said: Phrase, translate: Callable[[str], str] = str, quote: Callable[[str], str] = str
+) -> str:
+    """`quote` is applied to each value that is outside text."""
     values = {
-        name: render(value, translate) if isinstance(value, dict) else value
+        name: render(value, translate, quote)
+        if isinstance(value, dict)
+        else quote(value)
+        if isinstance(value, str)
+        else value
         for name, value in said["values"].items()
     }
     return translate(said["template"]).format(**values)
@@ -40,4 +47,7 @@ class GuardError(Exception):
 def explain(error: Exception) -> Phrase:
     if isinstance(error, GuardError):
         return error.phrase
-    return {"template": "{detail}", "values": {"detail": str(error) or type(error).__name__}}
+    detail = str(error) or type(error).__name__
+    if isinstance(error, OSError) and error.filename:  # `str` would double each backslash
+        detail = f"{error.strerror}: {error.filename}"
+    return {"template": "{detail}", "values": {"detail": detail}}

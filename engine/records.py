@@ -1,23 +1,27 @@
-"""The small JSON files in `guard/`, each with its format."""
+"""Our small JSON files, each with its format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from dsh_guard.engine import files
 from dsh_guard.engine.formats import Format, Newer, Stored, newer_file
-from dsh_guard.engine.home import Home
+from dsh_guard.engine.home import Home, app_data
 from dsh_guard.engine.phrases import GuardError, Phrase
+
+KEPT_HOMES = 20
 
 
 @dataclass(frozen=True)
 class Record:
     name: str
     format: Format = field(default_factory=Format)
+    per_user: bool = False
+    """It belongs to no one home."""
 
     def path(self, home: Home) -> Path:
-        return home.guard / self.name
+        return (app_data() / "dsh-guard" if self.per_user else home.guard) / self.name
 
     def read(self, home: Home) -> Stored:
         """Empty if the file is missing, damaged or newer: each record has a safe starting state."""
@@ -41,6 +45,7 @@ class Record:
 
 
 CONNECTION = Record("connection.json")
+HOMES = Record("homes.json", per_user=True)
 IMPORTED = Record("imported.json")
 LAST_GOOD = Record("last-good.json")
 LAST_STOP = Record("last-stop.json")
@@ -48,9 +53,30 @@ LAUNCH = Record("launch.json")
 PAUSE = Record("pause.json")
 PROMPTS = Record("prompts.json")
 WINDOW = Record("window.json")
-ALL = (CONNECTION, IMPORTED, LAST_GOOD, LAST_STOP, LAUNCH, PAUSE, PROMPTS, WINDOW)
+ALL = (CONNECTION, HOMES, IMPORTED, LAST_GOOD, LAST_STOP, LAUNCH, PAUSE, PROMPTS, WINDOW)
 
 
 def from_newer_release(home: Home) -> list[Phrase]:
     """A sentence for each record that this release has to leave alone."""
     return [newer_file(record.path(home)) for record in ALL if record.is_newer(home)]
+
+
+def opened_homes(home: Home) -> list[Home]:
+    """Those that the user has switched the window to, the latest first."""
+    paths = HOMES.read(home).get("opened")
+    return (
+        [Home(Path(path)) for path in paths if isinstance(path, str)]
+        if isinstance(paths, list)
+        else []
+    )
+
+
+def note_opened(home: Home, before: Home) -> None:
+    paths = [str(one.path) for one in dict.fromkeys([home, before, *opened_homes(home)])]
+    HOMES.path(home).parent.mkdir(parents=True, exist_ok=True)
+    HOMES.write(home, {"opened": paths[:KEPT_HOMES]})
+
+
+def is_time(stored: object) -> TypeGuard[float]:
+    """Whether it is seconds since 1970 that every system can show as a date."""
+    return isinstance(stored, int | float) and 0 <= stored < 32_000_000_000

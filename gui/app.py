@@ -45,13 +45,12 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
     from dsh_guard.gui.shell.desktop import Desktop
 
     with ExitStack() as stack:
-        stack.callback(only_window.release)
-        workspace = Workspace(home, preferences, is_demo=demo is not None)
-        stack.callback(workspace.close)
+        workspace = Workspace(home, preferences, only_window, is_demo=demo is not None)
+        desktop = Desktop(app, workspace, window)
+        stack.callback(lambda: desktop.workspace.close())  # it may be another home's by then
         if demo:
             stack.callback(demo.stop)
             workspace.link.changed.connect(lambda: demo.start(workspace.failed.emit))
-        desktop = Desktop(app, workspace, window)
         stack.callback(app.sendPostedEvents, None, QEvent.Type.DeferredDelete)
         stack.callback(desktop.close)
         stack.enter_context(_ending_on_signals(app))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, phrase, render
+from dsh_guard.engine.phrases import GuardError, explain, phrase, render
 
 if TYPE_CHECKING:
     from dsh_guard.engine.settings.store import Snapshot
@@ -25,22 +25,32 @@ def main(argv: list[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     command: Command = arguments.run
     try:
-        return command(Home.from_environment(), arguments)
+        return command(arguments.home or Home.from_environment(), arguments)
     except (GuardError, OSError) as error:
         if not isinstance(error, BrokenPipeError):
-            print(f"dsh-guard: {error}", file=sys.stderr)
+            _complain(f"dsh-guard: {render(explain(error))}")
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _complain(message: str) -> None:
+    if sys.platform == "win32" and sys.stderr is None:  # started from a launcher, with no console
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, message, "dsh-guard", 0x10)
+    else:
+        print(message, file=sys.stderr)
 
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="dsh-guard",
         description="Guards DeepSeek Harness turns. With no command, opens the window.",
-        epilog="The dsh home is $DSH_HOME, or else ~/.dsh.",
+        epilog="The dsh home is --home, or else $DSH_HOME, or else ~/.dsh.",
     )
     top.set_defaults(run=_window)
+    _add_home(top, None)
     commands = top.add_subparsers(metavar="COMMAND")
 
     def add(
@@ -51,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         command = group.add_parser(name, help=about, description=about)
         command.set_defaults(run=run)
+        _add_home(command, argparse.SUPPRESS)
         return command
 
     add(commands, "demo", _demo, "open the window on a throwaway dsh with a scripted model")
@@ -72,6 +83,11 @@ def parser() -> argparse.ArgumentParser:
     put.add_argument("value", metavar="VALUE", help="as is; put -- before one that starts with -")
     unset = add(actions, "unset", _unset, "delete one key from settings.yaml")
     unset.add_argument("key", metavar="KEY", help=key)
+    add(
+        actions, "restore", _restore, "put back settings that another program dropped"
+    ).add_argument(
+        "--discard", action="store_true", help="keep things as they are, and stop the warning"
+    )
     status = add(commands, "status", _status, "show the engine, open turns and the last stop")
     replay = add(commands, "replay", _replay, "count a dsh log's turns against today's settings")
     replay.add_argument("log", metavar="LOG", type=Path, help="a session log, plain or zstd")
@@ -84,9 +100,22 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _add_home(command: argparse.ArgumentParser, default: str | None) -> None:
+    def home(text: str) -> Home:
+        if not text.strip():
+            raise argparse.ArgumentTypeError("name a folder")
+        return Home.at(text)
+
+    command.add_argument("--home", metavar="PATH", type=home, default=default, help="the dsh home")
+
+
 def _window(home: Home, arguments: argparse.Namespace) -> int:
+    """With no home named, it opens on the one that it was last switched to."""
+    from dsh_guard.engine import records
     from dsh_guard.gui import app
 
+    if not (arguments.home or Home.named_by_environment()):
+        home = next((one for one in records.opened_homes(home)[:1] if one.path.is_dir()), home)
     return app.run(home)
 
 
@@ -103,7 +132,7 @@ def _connect(home: Home, arguments: argparse.Namespace) -> int:
 
     connection.connect(home)
     print(f"Connected: the bridge is mounted in {home.patch}. Restart any dsh that is open.")
-    for finding in doctor.originals(home):
+    for finding in (*doctor.originals(home), *doctor.other_homes(home)):
         if finding.fix:
             print(f"warning: {render(finding.what)} {render(finding.fix)}", file=sys.stderr)
     return 0
@@ -137,9 +166,8 @@ def _serve(home: Home, arguments: argparse.Namespace) -> int:
 
     connection.refresh(home)
     hosting.serve(
-        home, arguments.exit_when_idle, lambda: print(f"Guarding {home.path}", flush=True)
+        home, lock, arguments.exit_when_idle, lambda: print(f"Guarding {home.path}", flush=True)
     )
-    lock.release()
     return 0
 
 
@@ -178,6 +206,18 @@ def _unset(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.settings.store import SettingsStore
 
     _warn(SettingsStore(home).save({}, [arguments.key]))
+    return 0
+
+
+def _restore(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    store = SettingsStore(home)
+    if not (dropped := store.load().dropped):
+        print("No settings have been dropped.")
+        return 0
+    _warn(store.restore(discard=arguments.discard))
+    print(f"{'Discarded' if arguments.discard else 'Restored'}: {', '.join(dropped)}")
     return 0
 
 

@@ -27,9 +27,11 @@ def home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("XDG_DATA_HOME", str(user / "share"))
+    for name in ("XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(name, str(user / "config"))
     monkeypatch.setenv("DSH_HOME", str(user / ".dsh"))
     monkeypatch.setenv("DSH_TELEMETRY_DISABLED", "1")
-    return Home(user / ".dsh")
+    return Home.at(user / ".dsh")
 
 
 @pytest.fixture

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dsh_guard.engine import files, records
-from dsh_guard.engine.dsh import bundle, patch
+from dsh_guard.engine.dsh import bundle, launch, patch
 from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.protocol import election
@@ -28,23 +27,16 @@ def bridge_path(home: Home) -> Path:
     return home.guard / "bridge.mjs"
 
 
-def launch_record() -> dict[str, Any]:
-    """How the bridge starts an engine, and the paths whose absence means that the app is gone."""
-    return {
-        "command": [sys.executable, "-P", "-m", "dsh_guard.gui", "serve", "--exit-when-idle"],
-        "needs": [sys.executable, str(bundle.ENTRY)],
-    }
-
-
 def is_connected(home: Home) -> bool:
     try:
-        found = document.read(home.patch)
-        row = patch.our_row(found)
-    except GuardError:
+        is_ours = _mounted_at(home) == bridge_path(home).as_uri()
+        return (
+            is_ours
+            and not patch.is_disabled(document.read(home.patch))
+            and bridge_path(home).exists()
+        )
+    except (GuardError, OSError):
         return False
-    if row is None or patch.is_disabled(found):
-        return False
-    return bool(row["name"] == bridge_path(home).as_uri()) and bridge_path(home).exists()
 
 
 def connect(home: Home) -> None:
@@ -56,7 +48,7 @@ def connect(home: Home) -> None:
         if patch.is_disabled(found):
             raise GuardError(patch.disabled_message(home.patch))
         _install(home)
-        if row and row["name"] == url:
+        if row and row["name"] == url and patch.count(found) == 1:
             return
         original = _without_row(home, found) if home.patch.exists() else None
         added, undo = patch.add_row(original or document.parse(home.patch, ""), url)
@@ -65,9 +57,12 @@ def connect(home: Home) -> None:
 
 
 def refresh(home: Home) -> None:
-    """After an upgrade or a move, point a connected home at this installation."""
+    """After an upgrade or a move, point a connected home at this installation.
+
+    A row with another address is left alone: it may be another system's, in a shared home.
+    """
     with suppress(GuardError, OSError):  # `doctor` reports what is left out of date
-        if records.LAUNCH.path(home).exists() or is_connected(home):
+        if _mounted_at(home) == bridge_path(home).as_uri():
             _install(home)
 
 
@@ -79,9 +74,9 @@ def disconnect(home: Home) -> bool:
             if original := _without_row(home, document.read(home.patch)):
                 files.replace_file(home.patch, original.encode())
             else:
-                home.patch.unlink()
+                files.remove(home.patch)
     for path in (*_installed(home), records.LAUNCH.path(home), records.CONNECTION.path(home)):
-        path.unlink(missing_ok=True)
+        files.remove(path)
     return had_row
 
 
@@ -98,9 +93,9 @@ def purge(home: Home) -> None:
     lock.release()
     for path in home.guard.iterdir():
         if path != home.backups:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else files.remove(path)
     if not home.backups.exists():
-        home.guard.rmdir()
+        files.patiently(home.guard.rmdir)
 
 
 def outdated_files(home: Home) -> list[Path]:
@@ -126,13 +121,18 @@ def original_plugins(home: Home) -> list[tuple[str, str]]:
     return found
 
 
+def _mounted_at(home: Home) -> object:
+    return (patch.our_row(document.read(home.patch)) or {}).get("name")
+
+
 def _without_row(home: Home, found: Document) -> Document | None:
     """None if we made the file, and nothing else has been put in it."""
     record = records.CONNECTION.read(home)
-    undo = record.get("undo")
-    if record.get("created") and undo and found.text == undo[0]:
-        return None
-    return patch.remove_row(found, undo and (undo[0], undo[1]))
+    match record.get("undo"):
+        case [str(added), str(replaced)]:
+            is_all_ours = record.get("created") and found.text == added
+            return None if is_all_ours else patch.remove_row(found, (added, replaced))
+    return patch.remove_row(found, None)
 
 
 def _mounted(rows: list[dict[Any, Any]], bundles: list[Any]) -> list[str]:
@@ -158,8 +158,8 @@ def _installed(home: Home) -> dict[Path, bytes]:
 
 def _install(home: Home) -> None:
     home.make_guard_folder()
-    if records.LAUNCH.read(home) != launch_record():
-        records.LAUNCH.write(home, launch_record())
+    if records.LAUNCH.read(home) != launch.record():
+        records.LAUNCH.write(home, launch.record())
     for path in outdated_files(home):
         files.replace_file(path, _installed(home)[path])
     (home.guard / "stood-down").unlink(missing_ok=True)

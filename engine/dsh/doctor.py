@@ -1,12 +1,15 @@
 """Checks a home's set-up, and says how to fix each finding."""
 
-import subprocess
+import os
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from dsh_guard.engine import logs, pause, records, standing
-from dsh_guard.engine.dsh import connection, patch
+from dsh_guard.engine import files, logs, pause, records, standing
+from dsh_guard.engine.dsh import connection, homes, launch, patch
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import PATCH_NAME, Home
@@ -18,6 +21,10 @@ from dsh_guard.engine.settings import document, lock
 from dsh_guard.engine.settings.store import SettingsStore
 
 _RECONNECT = phrase("Press Connect in the window, or run `dsh-guard connect`.")
+_OWN_HOME = phrase(
+    "A home can be guarded from one system only. Give dsh in WSL or a container a home of its "
+    "own, and install and connect dsh-guard there."
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,9 @@ class Finding:
 def examine(home: Home) -> list[Finding]:
     checks = (
         _bridge,
+        other_homes,
         _interpreter,
+        _disk,
         _engine,
         _settings,
         _locks,
@@ -74,7 +83,8 @@ def _bridge(home: Home) -> Iterator[Finding]:
     if row is None:
         yield Finding("problem", phrase("Not connected: no turn is guarded."), _RECONNECT)
     elif row["name"] != connection.bridge_path(home).as_uri():
-        yield Finding("problem", phrase("The bridge row points at another home."), _RECONNECT)
+        if not ((theirs := launch.read(home)) and theirs.is_from_elsewhere):
+            yield Finding("problem", phrase("The bridge row points at another home."), _RECONNECT)
     elif not connection.bridge_path(home).exists():
         what = phrase(
             "The bridge file is missing: dsh 0.2 runs unguarded, and 0.1.5 does not boot."
@@ -84,32 +94,69 @@ def _bridge(home: Home) -> Iterator[Finding]:
         yield Finding("problem", phrase("The bridge is from another version."), _RECONNECT)
     else:
         yield Finding("ok", phrase("The bridge is mounted in {file}.", file=str(home.patch)))
-    for path in (home.patch, *(folder / PATCH_NAME for folder in home.profile_folders())):
-        if patch.is_disabled(document.read(path)):
-            yield Finding("problem", patch.disabled_message(path))
+    if patch.is_disabled(found):
+        yield Finding("problem", patch.disabled_message(home.patch))
+    others = [folder / PATCH_NAME for folder in home.profile_folders()] if row else []
+    doubled = [path for path in others if patch.count(document.read(path))]
+    for path in [home.patch] * (patch.count(found) > 1) + doubled:
+        what = phrase(
+            "{file} mounts dsh-guard a second time, and dsh 0.1.5 then does not boot.",
+            file=str(path),
+        )
+        fix = (
+            _RECONNECT
+            if path == home.patch
+            else phrase("Remove its row from {file}.", file=str(path))
+        )
+        yield Finding("problem", what, fix)
+
+
+def other_homes(home: Home) -> Iterator[Finding]:
+    for found in homes.unguarded(home):
+        fix = phrase(
+            'Switch to it in the window, or run `dsh-guard --home "{folder}" connect`.',
+            folder=str(found.home.path),
+        )
+        yield Finding("warning", homes.warning(found), fix)
 
 
 def _interpreter(home: Home) -> Iterator[Finding]:
     if not connection.bridge_path(home).exists():
         return
-    launch = records.LAUNCH.read(home)
-    python = str(launch.get("command", ["python"])[0])
-    try:
-        probe = [python, "-P", "-c", "import dsh_guard.engine.host.hosting"]
-        works = (
-            bool(launch) and not subprocess.run(probe, capture_output=True, timeout=30).returncode
+    found = launch.read(home)
+    if found is None:
+        yield Finding("problem", phrase("dsh does not know how to start the engine."), _RECONNECT)
+        return
+    python = found.command[0]
+    if found.is_from_elsewhere:
+        what = phrase(
+            "This home was connected from another system ({system}), whose Python cannot run here.",
+            system=", ".join(map(str, found.system)),
         )
-    except (OSError, subprocess.TimeoutExpired):
-        works = False
-    if not works:
-        yield Finding(
-            "problem", phrase("{python} cannot start the engine.", python=python), _RECONNECT
-        )
-    elif launch != connection.launch_record():
+        yield Finding("problem", what, _OWN_HOME)
+    elif cause := launch.probe(home, found):
+        what = phrase("{python} cannot start the engine ({cause}).", python=python, cause=cause)
+        yield Finding("problem", what, _RECONNECT)
+    elif found.command != launch.record()["command"]:
         what = phrase("dsh starts another installation of dsh-guard, with {python}.", python=python)
         yield Finding("warning", what, _RECONNECT)
     else:
         yield Finding("ok", phrase("{python} can start the engine.", python=python))
+
+
+def _disk(home: Home) -> Iterator[Finding]:
+    for folder in filter(Path.is_dir, (home.path, home.guard)):
+        try:
+            with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+                file.writelines([bytes(4096)] * 64)
+                os.fsync(file.fileno())
+        except OSError as error:
+            fix = phrase(
+                "Make room on that disk, or make it writable. Until then no engine can start, "
+                "and nothing is saved."
+            )
+            yield Finding("problem", files.write_failure(folder, error).phrase, fix)
+            return
 
 
 def _engine(home: Home) -> Iterator[Finding]:
@@ -183,7 +230,14 @@ def _backups(home: Home) -> Iterator[Finding]:
 
 
 def _logs(home: Home) -> Iterator[Finding]:
-    newest = max(logs.find(home.sessions).values(), default=0)
+    found = logs.find(home.sessions)
+    if found and (project := _foreign_project(max(found, key=os.path.getmtime))):
+        what = phrase(
+            "The newest session ran on another system, in {folder}, where it cannot be guarded.",
+            folder=project,
+        )
+        yield Finding("warning", what, _OWN_HOME)
+    newest = max(found.values(), default=0)
     if newest > NEWEST_LOG_FORMAT:
         yield Finding(
             "warning",
@@ -194,6 +248,15 @@ def _logs(home: Home) -> Iterator[Finding]:
         )
     else:
         yield Finding("ok", phrase("Every dsh log is in a known format."))
+
+
+def _foreign_project(log: Path) -> str | None:
+    """The session's folder, if it is a POSIX path on Windows or a Windows path elsewhere."""
+    with suppress(GuardError):
+        project = logs.opened(log).header.cwd
+        if project.startswith("/") if os.name == "nt" else PureWindowsPath(project).drive:
+            return project
+    return None
 
 
 def _history(home: Home) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 """Adds our row to the home's `cordis.patch.yml`, and takes it out again, byte for byte."""
 
 import os.path
-import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,19 @@ def our_row(patch: Document) -> dict[Any, Any] | None:
     return next((row for row, _ in patch_rows(patch) if _is_ours(row)), None)
 
 
+def count(patch: Document) -> int:
+    """How many rows mount us. On more than one in all, dsh 0.1.5 does not boot."""
+    return sum(_is_ours(row) for row, _ in patch_rows(patch))
+
+
 def is_disabled(patch: Document) -> bool:
-    return any(
-        row.get("id") == ROW_ID and row.get("disabled") is True for row, _ in patch_rows(patch)
-    )
+    """dsh applies rows in order, and skips one that names a plugin that is not there yet.
+
+    Profiles' patches come before the home's, so nothing in them can disable us.
+    """
+    rows = dropwhile(lambda row: not _is_ours(row), (row for row, _ in patch_rows(patch)))
+    said = [row["disabled"] for row in rows if row.get("id") == ROW_ID and "disabled" in row]
+    return said[-1:] == [True]
 
 
 def disabled_message(path: Path) -> Phrase:
@@ -96,7 +105,7 @@ def _without(patch: Document, parent: Node, node: Node, undo: Undo | None) -> It
     text = patch.text
     if undo and undo[0] in text:
         yield text.replace(*undo, 1)
-    dash = re.search(r"-\s+\Z", text[: node.start])
-    start = dash.start() if dash and not parent.flow else node.start
+    before = text[: node.start].rstrip()
+    start = len(before) - 1 if before.endswith("-") and not parent.flow else node.start
     yield from splice.without(patch, parent, start, node)
     yield f"{text[:start]}[]{text[node.end :]}"

@@ -1,10 +1,13 @@
 """The last turn that was stopped, in a file of its own: dsh shows no reason, so we always can."""
 
-from typing import Any, TypedDict
+from functools import cache
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import Phrase, render
 from dsh_guard.engine.views.shapes import TurnView
 
 
@@ -29,9 +32,18 @@ def of(view: TurnView) -> LastStop | None:
 
 
 def read(home: Home) -> LastStop | None:
-    record: Any = records.LAST_STOP.read(home)
-    return record if record.keys() >= LastStop.__required_keys__ else None
+    try:
+        stop = _adapter().validate_python(records.LAST_STOP.read(home))
+        render(stop["reason"])
+    except (ValueError, LookupError, AttributeError):
+        return None
+    return stop if records.is_time(stop["time"]) else None
 
 
 def write(home: Home, stop: LastStop) -> None:
     records.LAST_STOP.write(home, stop)
+
+
+@cache
+def _adapter() -> TypeAdapter[LastStop]:
+    return TypeAdapter(LastStop)

@@ -60,7 +60,11 @@ def _send(message: Fields) -> None:
 
 
 def main(home: Home) -> None:
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(10)
     worker = Worker(home)
     for line in sys.stdin.buffer:

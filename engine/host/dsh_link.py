@@ -197,7 +197,7 @@ class DshLink:
     def _ask(self, number: int, hook: Hook) -> None:
         """Most hooks are answered at once. Only one that must wait for something gets a task."""
         decision = None
-        if not self._services.conditions.snapshot.is_stale():
+        if self._services.conditions.is_current():
             try:
                 decision = self._decide(hook)
             except Exception as error:

@@ -16,6 +16,8 @@ from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.feed import Feed
 from dsh_guard.engine.host.peer import Peer
+from dsh_guard.engine.host.tenure import Tenure
+from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.commands import StateChanged
 from dsh_guard.engine.protocol.handshake import CAPABILITIES, Endpoint
@@ -23,12 +25,16 @@ from dsh_guard.engine.protocol.messages import Hello
 from dsh_guard.engine.views.shapes import EngineState
 
 LOG_BYTES = 1_000_000
+RENEW_SECONDS = 1
 
 
 class Engine:
-    """Make it inside a running event loop, while holding the home's engine lock."""
+    """Make it inside a running event loop."""
 
-    def __init__(self, home: Home, *, in_window: bool, idle_seconds: float | None = None) -> None:
+    def __init__(
+        self, home: Home, tenure: Tenure, *, in_window: bool, idle_seconds: float | None = None
+    ) -> None:
+        self._tenure = tenure
         self._home = home
         self._in_window = in_window
         self._idle_seconds = idle_seconds
@@ -66,18 +72,27 @@ class Engine:
                 self._accept, "127.0.0.1", 0, limit=wire.MAX_LINE_BYTES
             )
             try:
-                Endpoint.publish(self._home, server.sockets[0].getsockname()[1], self._token)
+                port = server.sockets[0].getsockname()[1]
+                self._tenure.publish(Endpoint(port, self._token, os.getpid()))
                 self._links_changed()
                 on_listening()
-                await self._leaving.wait()
+                await self._stay()
             finally:
                 self._leaving.set()
                 server.close()
-                with suppress(OSError):
-                    Endpoint.path(self._home).unlink()
+                self._tenure.withdraw()
                 for client in self._clients:
                     client.cancel()
                 await asyncio.gather(*self._clients, return_exceptions=True)
+
+    async def _stay(self) -> None:
+        while not self._leaving.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._leaving.wait(), RENEW_SECONDS)
+                return
+            with suppress(GuardError, OSError):  # it is tried again, and `doctor` names the cause
+                if not self._tenure.renew():
+                    return
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = asyncio.create_task(self._serve(Peer(reader, writer)))

@@ -1,5 +1,7 @@
 """One engine per home: whoever holds this lock hosts it. The OS frees the lock after a crash."""
 
+from pathlib import Path
+
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dsh_guard.engine.home import Home
@@ -8,9 +10,14 @@ from dsh_guard.engine.phrases import phrase
 UNREACHABLE = phrase("A process holds the engine's lock, but cannot be reached.")
 
 
+def path(home: Home, name: str = "engine") -> Path:
+    return home.guard / f"{name}.lock"
+
+
 def claim(home: Home, name: str = "engine", wait: float = 0) -> BaseFileLock | None:
     """The held lock, or None if another process has it."""
-    lock = FileLock(home.make_guard_folder() / f"{name}.lock", thread_local=False, mode=0o600)
+    home.make_guard_folder()
+    lock = FileLock(path(home, name), thread_local=False, mode=0o600)
     try:
         lock.acquire(timeout=wait)
     except Timeout:

@@ -6,7 +6,6 @@ only if an older peer could no longer be served.
 """
 
 import hmac
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,10 +42,8 @@ class Endpoint(NamedTuple):
                 return Endpoint(port, token, pid)
         return None
 
-    @staticmethod
-    def publish(home: Home, port: int, token: str) -> None:
-        endpoint = Endpoint(port, token, os.getpid())
-        files.write_json(Endpoint.path(home), {"version": VERSION, **endpoint._asdict()})
+    def publish(self, home: Home) -> None:
+        files.write_json(self.path(home), {"version": VERSION, **self._asdict()})
 
 
 def greeting(token: str, side: str, nonce: object) -> Fields:

@@ -13,13 +13,16 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scanner import Scanner
 
-from dsh_guard.engine.files import read_failure
+from dsh_guard.engine.files import patiently, read_failure
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 20_000
 """Counted with aliases expanded."""
+
+EDITOR_SAVE_SECONDS = 0.2
+"""A file that is empty or missing for less than this is being saved, not reset."""
 
 BOM = "\ufeff"
 _WORDS = {"": None, "~": None} | {
@@ -29,6 +32,7 @@ _WORDS = {"": None, "~": None} | {
 }
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_LINE_BREAK = re.compile(r"[\r\n]")
 _COLON = re.compile(r"\s*:")
 _BLANK_TO_LINE_END = re.compile(r"[ \t]*[#\r\n\0]")
 
@@ -51,6 +55,8 @@ class Node:
     flow: bool = False
     block_text: bool = False
     size: int = 1
+    target: "Node | None" = None
+    """What an alias stands for."""
     children: "list[Node]" = field(default_factory=list)
 
     @property
@@ -90,7 +96,7 @@ def located(path: Path, line: int, problem: Phrase) -> Phrase:
 def read(path: Path) -> Document:
     """A missing file reads as an empty one."""
     try:
-        with path.open("rb") as file:
+        with patiently(lambda: path.open("rb")) as file:
             content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         content = b""
@@ -190,6 +196,7 @@ class _Composer:
             if target is None:
                 raise self._error(node, phrase("No anchor is named {name}.", name=event.anchor))
             node.kind, node.data, node.size = "alias", target.data, target.size
+            node.target = target
         self._values += node.size
         if self._values > MAX_VALUES:
             raise self._error(node, phrase("The file has over {most:,} values.", most=MAX_VALUES))
@@ -216,8 +223,12 @@ class _Composer:
             # The parser's span runs on over blank lines; those are the value's only after `|+`.
             span = self._text[node.start : node.end]
             kept = re.match(r"[^|>]*[|>]\d?\+", span)
-            after = r"(\r\n?|\n) *\Z" if kept else r"(?<![\r\n])([\r\n][ \r\n]*)\Z"
-            node.end = node.start + len(re.sub(after, "", span, count=1))
+            if kept:
+                own = span.rstrip(" ").removesuffix("\n").removesuffix("\r")
+                is_cut = len(own) < len(span.rstrip(" "))
+                node.end = node.start + len(own if is_cut else span)
+            elif found := _LINE_BREAK.search(span, len(span.rstrip(" \r\n"))):
+                node.end = node.start + found.start()
 
     def _collection(self, node: Node, event: Any, depth: int) -> None:
         node.flow = bool(event.flow_style)

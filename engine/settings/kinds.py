@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,8 +14,14 @@ from dsh_guard.engine.phrases import GuardError, phrase
 Value = bool | int | float | str | None
 MAX_SAFE_INTEGER = 2**53 - 1
 MAX_PROMPT_CHARS = 100_000
-_AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([km]?)")
-_SCALES = {"": 1, "k": 1000, "m": 1_000_000}
+_AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([kmw千万萬亿億]?)")
+_SCALES = {"": 1, "k": 10**3, "千": 10**3, "m": 10**6, "亿": 10**8, "億": 10**8}
+_SCALES |= dict.fromkeys("w万萬", 10**4)
+
+
+def _word(raw: object) -> str:
+    """A Chinese keyboard types full-width digits, letters and commas, and 。 for a point."""
+    return unicodedata.normalize("NFKC", str(raw)).strip().lower().replace("。", ".")
 
 
 class Kind:
@@ -40,7 +47,7 @@ class Count(Kind):
 
     def _number(self, raw: object) -> Decimal | float | None:
         if isinstance(raw, str):
-            found = _AMOUNT.fullmatch(raw.strip().lower())
+            found = _AMOUNT.fullmatch(_word(raw))
             if not found or (found[3] and not isinstance(self, TokenLimit)):
                 return None
             return Decimal(found[1].replace(",", "") + (found[2] or "")) * _SCALES[found[3]]
@@ -61,7 +68,7 @@ class Limit(Count):
     usual: int = 1
 
     def parse(self, raw: object) -> int | None:
-        if raw is None or (isinstance(raw, str) and raw.strip().lower() in ("off", "null")):
+        if raw is None or (isinstance(raw, str) and _word(raw) in ("off", "null", "~")):
             return None
         return super().parse(raw)
 
@@ -81,7 +88,7 @@ class Number(Kind):
 
     def parse(self, raw: object) -> float:
         try:
-            number = float(str(raw))
+            number = float(_word(raw))
         except ValueError:
             number = math.nan
         if self.low <= number <= self.high:
@@ -91,7 +98,7 @@ class Number(Kind):
 
 class Switch(Kind):
     def parse(self, raw: object) -> bool:
-        word = str(raw).strip().lower()
+        word = _word(raw)
         if word not in ("true", "yes", "on", "false", "no", "off"):
             raise GuardError(phrase("Use true or false."))
         return word in ("true", "yes", "on")
@@ -102,7 +109,7 @@ class Choice(Kind):
     names: tuple[str, ...]
 
     def parse(self, raw: object) -> str:
-        word = str(raw).strip().lower()
+        word = _word(raw)
         if word not in self.names:
             raise GuardError(phrase("Use one of: {names}.", names=", ".join(self.names)))
         return word

@@ -1,7 +1,5 @@
 """Turns parsed files into layers of values, and stacks the layers into the settings in force."""
 
-import difflib
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,20 +7,25 @@ from typing import Any, TypedDict
 
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.document import Document, Node, located
+from dsh_guard.engine.settings.kinds import Limit, TokenLimit
 from dsh_guard.engine.settings.schema import (
     OPTIONS,
     PER_TURN_LIMITS,
     REMINDER_NUMBERS,
     REMINDERS_ON,
     SECTIONS,
+    Option,
     Settings,
     Values,
+    near,
     within,
 )
 
 REMINDER_PLUGIN = "@deepseek-ai/dsh-turn-budget"
-_SECTION_LIKENESS = 0.8
-"""Stricter than for fields: another plugin's `token-budget` is no typo."""
+_COMMON_NAMES = ("enabled", "debug", "dryRun", "maxSteps")
+"""Other plugins have these keys too, so one of them in another section is no sign of a slip."""
+SMALLEST_USEFUL_TOKENS = 2000
+"""dsh's system prompt and tools alone make a larger request than this."""
 
 NO_LIMIT_LEFT = phrase("Keep at least one of the step, tool call and token limits on.")
 
@@ -43,6 +46,10 @@ class Layer:
     mounts_reminders: bool = False
     asks_for_no_limit: bool = False
     invalid: set[str] = field(default_factory=set)
+    held: Values = field(default_factory=dict)
+    """The last good values of keys that stand in the wrong place."""
+    strays: set[str] = field(default_factory=set)
+    """Top-level keys that are not our sections, but hold something meant for them."""
 
     def fall_back_on(self, last_good: Values) -> Values:
         """Give each invalid section its last good values, if any. Returns what is good now."""
@@ -92,9 +99,17 @@ def settings_layer(document: Document, last_good: Values, below: list[Layer]) ->
         if lifts_every_limit([*below, Layer(layer.path, values)]):
             values = layer.refuse_limits(line, values)
         layer.values |= values
-    for key, _ in document.root.entries if document.root else []:
+    for key, node in document.root.entries if document.root else []:
+        reported = len(layer.problems)
         if isinstance(key.data, str) and key.data not in SECTIONS:
             _stray_key(layer, key, last_good)
+        _find_misplaced(layer, key, node, last_good, top=True)
+        if len(layer.problems) > reported:
+            layer.strays.add(str(key.data))
+    # Where a whole section has lost its place, its keys that other plugins have too are held.
+    for section in {OPTIONS[key].section for key in layer.held} - data.keys():
+        layer.held |= within(section, last_good)
+    layer.values = layer.held | layer.values
     return layer
 
 
@@ -109,10 +124,10 @@ def patch_layer(document: Document, last_good: Values) -> Layer:
             continue
         if section not in SECTIONS:
             # A row with a name mounts some plugin, under whatever id it likes.
-            if "name" not in row and (meant := _near(section, SECTIONS, _SECTION_LIKENESS)):
+            if "name" not in row and (meant := near(section, SECTIONS)):
                 _misspelt(layer, node.line, section, meant[0], within(meant[0], last_good))
             continue
-        if typo := next((k for k in map(str, row) if k != "config" and _near(k, ["config"])), None):
+        if typo := next((k for k in map(str, row) if k != "config" and near(k, ["config"])), None):
             _misspelt(layer, node.line, typo, "config", within(section, last_good))
         entry = node.entry("config")
         config = entry[1] if entry else None
@@ -125,6 +140,7 @@ def patch_layer(document: Document, last_good: Values) -> Layer:
                 doubted = {problem["key"] for problem in layer.problems}
                 values = {k: None for k in PER_TURN_LIMITS if k not in doubted} | values
         layer.values |= values
+    layer.values |= {k: v for k, v in layer.held.items() if layer.values.get(k) is None}
     return layer
 
 
@@ -176,16 +192,22 @@ def _section(
         return {}
     values: Values = {}
     names = {option.name: key for key, option in OPTIONS.items() if option.section == section}
-    lines = {str(key.data): key.line for key, _ in node.entries} if node else {}
+    entries = (
+        {key.data: (key, value) for key, value in (node.target or node).entries} if node else {}
+    )
     for name, raw in (data or {}).items():
-        at = lines.get(name, line)
-        if name in names:
-            try:
-                values[names[name]] = OPTIONS[names[name]].kind.parse(raw)
-            except GuardError as error:
-                layer.report(at, names[name], error.phrase)
-                layer.invalid.add(section)
-        elif meant := _near(str(name), names):
+        key, value = entries.get(name, (None, None))
+        at = key.line if key else line
+        if name in names and value and node and node.flow and _is_split(node, value):
+            layer.report(at, names[name], phrase("Between braces, write a number without commas."))
+            layer.invalid.add(section)
+        elif name in names:
+            values |= _field(layer, OPTIONS[names[name]], raw, value, at, good)
+        elif elsewhere := _named(name):
+            _misplaced(layer, at, elsewhere[0], good)
+        elif name in SECTIONS:
+            pass  # `_find_misplaced` names its keys
+        elif meant := near(str(name), names):
             hint = phrase(
                 "{typo} is not a setting. Did you mean {key}?", typo=str(name), key=meant[0]
             )
@@ -195,6 +217,69 @@ def _section(
             unknown = phrase("This is not a setting, and is ignored.")
             layer.report(at, f"{section}.{name}", unknown, blocking=False)
     return values
+
+
+def _is_split(fields: Node, value: Node) -> bool:
+    """To YAML, `{a: 250,000}` is `a: 250` and a key `000`."""
+    return any(
+        key.start == value.end + 1 and key.end == key.start + 3 and isinstance(key.data, int)
+        for key, _ in fields.entries
+    )
+
+
+def _field(
+    layer: Layer, option: Option, raw: object, node: Node | None, line: int, good: Values
+) -> Values:
+    key = option.key
+    if isinstance(option.kind, Limit) and raw is None and node and node.start == node.end:
+        hint = phrase("This has no value, so the limit stays as it was. To lift it, write off.")
+        layer.report(line, key, hint, blocking=False)
+        return {key: good[key]} if key in good else {}
+    try:
+        value = option.kind.parse(raw)
+    except GuardError as error:
+        layer.report(line, key, error.phrase)
+        layer.invalid.add(option.section)
+        return {}
+    if (
+        isinstance(option.kind, TokenLimit)
+        and isinstance(value, int)
+        and value < SMALLEST_USEFUL_TOKENS
+    ):
+        hint = phrase(
+            "One request takes more than {count:,} tokens, so turns stop after their first step. "
+            "For thousands write k, and for millions M.",
+            count=value,
+        )
+        layer.report(line, key, hint, blocking=False)
+    return {key: value}
+
+
+def _find_misplaced(
+    layer: Layer, key: Node, node: Node, good: Values, *, top: bool = False
+) -> None:
+    """Looks under `key` for our keys, as after a section's line is deleted or indented."""
+    for inner, value in node.entries:
+        is_field = top and key.data in list(SECTIONS)
+        for option in [] if is_field else _named(inner.data):
+            was_set = option.key in good and option.key not in layer.values
+            if key.data == option.section or (was_set and option.name not in _COMMON_NAMES):
+                _misplaced(layer, inner.line, option, good)
+        _find_misplaced(layer, inner, value, good)
+
+
+def _named(name: object) -> list[Option]:
+    return [option for option in OPTIONS.values() if option.name == name]
+
+
+def _misplaced(layer: Layer, line: int, option: Option, good: Values) -> None:
+    hint = phrase(
+        "This belongs under {section}:, which starts its line. Until then it stays as it was.",
+        section=option.section,
+    )
+    layer.report(line, option.key, hint, blocking=False)
+    if option.key in good:
+        layer.held[option.key] = good[option.key]
 
 
 def _stray_key(layer: Layer, key: Node, last_good: Values) -> None:
@@ -207,20 +292,10 @@ def _stray_key(layer: Layer, key: Node, last_good: Values) -> None:
         kept = {option.key: last_good[option.key] for option in fields if option.key in last_good}
         layer.report(key.line, key.data, hint, blocking=False)
         layer.values = kept | layer.values
-    elif meant := _near(key.data, SECTIONS, _SECTION_LIKENESS):
+    elif meant := near(key.data, SECTIONS):
         _misspelt(layer, key.line, key.data, meant[0], within(meant[0], last_good))
 
 
 def _misspelt(layer: Layer, line: int, typo: str, meant: str, kept: Values) -> None:
     layer.report(line, typo, phrase("Did you mean {key}?", key=meant), blocking=False)
     layer.values = kept | layer.values
-
-
-def _near(typo: str, names: Iterable[str], cutoff: float = 0.75) -> list[str]:
-    def bare(name: str) -> str:
-        return re.sub(r"[-_ ]", "", name.lower())
-
-    by_bare = {bare(name): name for name in names}
-    # `key:value` with no space is one long key to YAML.
-    close = difflib.get_close_matches(bare(typo.split(":")[0][:100]), by_bare, cutoff=cutoff)
-    return [by_bare[name] for name in close]

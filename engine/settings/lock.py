@@ -5,11 +5,12 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
-from dsh_guard.engine.files import write_failure
+from dsh_guard.engine import files
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 
@@ -30,7 +31,7 @@ def held_message(path: Path) -> Phrase:
 def is_abandoned(path: Path) -> bool:
     """Whether the lock on `path` is one of ours whose process has died."""
     try:
-        ours = re.fullmatch(rb"dsh-guard (\d{1,9})\n", lock_path(path).read_bytes())
+        ours = re.fullmatch(rb"dsh-guard (\d{1,9})\r?\n", lock_path(path).read_bytes())
     except OSError:
         return False
     if not ours:
@@ -53,30 +54,34 @@ def locked(home: Home, path: Path) -> Iterator[None]:
             try:
                 yield
             finally:
-                lock.unlink(missing_ok=True)
+                files.remove(lock)
     except TimeoutError as error:
         raise GuardError(held_message(path)) from error
     except OSError as error:
-        raise write_failure(path, error) from error
+        raise files.write_failure(path, error) from error
 
 
 def _acquire(path: Path) -> None:
     lock = lock_path(path)
-    deadline = time.monotonic() + WAIT_SECONDS
+    deadline, has_looked = time.monotonic() + WAIT_SECONDS, False
     while True:
         try:
-            handle = os.open(lock, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            handle = files.patiently(partial(os.open, lock, flags, 0o600))
             break
         except FileExistsError:
-            if is_abandoned(path):
-                lock.unlink(missing_ok=True)
-            elif time.monotonic() > deadline:
+            is_overdue = time.monotonic() > deadline
+            # Look only once, and at the end: on Windows a holder cannot delete a lock that is open.
+            if (is_overdue or not has_looked) and is_abandoned(path):
+                files.remove(lock)
+            elif is_overdue:
                 raise TimeoutError from None
             else:
                 time.sleep(0.01)
+            has_looked = True
     try:
         with open(handle, "wb") as file:
             file.write(f"dsh-guard {os.getpid()}\n".encode())
     except OSError:
-        lock.unlink()
+        files.remove(lock)
         raise

@@ -4,6 +4,8 @@ The limits bring their own settings, from `engine.limits`.
 """
 
 import difflib
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -327,9 +329,23 @@ def within(section: str, values: Values) -> Values:
 def option_for(key: str) -> Option:
     if key in OPTIONS:
         return OPTIONS[key]
-    named = [option.key for option in OPTIONS.values() if option.name == key]
-    if close := named or difflib.get_close_matches(key, OPTIONS, 1):
+    section, _, name = key.rpartition(".")
+    names = near(name, [option.name for option in OPTIONS.values()])
+    close = [option.key for option in OPTIONS.values() if [option.name] == names[:1]]
+    if close := sorted(close, key=lambda found: not found.startswith(section)):
         raise GuardError(
             phrase("There is no setting {key}. Did you mean {close}?", key=key, close=close[0])
         )
     raise GuardError(phrase("There is no setting {key}. `config get` lists them all.", key=key))
+
+
+def near(typo: str, names: Iterable[str], cutoff: float = 0.8) -> list[str]:
+    """The names that `typo` may be a slip for, likeliest first."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[-_ ]", "", name.lower())
+
+    by_bare = {bare(name): name for name in names}
+    # `key:value` with no space is one long key to YAML.
+    close = difflib.get_close_matches(bare(typo.split(":")[0][:100]), by_bare, cutoff=cutoff)
+    return [by_bare[name] for name in close]

@@ -94,7 +94,7 @@ def without(document: Document, collection: Node, start: int, last: Node) -> Ite
     text = document.text
     if collection.flow:
         before, after = text[:start], text[last.end :]
-        yield re.sub(r",\s*\Z", "", before) + after
+        yield (before.rstrip()[:-1] if before.rstrip().endswith(",") else before) + after
         yield before + re.sub(r"\A\s*,\s*", "", after)
         return
     end, following = line_end(text, last.end)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from dsh_guard.engine import files, records
@@ -23,13 +23,11 @@ from dsh_guard.engine.settings.schema import (
     REMINDER_NUMBERS,
     REMINDERS_ON,
     SECTIONS,
+    Option,
     Settings,
     Values,
     option_for,
 )
-
-EDITOR_SAVE_SECONDS = 0.2
-"""A file that is empty or missing for less than this is being saved, not reset."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,8 @@ class Snapshot:
     profiles: Mapping[str, Resolved]
     problems: list[Problem]
     seen: Mapping[Path, files.Identity | None]
+    dropped: Values
+    """What was in force before another program wrote the file without our sections."""
 
     def is_stale(self) -> bool:
         """A few `stat` calls: whether any file has changed since it was read."""
@@ -81,8 +81,10 @@ class SettingsStore:
         self._record_path = records.LAST_GOOD.path(home)
         self._record_seen: files.Identity | None = None
         self._last_good: dict[str, Values] = {}
+        self._dropped: Values = {}
 
-    def load(self) -> Snapshot:
+    def load(self, *, recover: bool = True) -> Snapshot:
+        """Without `recover` it waits for no lock, and reads a taken file where dsh put it."""
         with self._mutex:
             self._recall()
             seen = {self.home.profiles: files.identity(self.home.profiles)}
@@ -92,7 +94,7 @@ class SettingsStore:
             def read(path: Path, interpret: Callable[[Document, Values], Layer]) -> Layer:
                 good = self._last_good.get(self._name(path), {})
                 try:
-                    layer = interpret(self._settled(path, bool(good), seen), good)
+                    layer = interpret(self._settled(path, bool(good), seen, recover), good)
                 except GuardError as error:
                     problem: Problem = {"message": error.phrase, "key": "", "blocking": True}
                     layer = Layer(path, problems=[problem], invalid=set(SECTIONS))
@@ -105,7 +107,7 @@ class SettingsStore:
                 for folder in self.home.profile_folders()
             }
             patch = read(self.home.patch, layers.patch_layer)
-            user = read(self.home.settings, lambda d, good: layers.settings_layer(d, good, [patch]))
+            user = read(self.home.settings, partial(self._user_layer, patch))
             base = layers.resolve([patch, user])
             profiles = {}
             for name, layer in by_profile.items():
@@ -115,7 +117,14 @@ class SettingsStore:
                     profiles[name] = resolved
             every = [*by_profile.values(), patch, user]
             problems = [problem for layer in every for problem in layer.problems]
-            snapshot = Snapshot(base, profiles, problems, seen)
+            if self._dropped:
+                lost = phrase(
+                    "{file} was written without dsh-guard's settings, so they no longer apply. "
+                    "`dsh-guard config restore` puts them back.",
+                    file=str(self.home.settings),
+                )
+                problems.append({"message": lost, "key": "", "blocking": False})
+            snapshot = Snapshot(base, profiles, problems, seen, self._dropped)
             self._last_good = good_now
             self._remember(snapshot)
             return snapshot
@@ -128,39 +137,59 @@ class SettingsStore:
         with self._mutex:
             self.load()
             with locked(home, home.settings):
-                before, was = self._read_for_writing()
-                after = before
-                for key, value in values.items():
-                    after = splice.set_key(after, OPTIONS[key].section, OPTIONS[key].name, value)
-                for option in removed:
-                    after = splice.unset_key(after, option.section, option.name)
-                if {*values, *(option.key for option in removed)} & {*PER_TURN_LIMITS}:
-                    self._require_a_limit(after)
-                if after.text != before.text:
-                    files.replace_file(home.settings, after.encode())
-                    if was and files.identity(home.imported, follow=False) == was:
-                        # dsh takes no lock: it took the file between our read and our write.
-                        takeover.recover(home, {})
-                        files.replace_file(home.settings, takeover.our_sections(after).encode())
+                while not self._write(values, removed):
+                    pass
             for option in removed:  # or a near-miss key would keep the old value alive
                 self._last_good.get(self._name(home.settings), {}).pop(option.key, None)
             return self.load()
 
-    def _read_for_writing(self) -> tuple[Document, files.Identity | None]:
-        path = self.home.settings
-        while True:
-            was = files.identity(path, follow=False)
-            takeover.recover(self.home, self._last_good.get(self._name(path), {}))
-            found = layers.require_mapping(document.read(path))
-            if files.identity(path, follow=False) == was:
-                return found, was
+    def restore(self, *, discard: bool = False) -> Snapshot:
+        """Writes the dropped values again, or else stops offering them."""
+        with self._mutex:
+            dropped = self.load().dropped
+            if not discard:
+                return self.save(dropped)
+            self._dropped = {}
+            return self.load()
 
-    def _require_a_limit(self, edited: Document) -> None:
+    def _write(self, values: Values, removed: list[Option]) -> bool:
+        """False if an editor or dsh, which take no lock, came between the read and the write."""
+        home = self.home
+        good = self._last_good.get(self._name(home.settings), {})
+        takeover.recover(home, good)
+        was, link_was = files.identity(home.settings), files.identity(home.settings, follow=False)
+        after = before = layers.require_mapping(document.read(home.settings))
+        if takeover.is_pending(home):
+            return False
+        for key, value in values.items():
+            after = splice.set_key(after, OPTIONS[key].section, OPTIONS[key].name, value)
+        for option in removed:
+            after = splice.unset_key(after, option.section, option.name)
+        if {*values, *(option.key for option in removed)} & {*PER_TURN_LIMITS}:
+            self._require_a_limit(after, good)
+        if after.text == before.text:
+            return True
+        if not files.replace_unless_changed(home.settings, after.encode(), was):
+            return False
+        if link_was and files.identity(home.imported, follow=False) == link_was:
+            # dsh took the file in the instant before our rename, which put its sections back.
+            takeover.recover(home, good)
+            files.replace_file(home.settings, takeover.our_part(after, good).encode())
+        return True
+
+    def _user_layer(self, patch: Layer, found: Document, good: Values) -> Layer:
+        layer = layers.settings_layer(found, good, [patch])
+        if found.data is not None and found.data.keys().isdisjoint(SECTIONS):
+            self._dropped = self._dropped | good
+        self._dropped = {k: v for k, v in self._dropped.items() if k not in layer.values}
+        return layer
+
+    def _require_a_limit(self, edited: Document, good: Values) -> None:
         def patch(path: Path) -> Layer:
             return Layer(path, self._last_good.get(self._name(path), {}))
 
         shared = patch(self.home.patch)
-        user = layers.settings_layer(edited, {}, [shared])
+        user = layers.settings_layer(edited, good, [shared])
         if user.asks_for_no_limit:
             raise GuardError(layers.NO_LIMIT_LEFT)
         for folder in self.home.profile_folders():
@@ -170,17 +199,20 @@ class SettingsStore:
                 )
 
     def _settled(
-        self, path: Path, had_values: bool, seen: dict[Path, files.Identity | None]
+        self, path: Path, had_values: bool, seen: dict[Path, files.Identity | None], recover: bool
     ) -> Document:
         """The file as it is once dsh has finished taking it, or an editor saving it."""
-        deadline = time.monotonic() + EDITOR_SAVE_SECONDS
+        deadline = time.monotonic() + document.EDITOR_SAVE_SECONDS
         is_settings = path == self.home.settings
         while True:
             seen[path] = files.identity(path)
             if is_settings:
                 seen[self.home.imported] = files.identity(self.home.imported)
-                if takeover.is_pending(self.home) and self._recovered():
-                    continue
+                if takeover.is_pending(self.home):
+                    if recover and self._recovered():
+                        continue
+                    if not recover:
+                        return document.read(self.home.imported)
             found = document.read(path)
             if files.identity(path) != seen[path]:
                 continue
@@ -207,21 +239,27 @@ class SettingsStore:
         """Take up the last good values that another process has recorded since we looked."""
         if (found := files.identity(self._record_path)) != self._record_seen:
             self._record_seen = found
-            with suppress(GuardError, AttributeError):
-                self._last_good = {
-                    name: {k: OPTIONS[k].kind.parse(v) for k, v in kept.items() if k in OPTIONS}
-                    for name, kept in records.LAST_GOOD.read(self.home).get("layers", {}).items()
-                }
+            # A record that is missing or damaged leaves what we remember.
+            with suppress(GuardError, AttributeError, KeyError):
+                stored = records.LAST_GOOD.read(self.home)
+                self._last_good, self._dropped = (
+                    {name: _valid(kept) for name, kept in stored["layers"].items()},
+                    _valid(stored.get("dropped", {})),
+                )
 
     def _remember(self, snapshot: Snapshot) -> None:
         watch_only = {name: not snapshot.enforces(name) for name in snapshot.by_profile()}
         # The bridge reads `watchOnly` when it has no engine to ask.
-        record = {"layers": self._last_good, "watchOnly": watch_only}
+        record = {"layers": self._last_good, "watchOnly": watch_only, "dropped": self._dropped}
         stored = records.LAST_GOOD.read(self.home)
-        if record != stored and (stored or self._last_good):
+        if record != stored and (stored or self._last_good or self._dropped):
             with suppress(GuardError, OSError):  # in a read-only home, memory alone has to do
                 self.home.make_guard_folder()
                 with suppress(GuardError):
                     prompts.note_versions(self.home, snapshot.base.values)
                 records.LAST_GOOD.write(self.home, record)
                 self._record_seen = files.identity(self._record_path)
+
+
+def _valid(stored: Mapping[str, object]) -> Values:
+    return {key: OPTIONS[key].kind.parse(raw) for key, raw in stored.items() if key in OPTIONS}

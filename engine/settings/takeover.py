@@ -4,12 +4,11 @@ Each rename replaces the previous `.imported`, so that file is backed up before 
 can displace it. The identity of the last one handled tells a takeover from a user's deletion.
 """
 
-import hashlib
-import os
+import re
 import time
-from pathlib import Path
+from contextlib import suppress
 
-from dsh_guard.engine import files, records
+from dsh_guard.engine import backups, files, records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import document, splice
@@ -30,32 +29,27 @@ def recover(home: Home, last_good: Values) -> None:
     taken = files.identity(home.imported, follow=False)
     try:
         found = require_mapping(document.read(home.imported))
-        ours = our_sections(found)
-        ours = _with_values(ours, _held_by_stray_keys(found, ours, last_good))
-        whole = ours.text == found.text
-    except GuardError:
-        ours, whole = _written_out(home.settings, last_good), False
-    if not whole and home.imported.exists():
-        back_up(home, home.imported.read_bytes())
-    if not os.path.lexists(home.settings):
-        if whole and home.imported.is_symlink():
-            home.settings.symlink_to(home.imported.readlink())
-        elif ours.data:
-            files.replace_file(home.settings, ours.encode())
+    except GuardError:  # dsh could import none of it, so all of it goes back, with its mistake
+        content = home.imported.read_bytes()
+        backups.keep(home, home.settings.name, content)
+        files.replace_unless_changed(home.settings, content, None)
+    else:
+        ours = our_part(found, last_good)
+        if ours is not found:
+            backups.keep(home, home.settings.name, found.encode())
+        if ours is found and home.imported.is_symlink():
+            with suppress(FileExistsError):
+                home.settings.symlink_to(home.imported.readlink())
+        while ours.data and not _put_back(home, ours, last_good):
+            pass
     records.IMPORTED.write(home, {"handled": taken})
 
 
-def back_up(home: Home, content: bytes) -> None:
-    digest = hashlib.sha256(content).hexdigest()[:12]
-    home.backups.mkdir(mode=0o700, exist_ok=True)
-    if not any(home.backups.glob(f"settings-*-{digest}.yaml")):
-        name = f"settings-{time.strftime('%Y%m%d-%H%M%S')}-{digest}.yaml"
-        files.replace_file(home.backups / name, content)
-
-
-def our_sections(found: Document) -> Document:
-    """Our two sections alone, each with the comments above it and inside it."""
-    wanted = {name: fields for name, fields in (found.data or {}).items() if name in SECTIONS}
+def our_part(found: Document, last_good: Values) -> Document:
+    """Our two sections with their comments, and any entry that was meant for them."""
+    layer = settings_layer(found, last_good, [])
+    names = {*SECTIONS, *layer.strays}
+    wanted = {name: fields for name, fields in (found.data or {}).items() if str(name) in names}
     if found.root is None or wanted == (found.data or {}):
         return found
     text, entries = found.text, found.root.entries
@@ -66,36 +60,42 @@ def our_sections(found: Document) -> Document:
             cut = splice.line_end(text, cut)[1]
         cuts.append(cut)
     cuts[-1] = len(text)
-    kept = [text[cuts[i] : cuts[i + 1]] for i, (key, _) in enumerate(entries) if _is_ours(key.data)]
+    kept = [
+        text[cuts[i] : cuts[i + 1]] for i, (key, _) in enumerate(entries) if str(key.data) in names
+    ]
     try:
         return splice.first_verified(found, ["".join(kept)], [wanted or None])
     except GuardError:  # a flow document, or an alias into a section that is not ours
-        values = {
-            f"{section}.{name}": value
-            for section, fields in wanted.items()
-            if isinstance(fields, dict)
-            for name, value in fields.items()
-            if f"{section}.{name}" in OPTIONS and isinstance(value, str | int | float | None)
-        }
-        return _written_out(found.path, values)
+        return (
+            found if layer.problems else _with_values(document.parse(found.path, ""), layer.values)
+        )
 
 
-def _held_by_stray_keys(found: Document, ours: Document, last_good: Values) -> Values:
-    """A misspelt section is not put back, so the last good values that it kept in force must be."""
-    before, after = (settings_layer(one, last_good, []).values for one in (found, ours))
-    return {key: value for key, value in before.items() if key not in after}
-
-
-def _is_ours(name: object) -> bool:
-    return isinstance(name, str) and name in SECTIONS
+def _put_back(home: Home, ours: Document, last_good: Values) -> bool:
+    """Into the file that another program has made meanwhile, if any. False if it changed again."""
+    was = files.identity(home.settings)
+    if was is None:
+        return files.replace_unless_changed(home.settings, ours.encode(), None)
+    try:
+        theirs = require_mapping(document.read(home.settings))
+        if not theirs.text:  # an editor may have emptied it to write it
+            time.sleep(document.EDITOR_SAVE_SECONDS)
+        if our_part(theirs, last_good).data:
+            return True
+        lines = [line for line in re.split(r"\r\n?|\n", ours.text.rstrip("\r\n")) if line != "---"]
+        both = splice.with_lines(theirs, len(theirs.text), lines)
+        try:
+            merged = splice.first_verified(theirs, [both], [(theirs.data or {}) | ours.data])
+        except GuardError:
+            merged = _with_values(theirs, settings_layer(ours, last_good, []).values)
+    except GuardError:  # their file has a mistake, so it is not written over
+        backups.keep(home, home.settings.name, ours.encode())
+        return True
+    return files.replace_unless_changed(home.settings, merged.encode(), was)
 
 
 def _line(text: str, start: int) -> str:
     return text[start : splice.line_end(text, start)[0]]
-
-
-def _written_out(path: Path, values: Values) -> Document:
-    return _with_values(document.parse(path, ""), values)
 
 
 def _with_values(written: Document, values: Values) -> Document:

@@ -1,5 +1,6 @@
 """Reloads the settings whenever one of their files changes, however it was saved."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable
@@ -62,7 +63,10 @@ class SettingsWatcher(events.FileSystemEventHandler):
         while not self._closed:
             while self._watch_folders():  # a folder made just before its parent's watch is silent
                 pass
-            self._on_load(self._store.load())
+            try:
+                self._on_load(self._store.load())
+            except Exception:  # one bad read must not end hot reload
+                logging.getLogger("dsh-guard").exception("Could not reload the settings")
             # A takeover that a held lock or a full disk held up sends no further event.
             self._changed.wait(2 if takeover.is_pending(self._store.home) else None)
             self._changed.clear()

@@ -9,7 +9,7 @@ from dsh_guard.gui.live.card import origin_of, outcome_of, title_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column, row
-from dsh_guard.gui.widgets.words import compact, joined, token_split, tr
+from dsh_guard.gui.widgets.words import compact, isolated, joined, token_split, tr
 
 
 class TurnDetail(QFrame):
@@ -45,7 +45,7 @@ class TurnDetail(QFrame):
         self._said.setVisible(ending is not None)
         self._labels.setVisible(ending is not None)
         if ending:
-            self._said.set_text(f"“{ending['text'].strip()[-300:]}”")
+            self._said.set_text(f"“{isolated(ending['text'].strip()[-300:])}”")
             self._labels.show_ending(ending)
 
 

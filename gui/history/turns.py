@@ -13,7 +13,7 @@ from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import column, label, menu_button, row, show_text
 from dsh_guard.gui.widgets.inputs import Picker
 from dsh_guard.gui.widgets.table import Column, Table
-from dsh_guard.gui.widgets.words import at_least, folder_name, moment, tr
+from dsh_guard.gui.widgets.words import at_least, folder_name, isolated, moment, tr
 
 NARROW = 820
 
@@ -31,7 +31,7 @@ def _columns() -> list[Column[Row]]:
     return [
         Column(tr("Started"), lambda r: moment(r["started"]), "2000-00-00 00:00"),
         Column(tr("Project"), lambda r: folder_name(r["project"]), "my-project"),
-        Column(tr("Title"), lambda r: ("↳ " if r["subagent"] else "") + r["title"]),
+        Column(tr("Title"), lambda r: ("↳ " if r["subagent"] else "") + isolated(r["title"])),
         Column(tr("Model"), lambda r: r["model"], "deepseek-v4-flash"),
         Column(tr("Steps"), lambda r: f"{r['steps']:,}", "0000", numeric=True),
         Column(tr("Calls"), lambda r: f"{r['calls']:,}", "0000", numeric=True),

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import OPTIONS
+from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column, label, menu_button, row, text_view
 from dsh_guard.gui.widgets.inputs import TextBox
@@ -123,14 +124,15 @@ class DraftEditor(QWidget):
         _highlight(self.draft, added, added=True)
 
     def _save(self) -> None:
-        workspace, text = self._workspace, self.text()
-        if (
-            text == OPTIONS[self._key].default
-            and workspace.settings.snapshot.base.sources.get(self._key) == workspace.home.settings
-        ):
-            workspace.attempt(lambda: workspace.settings.save({}, [self._key]))
-        if text != workspace.settings.value(self._key):
-            workspace.save({self._key: text})
+        key, text = self._key, self.text()
+
+        def save(store: SettingsStore) -> None:
+            """The built-in wording is not written out, unless a patch would then win."""
+            snapshot = store.save({}, [key]) if text == OPTIONS[key].default else store.load()
+            if text != snapshot.base.values[key]:
+                store.save({key: text})
+
+        self._workspace.change(save)
 
     def _drop(self) -> None:
         self._restore(self._saved_text)

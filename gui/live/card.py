@@ -16,6 +16,7 @@ from dsh_guard.gui.widgets.words import (
     compact,
     duration,
     folder_name,
+    isolated,
     joined,
     moment,
     say,
@@ -117,7 +118,7 @@ class TurnCard(QWidget):
             return
         words, buttons = Line(), LabelButtons(self._workspace, "live")
         said = evaluation["ending"]["text"].strip()[-200:]
-        words.set_text(f"◆ {say(evaluation['words'])}" + (f"  “{said}”" if said else ""))
+        words.set_text(f"◆ {say(evaluation['words'])}" + (f"  “{isolated(said)}”" if said else ""))
         buttons.show_ending(evaluation["ending"])
         self._verdict_rows.append(frame(row(words, buttons)))
         self._verdicts.addWidget(self._verdict_rows[-1])

@@ -1,4 +1,4 @@
-"""Says plainly when limits are not being enforced, and for how much longer."""
+"""Says plainly when limits are not being enforced in full, and for how much longer."""
 
 import time
 
@@ -20,7 +20,8 @@ class EnforcementNotices(QWidget):
         self._watching = Banner("warning", button(tr("Enforce limits"), self._enforce))
         self._paused = Banner("warning", button(tr("Resume limits"), self._resume))
         self._sessions = Banner("warning", button(tr("Resume limits"), self._resume_sessions))
-        self.setLayout(column(self._watching, self._paused, self._sessions))
+        self._restart = Banner("warning")
+        self.setLayout(column(self._watching, self._paused, self._sessions, self._restart))
         self._clock = QTimer(self, singleShot=True, interval=1000)
         self._clock.timeout.connect(self._refresh)
         workspace.settings.changed.connect(self._refresh)
@@ -44,7 +45,9 @@ class EnforcementNotices(QWidget):
             if titles
             else ""
         )
-        self.setVisible(bool(watching or until or titles))
+        restart = state and standing.restart_advice(state["pid"], state)
+        self._restart.set_text(say(restart) if restart else "")
+        self.setVisible(bool(watching or until or titles or restart))
         if until:
             self._clock.start()
 

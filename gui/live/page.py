@@ -1,11 +1,11 @@
 """The Live page."""
 
-import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.history import last_stop
 from dsh_guard.engine.protocol.commands import Pause
 from dsh_guard.engine.settings.schema import DEBUG, OPTIONS
@@ -121,8 +121,7 @@ class LivePage(Page):
         self._advice.setText(advice)
 
     def _set_debug(self, on: bool) -> None:
-        if not self._workspace.save({DEBUG: on}):
-            self._refresh()
+        self._workspace.save({DEBUG: on})
 
     def _pause_limits(self) -> None:
         self._workspace.link.request(self, Pause(PAUSE_SECONDS))
@@ -131,7 +130,9 @@ class LivePage(Page):
         from dsh_guard.engine.demo.run import NO_RUNTIME, has_runtime
 
         if has_runtime():
-            QProcess.startDetached(sys.executable, ["-P", "-m", "dsh_guard.gui", "demo"])
+            # With a console, which Qt keeps hidden, so that the demo's dsh opens none of its own.
+            program, *arguments = launch.command("demo", console=True)
+            QProcess.startDetached(program, arguments)
             self._demo.setEnabled(False)  # its window takes a moment: a second click would open two
             QTimer.singleShot(DEMO_START_MS, self, lambda: self._demo.setEnabled(True))
         else:

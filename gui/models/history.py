@@ -1,11 +1,11 @@
 """Asks a history worker process, one question at a time."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, Signal
 
+from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.protocol import wire
@@ -24,7 +24,7 @@ class HistoryWorker(QObject):
         self._waiting: dict[str, tuple[dict[str, Any], OnResult]] = {}
         self._asked: OnResult | None = None
         self._process = QProcess(self)
-        self._process.setProgram(sys.executable)
+        self._process.setProgram(launch.python(console=False))
         self._process.setArguments(["-P", "-m", "dsh_guard.engine.history.worker", str(home.path)])
         self._process.readyReadStandardOutput.connect(self._read)
         self._process.finished.connect(self._died)

@@ -1,52 +1,96 @@
-"""The settings as the files have them now, and whether the home is connected."""
+"""The settings as the files have them now, and whether the home is connected.
 
-from collections.abc import Iterable, Mapping
+Whatever may wait for a lock runs on a thread of its own, one thing after another.
+"""
 
-from PySide6.QtCore import QObject, Signal
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+import shiboken6
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import GuardError, Phrase, explain
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.watcher import SettingsWatcher
 
+Action = Callable[[SettingsStore], object]
+OnDone = Callable[[Phrase | None], object]
+"""It is given the cause of a failure, or None."""
+_Outcome = tuple[Snapshot, bool, Phrase | None]
+
 
 class SettingsModel(QObject):
     changed = Signal()
-    _loaded = Signal(object)
+    _loaded = Signal(object, bool)
+    _done = Signal(object, object, object)
 
     def __init__(self, home: Home) -> None:
         super().__init__()
         self._home = home
         self._store = SettingsStore(home)
         self._watcher: SettingsWatcher | None = None
-        self.snapshot = self._store.load()
+        self._worker = ThreadPoolExecutor(1, "saving")
+        self._pending = 0
+        self.snapshot = self._store.load(recover=False)
         self.connected = connection.is_connected(home)
         self._loaded.connect(self._take_if_current)
+        self._done.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(self) -> None:
-        self._watcher = SettingsWatcher(self._store, self._loaded.emit)
+        self._watcher = SettingsWatcher(
+            self._store, lambda found: self._loaded.emit(found, connection.is_connected(self._home))
+        )
 
     def close(self) -> None:
+        self._worker.shutdown()
         if self._watcher:
             self._watcher.close()
 
     def value(self, key: str) -> Value:
         return self.snapshot.base.values[key]
 
+    def run(self, owner: QObject, action: Action, on_done: OnDone | None = None) -> None:
+        """`changed` follows it, and then `on_done`, if `owner` still exists."""
+        self._pending += 1
+        self._worker.submit(self._work, action).add_done_callback(
+            lambda future: self._done.emit(owner, on_done, future)
+        )
+
     def refresh(self) -> None:
-        """Catch up now, without waiting for the watcher."""
-        self._take(self._store.load() if self.snapshot.is_stale() else self.snapshot)
+        """Catch up soon, even if the watcher has missed something."""
+        if not self._pending:
+            with suppress(RuntimeError):  # it has been closed
+                self.run(self, lambda store: None)
 
-    def save(self, changes: Mapping[str, object], unset: Iterable[str] = ()) -> None:
-        """Raises GuardError, with the file untouched."""
-        self._take(self._store.save(changes, unset))
+    def wait(self) -> None:
+        """Until all is done. The window is painted meanwhile, but takes no input."""
+        flags = QEventLoop.ProcessEventsFlag
+        while self._pending:
+            QCoreApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
-    def _take_if_current(self, snapshot: Snapshot) -> None:
+    def _work(self, action: Action) -> _Outcome:
+        failure = None
+        try:
+            action(self._store)
+        except (GuardError, OSError) as error:
+            failure = explain(error)
+        return self._store.load(), connection.is_connected(self._home), failure
+
+    def _finish(self, owner: QObject, on_done: OnDone | None, future: Future[_Outcome]) -> None:
+        self._pending -= 1
+        snapshot, connected, failure = future.result()
+        self._take(snapshot, connected)
+        if on_done and shiboken6.isValid(owner):
+            on_done(failure)
+
+    def _take_if_current(self, snapshot: Snapshot, connected: bool) -> None:
         if not snapshot.is_stale():  # or a newer one is on its way
-            self._take(snapshot)
+            self._take(snapshot, connected)
 
-    def _take(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.connected = connection.is_connected(self._home)
+    def _take(self, snapshot: Snapshot, connected: bool) -> None:
+        self.snapshot, self.connected = snapshot, connected
         self.changed.emit()

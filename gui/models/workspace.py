@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
 
 from dsh_guard.engine import records
@@ -10,10 +11,10 @@ from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.lab.cases import Case, Label, Origin
 from dsh_guard.engine.lab.store import LabStore
-from dsh_guard.engine.phrases import GuardError, explain
+from dsh_guard.engine.phrases import GuardError, Phrase, explain
 from dsh_guard.gui.models.link import EngineLink
 from dsh_guard.gui.models.preferences import Preferences
-from dsh_guard.gui.models.settings import SettingsModel
+from dsh_guard.gui.models.settings import Action, SettingsModel
 from dsh_guard.gui.models.turns import Turns
 
 
@@ -21,8 +22,17 @@ class Workspace(QObject):
     failed = Signal(object)
     """A phrase for the user, about something that they asked for."""
 
-    def __init__(self, home: Home, preferences: Preferences, *, is_demo: bool = False) -> None:
+    def __init__(
+        self,
+        home: Home,
+        preferences: Preferences,
+        only_window: BaseFileLock | None = None,
+        *,
+        is_demo: bool = False,
+    ) -> None:
+        """It releases `only_window`, the lock that keeps a second window off this home."""
         super().__init__()
+        self._only_window = only_window
         self.home = home
         self.is_demo = is_demo
         self.preferences = preferences
@@ -44,6 +54,8 @@ class Workspace(QObject):
         self.preferences.save(self.home)
         self.link.close()
         self.settings.close()
+        if self._only_window:
+            self._only_window.release()
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Whether `action` worked. If not, the user is told why."""
@@ -54,8 +66,17 @@ class Workspace(QObject):
             return False
         return True
 
-    def save(self, changes: Mapping[str, object]) -> bool:
-        return self.attempt(lambda: self.settings.save(changes))
+    def change(self, action: Action) -> None:
+        """Runs `action` off this thread. If it fails, the user is told why."""
+        self.settings.run(self, action, self._tell)
+
+    def save(self, changes: Mapping[str, object]) -> None:
+        changes = dict(changes)
+        self.change(lambda store: store.save(changes))
+
+    def _tell(self, failure: Phrase | None) -> None:
+        if failure:
+            self.failed.emit(failure)
 
     def label(self, ending: Ending, label: Label, origin: Origin) -> bool:
         return self.attempt(lambda: self.lab.add([Case(ending, label, origin)]))

@@ -54,15 +54,17 @@ class Card(QFrame):
         self._body = frame(body)
         self.setLayout(column(self.header, self._body, spacing=0))
         self.header.toggled.connect(self._show_body)
-        self._settings.changed.connect(self._refresh)
+        for signal in (self._settings.changed, *(field.settled for field in self.fields)):
+            signal.connect(self._refresh)
         self._show_body(False)
 
-    def save_edits(self) -> list[Field]:
-        """Returns the fields that could not be saved."""
+    def save_edits(self) -> None:
         for field in self.fields:
             if field.is_edited:
                 field.save()
-        return [field for field in self.fields if field.is_edited]
+
+    def unsaved(self) -> list[Field]:
+        return [field for field in self.fields if field.is_edited and not field.is_saving]
 
     def reveal(self, field: Field) -> None:
         self.header.setChecked(True)
@@ -81,7 +83,7 @@ class Card(QFrame):
         self._advanced_button.setIcon(theme.icon("down" if shown else "right"))
 
     def _refresh(self) -> None:
-        unsaved = self._body.isHidden() and any(field.is_edited for field in self.fields)
+        unsaved = self._body.isHidden() and bool(self.unsaved())
         summary = self._summarise(self._settings.snapshot.settings)
         self.summary.set_text(
             joined(tr("Has an unsaved edit") if unsaved else "", summary),

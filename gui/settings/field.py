@@ -1,10 +1,13 @@
 """One setting in a card: keeps its editor and the file in step, without losing either's edit."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
-from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.phrases import GuardError, Phrase
 from dsh_guard.engine.settings.kinds import Prompt, Value
 from dsh_guard.engine.settings.schema import Option
+from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.gui.models.settings import Action, OnDone
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
     ChoiceEditor,
@@ -17,6 +20,9 @@ from dsh_guard.gui.widgets.words import say, tip, tr
 
 
 class Field(QFrame):
+    settled = Signal()
+    """A save or a reset has come to an end, whichever way."""
+
     def __init__(self, workspace: Workspace, option: Option) -> None:
         super().__init__()
         self.setObjectName("field")
@@ -26,7 +32,8 @@ class Field(QFrame):
         self._base = self._settings.value(option.key)
         """The value that the editor was last given. Any other that it holds is the user's."""
         self._failure = self._waiting = ""
-        self._saving = self._file_was_broken = False
+        self._running = 0
+        self._save_again = self._file_was_broken = False
         self.editor = editor_for(option)
         self.editor.show_value(self._base)
         self.editor.finished.connect(self.save)
@@ -57,58 +64,86 @@ class Field(QFrame):
         self._follow_file()
 
     @property
+    def is_saving(self) -> bool:
+        return self._running > 0
+
+    @property
     def is_edited(self) -> bool:
         return self.editor.is_composing or not self._holds(self._base)
 
     def save(self) -> None:
-        if self._saving or self.editor.is_composing:
+        if self.editor.is_composing:
+            return
+        self._save_again = self.is_saving
+        if self.is_saving:
             return
         self._failure = ""
-        if self.is_edited:
-            self._settings.refresh()  # an edit to the file a moment ago is a conflict too
         if self.is_edited and not self.conflict.text():
-            self._write()
+            try:
+                self._write(self.option.kind.parse(self.editor.entered()))
+            except GuardError as error:
+                self._refuse(error.phrase)
         self._follow_file()
 
-    def _write(self) -> None:
-        key = self.option.key
-        self._saving = True
-        try:
-            value = self.option.kind.parse(self.editor.entered())
-            self._settings.save({key: value} | self._settings.snapshot.pinned_by(self.option.key))
-        except GuardError as error:
-            if self.editor.entered() is None or isinstance(
-                self.editor, SwitchEditor | ChoiceEditor
-            ):
-                self._take_files_value()  # typed text is kept, but a switch must not lie
-            self._failure = tr("Not saved. {cause}", cause=error.phrase)
-            self._file_was_broken = self._file_is_broken()
-        else:
-            self._take_files_value()
-            if self._base != value:
-                self._waiting = tr(
-                    "Saved as {value}, which applies once the file's error is corrected.",
-                    value=value_words(self.option, value)[:80],
-                )
-        finally:
-            self._saving = False
+    def _write(self, value: Value) -> None:
+        key, base, entered = self.option.key, self._base, self.editor.entered()
+        written: list[bool] = []
+
+        def write(store: SettingsStore) -> None:
+            snapshot = store.load()
+            # An edit to the file a moment ago is a conflict too.
+            if snapshot.base.values[key] in (base, value):
+                store.save({key: value} | snapshot.pinned_by(key))
+                written.append(True)
+
+        def done(failure: Phrase | None) -> None:
+            if failure:
+                self._refuse(failure)
+            elif written and (self.editor.is_composing or self.editor.entered() != entered):
+                self._base = self._settings.value(key)  # the user has typed on meanwhile
+            elif written:
+                self._take_files_value()
+                if self._base != value:
+                    self._waiting = tr(
+                        "Saved as {value}, which applies once the file's error is corrected.",
+                        value=value_words(self.option, value)[:80],
+                    )
+
+        self._run(write, done)
+
+    def _refuse(self, cause: Phrase) -> None:
+        if self.editor.entered() is None or isinstance(self.editor, SwitchEditor | ChoiceEditor):
+            self._take_files_value()  # typed text is kept, but a switch must not lie
+        self._failure = tr("Not saved. {cause}", cause=cause)
+        self._file_was_broken = self._file_is_broken()
 
     def _unset(self) -> None:
-        self._saving = True
-        try:
-            self._settings.save(
-                self._settings.snapshot.pinned_by(self.option.key), [self.option.key]
-            )
-        except GuardError as error:
-            self._failure = tr("Not reset. {cause}", cause=error.phrase)
-        else:
-            self._take_files_value()
-        finally:
-            self._saving = False
-        self._follow_file()
+        key = self.option.key
+
+        def done(failure: Phrase | None) -> None:
+            if failure:
+                self._failure = tr("Not reset. {cause}", cause=failure)
+            else:
+                self._take_files_value()
+
+        self._save_again = False
+        self._run(lambda store: store.save(store.load().pinned_by(key), [key]), done)
+
+    def _run(self, action: Action, done: OnDone) -> None:
+        def finish(failure: Phrase | None) -> None:
+            self._running -= 1
+            done(failure)
+            self._follow_file()
+            if self._save_again and not self.is_saving:
+                self.save()
+            self.settled.emit()
+
+        self._running += 1
+        self._settings.run(self, action, finish)
 
     def _keep_mine(self) -> None:
         self._base = self._settings.value(self.option.key)
+        self.conflict.set_text("")
         self.save()
 
     def _discard(self) -> None:
@@ -127,7 +162,7 @@ class Field(QFrame):
             return False
 
     def _settings_changed(self) -> None:
-        if self._file_was_broken and not self._file_is_broken() and not self._saving:
+        if self._file_was_broken and not self._file_is_broken() and not self.is_saving:
             self._file_was_broken, self._failure = False, ""
             if not self.editor.isAncestorOf(QApplication.focusWidget() or self):
                 self.save()  # the user had finished with it, and now it can be written
@@ -137,7 +172,7 @@ class Field(QFrame):
         return any(p["blocking"] and not p["key"] for p in self._settings.snapshot.problems)
 
     def _follow_file(self) -> None:
-        if self._saving:
+        if self.is_saving:
             return
         value = self._settings.value(self.option.key)
         if (

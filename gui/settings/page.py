@@ -55,7 +55,10 @@ class SettingsPage(Page):
         self._refresh()
 
     def save_edits(self) -> bool:
-        unsaved = [(card, field) for card in self.cards for field in card.save_edits()]
+        for card in self.cards:
+            card.save_edits()
+        self._settings.wait()
+        unsaved = [(card, field) for card in self.cards for field in card.unsaved()]
         if unsaved:
             card, field = unsaved[0]
             card.reveal(field)
@@ -68,8 +71,11 @@ class SettingsPage(Page):
         if blocking:
             blocking.append(tr("Until this is corrected, the last good values stay in force."))
         self.problems.set_text("\n".join(blocking))
+        about_a_key = [p for p in problems if p["key"]]  # dropped settings have their own banner
         self.warnings.set_text(
-            "\n".join([say(p["message"]) for p in problems if not p["blocking"]][:SHOWN_PROBLEMS])
+            "\n".join(
+                [say(p["message"]) for p in about_a_key if not p["blocking"]][:SHOWN_PROBLEMS]
+            )
         )
 
 

@@ -1,24 +1,28 @@
 """The Connect dialog: what will change, and which limits to start with."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
 
 from dsh_guard.engine.dsh import connection, doctor
-from dsh_guard.engine.phrases import GuardError, explain
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
+from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.shell.homes import Switch, UnguardedHome
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Banner, button, column, label, row
 from dsh_guard.gui.widgets.words import compact, say, tr
 
 
 class ConnectDialog(QDialog):
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+    def __init__(self, workspace: Workspace, switch: Switch, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Connect to dsh"))
         self._workspace = workspace
+        self._switch = switch
         home = workspace.home
         changes = tr(
             "This adds one row to {patch}, and keeps its own files in {folder}. Limits other "
@@ -39,11 +43,12 @@ class ConnectDialog(QDialog):
             )
         next(iter(self.choices.values())).setChecked(True)
         self.originals, self.failure = Banner("warning"), Banner("danger")
-        accept = button(tr("Connect"), self._connect, "primary")
+        accept = self._accept = button(tr("Connect"), self._connect, "primary")
         self.setLayout(
             column(
                 label(tr("Connect to dsh"), scale=1.3, bold=True),
                 label(changes, wrap=True),
+                UnguardedHome(home, self._switch_to),
                 self.originals,
                 options,
                 self.failure,
@@ -92,15 +97,28 @@ class ConnectDialog(QDialog):
         return choices
 
     def _connect(self) -> None:
-        settings = self._workspace.settings
         chosen = next(name for name, choice in self.choices.items() if choice.isChecked())
-        try:
-            if chosen != "keep" and (changes := presets.changes(chosen, settings.snapshot)):
-                settings.save(changes)
-            connection.connect(self._workspace.home)
-        except (GuardError, OSError) as error:
-            self.failure.set_text(say(explain(error)))
-            self.resize(self.width(), self.heightForWidth(self.width()))
+
+        def connect(store: SettingsStore) -> None:
+            if chosen != "keep" and (changes := presets.changes(chosen, store.load())):
+                store.save(changes)
+            connection.connect(store.home)
+
+        self._accept.setEnabled(False)
+        self._workspace.settings.run(self, connect, self._connected)
+
+    def _connected(self, failure: Phrase | None) -> None:
+        if failure:
+            self._accept.setEnabled(True)
+            self.failure.set_text(say(failure))
         else:
-            settings.refresh()
             self.accept()
+
+    def _switch_to(self, home: Home) -> None:
+        self.reject()
+        self._switch(home)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # a banner has come or gone
+            self.resize(self.width(), self.heightForWidth(self.width()))
+        return super().event(event)

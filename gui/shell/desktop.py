@@ -4,6 +4,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
+from dsh_guard.engine import records
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import explain, phrase
+from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.commands import Raise
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell import options
@@ -21,15 +25,12 @@ class Desktop(QObject):
 
     def __init__(self, app: QApplication, workspace: Workspace, window: MainWindow) -> None:
         super().__init__()
-        self.workspace = workspace
         self.mini: MiniMeter | None = None
         self.tray: Tray | None = None
         self._app = app
+        self._enter(workspace)
         self._adopt(window)
-        self.alerts = Alerts(workspace.turns, self)
-        self.alerts.raised.connect(self._alert)
         app.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        workspace.link.received.connect(self._raise_if_asked)
 
     def show(self) -> None:
         if self.mini:
@@ -72,6 +73,34 @@ class Desktop(QObject):
             self.workspace.preferences.language = language
             QTimer.singleShot(0, self, self._rebuild)  # once the menu that asked has closed
 
+    def switch_home(self, home: Home) -> None:
+        """The home that is left stays guarded: its dsh starts an engine of its own."""
+        old = self.workspace
+        if home == old.home or not self.window.save_edits():
+            return
+        try:
+            lock = election.claim(home, "window")
+        except OSError as error:
+            old.failed.emit(explain(error))
+            return
+        if lock is None:
+            old.failed.emit(phrase("Another dsh-guard window is open on that home."))
+            return
+        self.close()
+        old.close()
+        self.alerts.deleteLater()
+        self._enter(Workspace(home, old.preferences, lock))
+        self._adopt(new_window(self._app, old.preferences))
+        self.show()
+        self.workspace.start()
+        self.workspace.attempt(lambda: records.note_opened(home, old.home))
+
+    def _enter(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.alerts = Alerts(workspace.turns, self)
+        self.alerts.raised.connect(self._alert)
+        workspace.link.received.connect(self._raise_if_asked)
+
     def _rebuild(self) -> None:
         self.close()
         self._adopt(new_window(self._app, self.workspace.preferences))
@@ -81,6 +110,7 @@ class Desktop(QObject):
         self.window = window
         window.attach(self.workspace)
         self.window.close_requested.connect(self._close_window)
+        self.window.home_chosen.connect(self.switch_home, Qt.ConnectionType.QueuedConnection)
         self.window.sidebar.options.aboutToShow.connect(self._fill_options)
         QShortcut(QKeySequence("Ctrl+Q"), self.window).activated.connect(self.quit)
         if QSystemTrayIcon.isSystemTrayAvailable():

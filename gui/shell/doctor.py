@@ -1,13 +1,13 @@
 """`doctor`, in the window."""
 
-import threading
-from contextlib import suppress
+from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.dsh import doctor
 from dsh_guard.engine.home import Home
+from dsh_guard.gui.models.background import in_background
 from dsh_guard.gui.widgets.basics import button, column, label, row, scrolling
 from dsh_guard.gui.widgets.words import say, tr
 
@@ -15,8 +15,6 @@ _SIGNS = {"problem": ("■", "danger"), "warning": ("▲", "warning"), "ok": ("�
 
 
 class DoctorDialog(QDialog):
-    examined = Signal(object)
-
     def __init__(self, home: Home, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -29,13 +27,7 @@ class DoctorDialog(QDialog):
         findings.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         findings.setAccessibleName(tr("Findings"))
         self.setLayout(column(self._verdict, findings, close, spacing=14, margins=(24, 20, 24, 20)))
-        self.examined.connect(self._show)
-        threading.Thread(target=self._examine, args=(home,), daemon=True).start()
-
-    def _examine(self, home: Home) -> None:
-        findings = doctor.examine(home)
-        with suppress(RuntimeError):  # the dialog was closed meanwhile
-            self.examined.emit(findings)
+        in_background(self, partial(doctor.examine, home), self._show)
 
     def _show(self, findings: list[doctor.Finding]) -> None:
         count = sum(finding.level != "ok" for finding in findings)

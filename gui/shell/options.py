@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.shell import launcher
+from dsh_guard.gui.shell import launchers
 from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.shell.window import MainWindow
 from dsh_guard.gui.widgets.basics import confirm
@@ -52,16 +52,15 @@ def fill(menu: QMenu, desktop: Desktop) -> None:
     menu.addSeparator()
     system = {"system": tr("Follow the system")}
     looks = system | {"light": tr("Light"), "dark": tr("Dark")}
-    _choice(menu.addMenu(tr("Appearance")), looks, preferences.appearance, desktop.set_appearance)
-    _choice(
-        menu.addMenu(tr("Language")), system | LANGUAGES, preferences.language, desktop.set_language
-    )
-    if sys.platform == "linux" and not workspace.is_demo:
+    _choice(menu, tr("Appearance"), looks, preferences.appearance, desktop.set_appearance)
+    _choice(menu, tr("Language"), system | LANGUAGES, preferences.language, desktop.set_language)
+    if not workspace.is_demo:
+        places = {"win32": tr("Show in the Start menu"), "darwin": tr("Show in Applications")}
         _toggle(
             menu,
-            tr("Show in the application menu"),
-            launcher.entry_path().exists(),
-            lambda listed: workspace.attempt(lambda: launcher.set_listed(listed)),
+            places.get(sys.platform, tr("Show in the application menu")),
+            launchers.path(workspace.home).exists(),
+            lambda listed: workspace.attempt(lambda: launchers.set_listed(workspace.home, listed)),
         )
     menu.addSeparator()
     if workspace.settings.connected:
@@ -78,21 +77,22 @@ def _toggle(menu: QMenu, text: str, on: bool, change: Callable[[bool], object]) 
 
 
 def _choice(
-    menu: QMenu, titles: dict[str, str], current: str, choose: Callable[[str], None]
+    parent: QMenu, name: str, titles: dict[str, str], current: str, choose: Callable[[str], None]
 ) -> None:
-    def pick(name: str, _: bool) -> None:
-        choose(name)
+    def pick(key: str, _: bool) -> None:
+        choose(key)
 
-    for name, title in titles.items():
-        _toggle(menu, title, name == current, partial(pick, name))
+    menu = QMenu(name, parent)
+    parent.addMenu(menu)
+    for key, title in titles.items():
+        _toggle(menu, title, key == current, partial(pick, key))
 
 
 def _disconnect(desktop: Desktop) -> None:
     workspace = desktop.workspace
 
     def disconnect() -> None:
-        workspace.attempt(lambda: connection.disconnect(workspace.home))
-        workspace.settings.refresh()
+        workspace.change(lambda store: connection.disconnect(store.home))
 
     question = tr(
         "Take dsh-guard's row out of {file}? Turns are then no longer guarded. Your settings and "

@@ -1,14 +1,14 @@
-"""The sidebar: the four pages, the set-up check and the Options menu."""
+"""The sidebar: the four pages, the home, the set-up check and the Options menu."""
 
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QFrame, QMenu, QPushButton
 
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import button, column, label, row
-from dsh_guard.gui.widgets.words import tr
+from dsh_guard.gui.widgets.words import tip, tr
 
 NARROWEST = 168
 
@@ -34,6 +34,7 @@ class Sidebar(QFrame):
             entry.clicked.connect(partial(self._choose, name))
             QShortcut(keys, self).activated.connect(entry.click)
             group.addButton(entry)
+        self.home = _entry("", "home")
         self.check = _entry(tr("Check set-up"), "doctor")
         self.options = QMenu(self)
         self._opener = _entry(tr("Options"), "options")
@@ -41,9 +42,15 @@ class Sidebar(QFrame):
         logo = label()
         logo.setPixmap(theme.icon("app").pixmap(26, 26))
         brand = row(logo, label("dsh-guard", scale=1.2, bold=True), None, margins=(8, 6, 0, 14))
-        items = (brand, *self.entries.values(), None, self.check, self._opener)
+        items = (brand, *self.entries.values(), None, self.home, self.check, self._opener)
         self.setLayout(column(*items, spacing=2, margins=(10, 14, 10, 10)))
         self.setFixedWidth(max(NARROWEST, self.sizeHint().width()))
+
+    def show_home(self, name: str, path: str) -> None:
+        shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, self.width() - 64)
+        self.home.setText(" " + shown.replace("&", "&&"))
+        self.home.setAccessibleName(tr("Switch home"))
+        self.home.setToolTip(tip(tr("The dsh home: {folder}", folder=path)))
 
     def _choose(self, name: str, checked: bool = True) -> None:
         self.chosen.emit(name)

@@ -27,6 +27,7 @@ class MainWindow(QWidget):
     painted = Signal()
     activated = Signal()
     close_requested = Signal()
+    home_chosen = Signal(object)
 
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
@@ -38,8 +39,9 @@ class MainWindow(QWidget):
         self._failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
         for strip in (self._demo, self._failure):
             strip.setProperty("strip", True)
-        content = column(self._demo, self._failure, self._stack, spacing=0)
-        content.setStretch(2, 1)
+        self._strips = column(self._demo, self._failure, spacing=0)
+        content = column(self._strips, self._stack, spacing=0)
+        content.setStretch(1, 1)
         self._layout = column(row(self.sidebar, content, spacing=0), spacing=0)
         self.setLayout(self._layout)
         self.setWindowTitle("dsh-guard")
@@ -49,11 +51,23 @@ class MainWindow(QWidget):
         self._stack.setFocus()
 
     def attach(self, workspace: "Workspace") -> None:
+        from dsh_guard.engine.dsh.homes import name_of
+        from dsh_guard.gui.shell.dropped import DroppedSettings
+        from dsh_guard.gui.shell.homes import UnguardedHome
         from dsh_guard.gui.shell.status import StatusLine
 
         self._workspace = workspace
         self.status = StatusLine(workspace, self.open_connect)
         self._layout.addWidget(self.status)
+        strips: list[Banner] = [DroppedSettings(workspace)]
+        self.sidebar.show_home(name_of(workspace.home), str(workspace.home.path))
+        self.sidebar.home.setVisible(not workspace.is_demo)
+        self.sidebar.home.clicked.connect(self._open_homes)
+        if not workspace.is_demo:
+            strips.append(UnguardedHome(workspace.home, self.home_chosen.emit))
+        for strip in strips:
+            strip.setProperty("strip", True)
+            self._strips.addWidget(strip)
         if workspace.is_demo:
             self.setWindowTitle(tr("dsh-guard demo"))
             self._demo.set_text(
@@ -88,7 +102,7 @@ class MainWindow(QWidget):
     def open_connect(self) -> None:
         from dsh_guard.gui.shell.connect import ConnectDialog
 
-        ConnectDialog(self._workspace, self).open()
+        ConnectDialog(self._workspace, self.home_chosen.emit, self).open()
 
     def save_edits(self) -> bool:
         """If something cannot be saved, its page is brought forward."""
@@ -130,6 +144,11 @@ class MainWindow(QWidget):
         from dsh_guard.gui.live.page import LivePage
 
         return LivePage(self._workspace, self.open_connect)
+
+    def _open_homes(self) -> None:
+        from dsh_guard.gui.shell.homes import HomesDialog
+
+        HomesDialog(self._workspace.home, self.home_chosen.emit, self).open()
 
     def _open_doctor(self) -> None:
         from dsh_guard.gui.shell.doctor import DoctorDialog

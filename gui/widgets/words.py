@@ -1,7 +1,9 @@
 """The window's language, and how it writes numbers and times."""
 
 import html
+import re
 import time
+import unicodedata
 from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
@@ -9,6 +11,7 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 from dsh_guard import resources
 from dsh_guard.engine.phrases import Phrase, phrase, render
 
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069\u200e\u200f\u061c]")
 LANGUAGES = {"en": "English", "zh": "简体中文"}
 
 
@@ -32,7 +35,20 @@ def use_language(app: QCoreApplication, choice: str) -> None:
 
 
 def say(said: Phrase) -> str:
-    return render(said, lambda template: QCoreApplication.translate("", template))
+    return render(said, lambda template: QCoreApplication.translate("", template), isolated)
+
+
+def isolated(text: str) -> str:
+    """Outside text that cannot reorder what stands around it.
+
+    Direction controls are dropped, and right-to-left writing is fenced in.
+    """
+    if text.isascii():
+        return text
+    text = _DIRECTION_CONTROLS.sub("", text)
+    if any(unicodedata.bidirectional(char) in ("R", "AL") for char in set(text)):
+        return f"\u2068{text}\u2069"
+    return text
 
 
 def tr(template: str, **values: str | int | Phrase) -> str:
@@ -60,7 +76,7 @@ def at_least(number: int, is_partial: bool) -> str:
 
 
 def title_words(title: str) -> str:
-    return title or tr("Untitled")
+    return isolated(title) or tr("Untitled")
 
 
 def token_split(fresh: int, cached: int) -> str:
@@ -92,4 +108,4 @@ def folder_name(path: str) -> str:
 
 
 def joined(*parts: str) -> str:
-    return " · ".join(filter(None, parts))
+    return " · ".join(map(isolated, filter(None, parts)))

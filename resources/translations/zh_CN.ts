@@ -28,6 +28,10 @@
         <translation>请在窗口中点击“连接”，或运行 `dsh-guard connect`。</translation>
     </message>
     <message>
+        <source>A home can be guarded from one system only. Give dsh in WSL or a container a home of its own, and install and connect dsh-guard there.</source>
+        <translation>一个主目录只能由一个系统守护。请为 WSL 或容器中的 dsh 单独设置主目录，并在那里安装和连接 dsh-guard。</translation>
+    </message>
+    <message>
         <source>The original plugin {name} is still installed, and would act twice.</source>
         <translation>原插件 {name} 仍然安装着，会导致重复生效。</translation>
     </message>
@@ -64,8 +68,24 @@
         <translation>桥接已挂载在 {file} 中。</translation>
     </message>
     <message>
-        <source>{python} cannot start the engine.</source>
-        <translation>{python} 无法启动引擎。</translation>
+        <source>{file} mounts dsh-guard a second time, and dsh 0.1.5 then does not boot.</source>
+        <translation>{file} 重复挂载了 dsh-guard，dsh 0.1.5 会因此无法启动。</translation>
+    </message>
+    <message>
+        <source>Switch to it in the window, or run `dsh-guard --home &quot;{folder}&quot; connect`.</source>
+        <translation>请在窗口中切换到该主目录，或运行 `dsh-guard --home &quot;{folder}&quot; connect`。</translation>
+    </message>
+    <message>
+        <source>dsh does not know how to start the engine.</source>
+        <translation>dsh 不知道如何启动引擎。</translation>
+    </message>
+    <message>
+        <source>This home was connected from another system ({system}), whose Python cannot run here.</source>
+        <translation>此主目录是从另一个系统（{system}）连接的，那里的 Python 无法在这里运行。</translation>
+    </message>
+    <message>
+        <source>{python} cannot start the engine ({cause}).</source>
+        <translation>{python} 无法启动引擎（{cause}）。</translation>
     </message>
     <message>
         <source>dsh starts another installation of dsh-guard, with {python}.</source>
@@ -74,6 +94,10 @@
     <message>
         <source>{python} can start the engine.</source>
         <translation>{python} 可以启动引擎。</translation>
+    </message>
+    <message>
+        <source>Make room on that disk, or make it writable. Until then no engine can start, and nothing is saved.</source>
+        <translation>请为该磁盘腾出空间，或使其可写。在此之前引擎无法启动，也无法保存任何内容。</translation>
     </message>
     <message>
         <source>The engine is running (pid {pid}).</source>
@@ -142,6 +166,10 @@
     <message>
         <source>No settings file has needed a backup.</source>
         <translation>还没有需要备份的设置文件。</translation>
+    </message>
+    <message>
+        <source>The newest session ran on another system, in {folder}, where it cannot be guarded.</source>
+        <translation>最近的会话运行在另一个系统上（{folder}），那里无法受到守护。</translation>
     </message>
     <message>
         <source>dsh writes log format {number}, which this dsh-guard does not know.</source>
@@ -492,12 +520,28 @@
         <translation>此配置段下应当是“键: 值”形式的行。</translation>
     </message>
     <message>
+        <source>Between braces, write a number without commas.</source>
+        <translation>在花括号内，数字不能带逗号。</translation>
+    </message>
+    <message>
         <source>{typo} is not a setting. Did you mean {key}?</source>
         <translation>没有 {typo} 这项设置。是不是想写 {key}？</translation>
     </message>
     <message>
         <source>This is not a setting, and is ignored.</source>
         <translation>没有这项设置，已忽略。</translation>
+    </message>
+    <message>
+        <source>This has no value, so the limit stays as it was. To lift it, write off.</source>
+        <translation>此项没有值，上限保持不变。如要取消上限，请写 off。</translation>
+    </message>
+    <message>
+        <source>One request takes more than {count:,} tokens, so turns stop after their first step. For thousands write k, and for millions M.</source>
+        <translation>一次请求就会超过 {count:,} token，因此回合在第一步之后就会停止。可以写成 250k、2M 或 500万。</translation>
+    </message>
+    <message>
+        <source>This belongs under {section}:, which starts its line. Until then it stays as it was.</source>
+        <translation>此项应放在顶格的 {section}: 之下。改正之前，它保持原来的值。</translation>
     </message>
     <message>
         <source>Indent this under {section}.</source>
@@ -758,6 +802,10 @@
     <message>
         <source>{file} cannot be changed here without changing something else in it, for example through a YAML anchor. Edit it by hand.</source>
         <translation>在此修改 {file} 会连带改变其中的其他内容（例如通过 YAML 锚点），请手动编辑。</translation>
+    </message>
+    <message>
+        <source>{file} was written without dsh-guard&apos;s settings, so they no longer apply. `dsh-guard config restore` puts them back.</source>
+        <translation>{file} 被改写后不再包含 dsh-guard 的设置，这些设置已不再生效。运行 `dsh-guard config restore` 可以恢复。</translation>
     </message>
     <message>
         <source>That would leave profile {name} with no limit on.</source>
@@ -1752,6 +1800,10 @@
         <translation>退出</translation>
     </message>
     <message>
+        <source>Another dsh-guard window is open on that home.</source>
+        <translation>该主目录已有另一个 dsh-guard 窗口打开。</translation>
+    </message>
+    <message>
         <source>Open</source>
         <translation>打开</translation>
     </message>
@@ -1812,6 +1864,14 @@
         <translation>语言</translation>
     </message>
     <message>
+        <source>Show in the Start menu</source>
+        <translation>在“开始”菜单中显示</translation>
+    </message>
+    <message>
+        <source>Show in Applications</source>
+        <translation>在“应用程序”中显示</translation>
+    </message>
+    <message>
         <source>Show in the application menu</source>
         <translation>显示在应用程序菜单中</translation>
     </message>
@@ -1830,6 +1890,14 @@
     <message>
         <source>Options</source>
         <translation>选项</translation>
+    </message>
+    <message>
+        <source>Switch home</source>
+        <translation>切换主目录</translation>
+    </message>
+    <message>
+        <source>The dsh home: {folder}</source>
+        <translation>dsh 主目录：{folder}</translation>
     </message>
     <message>
         <source>Disconnected. An open dsh is guarded only until it or the engine exits.</source>
@@ -1908,6 +1976,58 @@
         <translation>用量最高的回合。{name}：{figure}</translation>
     </message>
     <message>
+        <source>dsh homes</source>
+        <translation>dsh 主目录</translation>
+    </message>
+    <message>
+        <source>Each home has its own settings and history, and is connected on its own. A connected home stays guarded while you look at another.</source>
+        <translation>每个主目录有各自的设置和历史，需要分别连接。查看其他主目录时，已连接的主目录仍然受到守护。</translation>
+    </message>
+    <message>
+        <source>Another folder…</source>
+        <translation>其他文件夹…</translation>
+    </message>
+    <message>
+        <source>dsh has no sessions here</source>
+        <translation>这里没有 dsh 会话</translation>
+    </message>
+    <message>
+        <source>dsh used this one last: {time}</source>
+        <translation>dsh 最近使用的就是它：{time}</translation>
+    </message>
+    <message>
+        <source>Used: {time}</source>
+        <translation>上次使用：{time}</translation>
+    </message>
+    <message>
+        <source>Connected</source>
+        <translation>已连接</translation>
+    </message>
+    <message>
+        <source>Not connected</source>
+        <translation>未连接</translation>
+    </message>
+    <message>
+        <source>Open now</source>
+        <translation>当前</translation>
+    </message>
+    <message>
+        <source>Switch</source>
+        <translation>切换</translation>
+    </message>
+    <message>
+        <source>Switch to {name}</source>
+        <translation>切换到 {name}</translation>
+    </message>
+    <message>
+        <source>Choose a dsh home</source>
+        <translation>选择 dsh 主目录</translation>
+    </message>
+    <message>
+        <source>Switch to it</source>
+        <translation>切换过去</translation>
+    </message>
+    <message>
         <source>Dismiss</source>
         <translation>知道了</translation>
     </message>
@@ -1946,6 +2066,22 @@
     <message>
         <source>{input} input · {cache_read} cache read · {cache_write} cache write · {output} output</source>
         <translation>输入 {input} · 缓存读取 {cache_read} · 缓存写入 {cache_write} · 输出 {output}</translation>
+    </message>
+    <message>
+        <source>dsh was used on {date} in another home, which is not guarded: {folder}</source>
+        <translation>dsh 曾于 {date} 在另一个未受守护的主目录中使用：{folder}</translation>
+    </message>
+    <message>
+        <source>Restore them</source>
+        <translation>恢复设置</translation>
+    </message>
+    <message>
+        <source>Leave them out</source>
+        <translation>不恢复</translation>
+    </message>
+    <message>
+        <source>settings.yaml was written without your dsh-guard settings ({count}), so they no longer apply.</source>
+        <translation>settings.yaml 被改写，丢失了你的 {count} 项 dsh-guard 设置，它们已不再生效。</translation>
     </message>
 </context>
 </TS>

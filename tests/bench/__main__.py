@@ -7,11 +7,12 @@ import platform
 import tempfile
 from pathlib import Path
 
-from tests.bench import real_dsh, screen, wire
+from tests.bench import files, real_dsh, screen, wire
 
 MEASURES = {
     "step": real_dsh.step,
     "logs": real_dsh.logs,
+    "settings": files.settings,
     "decision": wire.decision,
     "crowd": wire.crowd,
     "memory": wire.memory,

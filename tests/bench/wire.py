@@ -5,7 +5,7 @@ import itertools
 import random
 import threading
 import time
-from statistics import median
+from statistics import mean, median
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.protocol import wire
@@ -85,7 +85,7 @@ def crowd(folder):
         p99 = percentile(trips, 99)
         pace = f"a step about every {pause} s" if pause else "never pausing"
         yield (
-            f"{AGENTS} agents, {pace}: median {ms(median(trips))}, p99 {ms(p99)}, "
+            f"{AGENTS} agents, {pace}: mean {ms(mean(trips))}, p99 {ms(p99)}, "
             f"{against(p99 * 1000, 10)}; wrong counts: {wrong}"
         )
 

@@ -1,6 +1,7 @@
 """The real dsh runtime, a scripted model on loopback, and a connected home."""
 
 import json
+import os
 import shutil
 import socket
 import threading
@@ -16,7 +17,8 @@ from deepseek_harness import DeepSeekHarness
 from dsh_guard.engine import reports
 from dsh_guard.engine.demo.model import Reply, ScriptedModel
 from dsh_guard.engine.dsh import connection
-from dsh_guard.engine.protocol.client import Client
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import from_client
 from dsh_guard.engine.settings.schema import OPTIONS
 from dsh_guard.engine.settings.store import SettingsStore
@@ -150,12 +152,16 @@ class Rig:
 
     def engines(self):
         """The engines that this test's dsh started: they alone run from its own guard folder."""
-        return [
+        found = [
             process
             for process in psutil.process_iter(["cwd", "cmdline"])
-            if process.info["cwd"] == str(self.home.guard.resolve())
+            if (process.info["cwd"] or "").removesuffix(" (deleted)") == str(self.home.guard)
             and "serve" in process.info["cmdline"]
         ]
+        with suppress(NoEngine, GuardError, psutil.Error), Client(self.home, "command") as client:
+            if client.pid != os.getpid():
+                found.append(psutil.Process(client.pid))
+        return set(found)
 
     def engine(self):
         with client_of(self.home, "command") as client:

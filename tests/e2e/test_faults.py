@@ -10,7 +10,7 @@ import pytest
 
 from dsh_guard.engine import files, records, reports
 from dsh_guard.engine.demo.model import Reply
-from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.dsh import connection, launch
 from dsh_guard.engine.history import last_stop, store
 from dsh_guard.engine.host import clock
 from dsh_guard.engine.phrases import render
@@ -30,7 +30,7 @@ def kill_engine(rig, then):
 
 
 def point_launch_at(rig, **changes):
-    records.LAUNCH.write(rig.home, connection.launch_record() | changes)
+    records.LAUNCH.write(rig.home, launch.record() | changes)
 
 
 @pytest.mark.also_early

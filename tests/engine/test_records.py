@@ -13,7 +13,7 @@ from dsh_guard.engine.settings.store import SettingsStore
 
 
 def from_the_future(home, record):
-    home.make_guard_folder()
+    record.path(home).parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps({"version": record.format.version + 1, "precious": True})
     record.path(home).write_text(text)
     return text

@@ -89,6 +89,7 @@ def test_config_get_prints_the_last_good_value_and_warns_about_the_file(run, hom
         (["replay", "no-such.jsonl"], "Could not read no-such.jsonl"),
         (["doctor"], "Not connected"),
         (["guard"], "invalid choice"),
+        (["--home", "", "status"], "name a folder"),
     ],
 )
 def test_a_failure_exits_non_zero_with_its_cause_on_stderr(run, arguments, cause):
@@ -109,12 +110,30 @@ def test_a_home_that_is_a_file_is_an_error_without_a_traceback(cli, tmp_path, mo
     "command",
     [
         *("", "demo", "connect", "disconnect", "serve", "status", "replay", "doctor"),
-        *("config", "config get", "config set", "config unset"),
+        *("config", "config get", "config set", "config unset", "config restore"),
     ],
 )
 def test_every_command_has_help(run, command):
     code, output, _ = run(*command.split(), "--help")
-    assert code == 0 and output.startswith(f"usage: dsh-guard {command}")
+    assert (
+        code == 0 and output.startswith(f"usage: dsh-guard {command}") and "--home PATH" in output
+    )
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_home_wins_over_the_environment_wherever_it_stands(run, home, tmp_path, place):
+    words = ["config", "set", STEPS, "8"]
+    assert run(*words[:place], "--home", tmp_path / "other", *words[place:]) == (0, "", "")
+    assert printed(run("config", "get", STEPS, "--home", tmp_path / "other")) == 8
+    assert list(home.path.iterdir()) == []
+
+
+def test_config_restore_puts_dropped_settings_back(run, home):
+    run("config", "set", STEPS, 8)
+    home.settings.write_text("pet: cat\n")
+    assert "config restore" in run("config", "get", STEPS)[2]
+    assert run("config", "restore") == (0, f"Restored: {STEPS}\n", "")
+    assert printed(run("config", "get", STEPS)) == 8
 
 
 def test_commands_do_not_load_qt():

@@ -138,6 +138,16 @@ def test_outside_text_is_never_markup(user, bridge):
     }
 
 
+@pytest.mark.parametrize(
+    ("title", "shown"), [("a\u202eb\u2067", "ab"), ("שלום", "\u2068שלום\u2069")]
+)
+def test_a_title_cannot_reorder_the_words_around_it(user, store, bridge, title, shown):
+    bridge.emit(event("session/title", title=title))
+    user.press("Pause limits")
+    user.sees(f"until these sessions close: {shown}\n")
+    assert card(user).title.text() == shown
+
+
 def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
     user, store, bridge
 ):

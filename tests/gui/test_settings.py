@@ -2,7 +2,10 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
+from dsh_guard.engine import files
+from dsh_guard.engine.settings import lock
 from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, OPTIONS, STEER_TEXT, STEPS, TOKENS
+from tests.waiting import PATIENCE
 
 
 def saved(store, key):
@@ -26,6 +29,7 @@ def test_visiting_every_field_writes_nothing(user, home):
     original += b"  judgeTemperature: 0.123456789\n"
     home.settings.write_bytes(original)
     user.workspace.settings.refresh()
+    user.saved()
     for key in OPTIONS:
         if box := getattr(user.field(key).editor, "box", None):
             box.setFocus()
@@ -38,6 +42,7 @@ def test_a_typed_number_is_saved_on_enter_or_blur_and_never_halfway(user, home, 
     user.type(box, "250")
     assert not home.settings.exists()
     user.qtbot.keyClick(box, Qt.Key.Key_Return)
+    user.saved()
     assert saved(store, STEPS) == 250
 
     user.type(box, "5000000000")
@@ -48,6 +53,7 @@ def test_a_typed_number_is_saved_on_enter_or_blur_and_never_halfway(user, home, 
 def test_an_arrow_step_saves_at_once_and_the_wheel_changes_nothing(user, store, qapp):
     box = user.field(STEPS).editor.box
     user.qtbot.keyClick(box, Qt.Key.Key_Up)
+    user.saved()
     assert saved(store, STEPS) == 25
     notch = QPoint(0, 120)
     wheel = QWheelEvent(
@@ -61,6 +67,7 @@ def test_an_arrow_step_saves_at_once_and_the_wheel_changes_nothing(user, store, 
         False,
     )
     qapp.sendEvent(box, wheel)
+    user.saved()
     assert saved(store, STEPS) == 25
 
 
@@ -186,6 +193,7 @@ def test_a_field_says_where_its_value_comes_from_and_which_profile_differs(user,
 
 def test_a_value_saved_into_a_section_with_an_error_says_that_it_is_waiting(user, home):
     user.workspace.save({STEPS: 30})
+    user.saved()
     home.settings.write_text("turn-budget:\n  maxStepsPerTurn: lots\n")
     field = user.field(CALLS)
     user.enter(field.editor.box, "50")
@@ -203,4 +211,31 @@ def test_an_edit_that_a_broken_file_held_up_is_saved_once_the_file_is_mended(use
     user.sees("Not saved", field)
     home.settings.write_text("a: []\n")
     user.until(lambda: "Not saved" not in user.words(field))
+    user.saved()
     assert saved(store, STEER_TEXT) == "Worth keeping"
+
+
+def test_the_window_works_on_while_another_program_holds_the_lock(user, home, store, monkeypatch):
+    monkeypatch.setattr(lock, "WAIT_SECONDS", PATIENCE)
+    lock.lock_path(home.settings).touch()
+    steps, calls = user.field(STEPS), user.field(CALLS)
+    for field in (steps, steps, calls, steps):
+        user.qtbot.keyClick(field.editor.box, Qt.Key.Key_Up)
+    user.go("live")
+    user.sees("Guard your dsh")
+    assert not home.settings.exists()
+
+    files.remove(lock.lock_path(home.settings))
+    user.saved()
+    assert (saved(store, STEPS), saved(store, CALLS), steps.editor.box.text()) == (27, 41, "27")
+    assert not steps.conflict.text()
+
+
+@pytest.mark.parametrize(("answer", "steps"), [("Restore them", 5), ("Leave them out", 24)])
+def test_settings_that_another_program_dropped_are_offered_back(user, home, store, answer, steps):
+    user.enter(user.field(STEPS).editor.box, "5")
+    user.go("live")
+    home.settings.write_text("pet: cat\n")
+    user.sees("written without your dsh-guard settings (1)")
+    user.press(answer)
+    assert saved(store, STEPS) == steps and "written without" not in user.words()

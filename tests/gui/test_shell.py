@@ -1,5 +1,3 @@
-import configparser
-import sys
 from contextlib import closing
 
 import pytest
@@ -8,7 +6,6 @@ from PySide6.QtWidgets import QAbstractButton
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, OPTIONS, STEPS, TOKENS
-from dsh_guard.gui.shell import launcher
 from dsh_guard.gui.widgets import theme
 from tests.engine.fake_bridge import FakeBridge
 
@@ -39,6 +36,7 @@ def test_connect_names_the_file_first_and_starts_with_the_chosen_limits(
 
 def test_connect_keeps_the_users_limits_and_warns_of_an_original_plugin(user, home, store):
     user.workspace.save({STEPS: 9})
+    user.saved()
     home.patch.write_text("- insert: [{id: loop-continue, name: dsh-loop-continue}]\n")
     user.press("Connect…")
     user.sees("dsh-loop-continue is still installed, and would act twice", user.dialog())
@@ -118,13 +116,3 @@ def test_every_page_fits_a_small_window(user, bridge, language):
         user.go(name)
         needed = user.window.layout().minimumSize()
         assert needed.width() <= 900 and needed.height() <= 600, name
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the application menu is Linux's")
-def test_the_app_adds_itself_to_the_application_menu_and_takes_itself_out(user, tmp_path):
-    user.choose(user.window.sidebar.options, "application menu")
-    entry = configparser.ConfigParser(interpolation=None)
-    entry.read(tmp_path / "user/share/applications/dsh-guard.desktop", encoding="utf-8")
-    assert entry["Desktop Entry"]["Exec"] == f'"{sys.executable}" -P -m dsh_guard.gui'
-    user.choose(user.window.sidebar.options, "application menu")
-    assert not launcher.entry_path().exists()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QMenu, QWidget
 
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
@@ -17,14 +17,17 @@ class User:
         self.qtbot = qtbot
         preferences = Preferences.load(home)
         preferences.language = "en"  # whatever the system's is
-        self.workspace = Workspace(home, preferences)
-        self.desktop = Desktop(app, self.workspace, new_window(app, preferences))
+        self.desktop = Desktop(app, Workspace(home, preferences), new_window(app, preferences))
         self.is_open = True
         self.wants_to_quit = False
         self.desktop.finished.connect(lambda: setattr(self, "wants_to_quit", True))
         self.desktop.show()
         self.workspace.start()
         self.until(lambda: self.workspace.turns.caught_up and self.window.isActiveWindow())
+
+    @property
+    def workspace(self):
+        return self.desktop.workspace
 
     @property
     def window(self):
@@ -66,13 +69,15 @@ class User:
             return None
 
         self.until(find).click()
+        self.saved()
 
     def choose(self, menu, *path):
         for title in path:
             menu.aboutToShow.emit()
             (action,) = [action for action in menu.actions() if title in action.text()]
-            menu = action.menu()
+            menu = next((m for m in menu.findChildren(QMenu) if m.menuAction() is action), None)
         action.trigger()
+        self.saved()
 
     def dialog(self):
         return self.until(lambda: [d for d in self.window.findChildren(QDialog) if d.isVisible()])[
@@ -107,6 +112,12 @@ class User:
     def enter(self, box, text):
         self.type(box, text)
         self.qtbot.keyClick(box, Qt.Key.Key_Return)
+        self.saved()
 
     def leave_field(self):
         self.window.pages[self.workspace.preferences.page].setFocus()
+        self.saved()
+
+    def saved(self):
+        """Waits for any save that is under way."""
+        self.workspace.settings.wait()

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dsh_guard.engine import records
-from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.dsh import connection, launch
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.handshake import CAPABILITIES
@@ -87,7 +87,7 @@ def test_disconnecting_keeps_another_tools_edits_and_leaves_a_list(home, before,
     [
         ("- [", "not valid YAML"),
         ("id: a\n", "Expected a list"),
-        ("- {id: dsh-guard, disabled: true}\n", "disables dsh-guard"),
+        ("- insert: [{id: dsh-guard, name: x, disabled: true}]\n", "disables dsh-guard"),
     ],
 )
 def test_a_patch_that_cannot_take_the_row_is_left_alone(home, text, why):
@@ -115,6 +115,7 @@ def test_the_installed_bridge_is_one_file_so_a_refresh_cannot_leave_half_of_it(h
     text = connection.bridge_path(home).read_text(encoding="utf-8")
     assert list(home.guard.rglob("*.mjs")) == [connection.bridge_path(home)]
     assert all(name.startswith("node:") for name in re.findall(r"(?m)^[i}].* from '(.*)'", text))
+    assert f"/^({launch.INHERITED})$/i" in text
     assert f"const CAPABILITIES = {list(CAPABILITIES)}" in text
 
 

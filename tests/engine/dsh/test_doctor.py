@@ -1,5 +1,7 @@
+import errno
 import os
 import subprocess
+import tempfile
 
 import pytest
 
@@ -7,6 +9,8 @@ from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import election
+from tests.engine.events import write_log
+from tests.systems import ON_WINDOWS
 
 
 @pytest.fixture(autouse=True)
@@ -43,9 +47,9 @@ def test_a_sound_home_has_only_good_news(home, engine):
         ("cordis.patch.yml", "- {id: dsh-guard, name: x}", "problem: The bridge row points at"),
         ("guard/bridge.mjs", None, "problem: The bridge file is missing"),
         ("guard/bridge.mjs", "// older", "problem: The bridge is from another version"),
-        ("guard/launch.json", None, "problem: python cannot start the engine"),
+        ("guard/launch.json", None, "problem: dsh does not know how to start"),
         ("guard/launch.json", '{"version": 1, "command": ["x"]}', "warning: dsh starts another"),
-        ("profiles/p/cordis.patch.yml", "- {id: dsh-guard, disabled: true}", "problem: A row in"),
+        ("profiles/p/cordis.patch.yml", "- insert: [{id: dsh-guard, name: x}]", "problem: {home}"),
         ("profiles/p/cordis.patch.yml", "- {name: dsh-turn-budget}", "warning: The original"),
         ("settings.yaml", "turn-budget: {wrapUp: 3}", "problem: {home}"),
         ("settings.yaml", "turn-budget: {wrapup: true}", "warning: {home}"),
@@ -59,17 +63,69 @@ def test_a_sound_home_has_only_good_news(home, engine):
 def test_each_fault_is_one_finding(home, any_python_works, name, text, finding):
     path = home.path / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink() if text is None else path.write_text(text)
+    path.unlink() if text is None else path.write_bytes(text.encode())
     [found] = troubles(home)
     assert found.startswith(finding.format(home=path))
 
 
 def test_an_interpreter_that_has_gone_is_named(home, tmp_path):
     records.LAUNCH.write(home, {"command": [str(tmp_path / "python")]})
-    assert troubles(home) == [f"problem: {tmp_path / 'python'} cannot start the engine."]
+    (found,) = troubles(home)
+    assert found.startswith(f"problem: {tmp_path / 'python'} cannot start the engine (")
 
 
 def test_an_engine_that_holds_the_lock_but_does_not_listen_is_a_problem(home, any_python_works):
     lock = election.claim(home)
     assert troubles(home) == ["problem: A process holds the engine's lock, but cannot be reached."]
     lock.release()
+
+
+OFF, ON = (f"- {{id: dsh-guard, disabled: {word}}}\n" for word in ("true", "false"))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "profile", "disabled"),
+    [
+        ("", OFF, "[]", True),
+        (OFF, "", "[]", False),
+        ("", OFF + ON, "[]", False),
+        ("", "", OFF, False),
+    ],
+)
+def test_our_row_is_disabled_only_by_a_later_row_that_has_the_last_word(
+    home, any_python_works, before, after, profile, disabled
+):
+    home.patch.write_text(before + home.patch.read_text() + after)
+    (home.profiles / "web").mkdir(parents=True)
+    (home.profiles / "web" / "cordis.patch.yml").write_text(profile)
+    assert ["disables dsh-guard" in found for found in troubles(home)] == [True] * disabled
+    assert connection.is_connected(home) is not disabled
+
+
+def test_a_doubled_row_is_a_problem_that_connect_mends(home, any_python_works):
+    home.patch.write_text(home.patch.read_text() * 2)
+    (found,) = troubles(home)
+    assert "mounts dsh-guard a second time" in found
+    connection.connect(home)
+    assert troubles(home) == []
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "code"),
+    [(tempfile, "TemporaryFile", errno.EROFS), (os, "fsync", errno.ENOSPC)],
+)
+def test_a_disk_that_takes_no_write_is_a_problem(
+    home, any_python_works, monkeypatch, module, name, code
+):
+    def refuse(*arguments, **keywords):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(module, name, refuse)
+    assert troubles(home) == [f"problem: Could not write {home.path}: {os.strerror(code)}."]
+
+
+def test_sessions_from_another_system_are_named(home, any_python_works):
+    project = "/mnt/c/shop" if ON_WINDOWS else "C:\\shop"
+    write_log(home, "s", [], cwd=project)
+    (found,) = troubles(home)
+    assert f"ran on another system, in {project}" in found

@@ -18,6 +18,7 @@ from dsh_guard.engine.protocol.commands import Allow, Pause, Status
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS
 from tests.engine.events import event, steer
 from tests.engine.fake_bridge import FakeBridge
+from tests.systems import ON_WINDOWS
 from tests.waiting import PATIENCE, Onlooker
 
 
@@ -58,6 +59,7 @@ def test_a_client_without_the_token_is_sent_nothing(home, bridge, monkeypatch, k
     assert bridge.step() == "reject"
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows has no file modes; the user's folder is private")
 def test_only_the_owner_can_read_the_token(home, engine):
     assert [p.stat().st_mode & 0o077 for p in (home.guard, handshake.Endpoint.path(home))] == [0, 0]
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 
 import pytest
 
@@ -20,6 +21,7 @@ store = SettingsStore(Home.from_environment())
 """
 DSH_WRITER = """
 import os, sys, time
+from dsh_guard.engine.files import patiently
 path = os.path.join(os.environ["DSH_HOME"], "settings.yaml")
 print(flush=True), input()
 for number in range(20):
@@ -27,12 +29,12 @@ for number in range(20):
         try:
             os.close(os.open(path + ".lock", os.O_CREAT | os.O_EXCL))
             break
-        except FileExistsError:
+        except (FileExistsError, PermissionError):
             time.sleep(0.002)
     with open(path) as old, open(path + ".new", "w") as new:
         new.write(f"plugin{number}: {number}\\n" + old.read())
-    os.replace(path + ".new", path)
-    os.unlink(path + ".lock")
+    patiently(lambda: os.replace(path + ".new", path))
+    patiently(lambda: os.unlink(path + ".lock"))
     time.sleep(0.005)
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -117,3 +119,10 @@ def test_a_symlink_stays_a_symlink_and_its_target_keeps_its_mode(home, store, tm
     store.save({STEPS: 6})
     assert home.settings.is_symlink()
     assert (target.read_text(), target.stat().st_mode & 0o777) == (OLD.replace("5", "6"), 0o640)
+
+
+def test_a_save_outlasts_a_program_that_has_the_file_open(home, store, monkeypatch):
+    """As a virus scanner does. Only on Windows does that hold a rename up."""
+    with home.settings.open() as scanned:
+        monkeypatch.setattr(time, "sleep", lambda _: scanned.close())
+        assert store.save({STEPS: 6}).base.values[STEPS] == 6

@@ -11,6 +11,8 @@ def another_value(option):
     match option.kind:
         case kinds.Switch():
             return not option.default
+        case kinds.TokenLimit():
+            return 7000
         case kinds.Count(low=low):
             return low + 6
         case kinds.Number():
@@ -48,7 +50,13 @@ def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, ke
         (CALLS, None, None),
         (TOKENS, "250k", 250_000),
         (TOKENS, "1.5M", 1_500_000),
-        (TOKENS, "250,000", 250_000),
+        (TOKENS, "2,000,000", 2_000_000),
+        (TOKENS, "500万", 5_000_000),
+        (TOKENS, "1。5 亿", 150_000_000),
+        (TOKENS, "２，０００，０００", 2_000_000),
+        (TOKENS, "２Ｍ", 2_000_000),
+        (STEPS, "１５０", 150),
+        (CALLS, "ｏｆｆ", None),
         ("loop-continue.maxContinuations", 0, 0),
         ("loop-continue.debug", "Yes", True),
     ],
@@ -78,4 +86,10 @@ def test_values_outside_a_field_are_refused(key, raw):
 @pytest.mark.parametrize("typed", ["maxStepsPerTurn", "turn-budget.maxStepPerTurn"])
 def test_an_unknown_key_suggests_the_nearest(typed):
     with pytest.raises(GuardError, match=f"Did you mean {STEPS}"):
+        option_for(typed)
+
+
+@pytest.mark.parametrize("typed", ["turn-budget.colour", "loop-continue.x", "turn-budget.maxCost"])
+def test_a_key_that_is_near_to_none_gets_no_suggestion(typed):
+    with pytest.raises(GuardError, match="lists them all"):
         option_for(typed)

@@ -117,11 +117,82 @@ def test_a_mistake_keeps_the_last_good_limit_across_restarts(
         assert [problem["blocking"] for problem in snapshot.problems] == [blocking]
 
 
+KEY = "maxProviderTokensPerTurn"
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (f"turn-budget:\n  {KEY}:\n", 2),
+        (f"turn-budget:\n  {KEY}:  # later\n  wrapUp: true\n", 2),
+        (f"turn-budget: {{{KEY}: }}", 1),
+        (f"base: &base\n  {KEY}:\nturn-budget: *base\n", 2),
+        (f"  {KEY}: 2M\n", 1),
+        (f"theme:\n  mode: dark\n  {KEY}: 2M\n", 3),
+        (f"loop-continue:\n  debug: true\n  {KEY}: 2M\n", 3),
+        (f"theme:\n  mode: dark\n  turn-budget:\n    {KEY}: 2M\n", 4),
+        (f"loop-continue:\n  turn-budget:\n    {KEY}: 2M\n", 3),
+        (f"turn-budget:\n  turn-budget:\n    {KEY}: 2M\n", 3),
+        (f"turn-budget:\n  wrapUp: true\nloop-continue:\n  {KEY}: 2M\n", 4),
+        (f"turn-budget: {{{KEY}: 250,000}}", 1),
+    ],
+)
+def test_a_slip_lifts_no_limit_and_its_line_is_named(home, store, text, line):
+    store.save({TOKENS: "2M"})
+    home.settings.write_text(text)
+    for reader in (store, SettingsStore(home)):
+        snapshot = reader.load()
+        assert (snapshot.base.values[TOKENS], snapshot.dropped) == (2_000_000, {})
+        assert f"line {line}: " in complaints(snapshot) and KEY in complaints(snapshot)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        f"turn-budget, config: {{{KEY}: , maxStepsPerTurn: 9}}",
+        f"loop-continue, config: {{{KEY}: 2M}}",
+    ],
+)
+def test_the_same_slips_in_a_patch_lift_no_limit(home, store, row):
+    home.patch.write_text(f"- {{id: turn-budget, config: {{{KEY}: 2M}}}}")
+    store.load()
+    home.patch.write_text(f"- {{id: {row}}}")
+    assert (store.load().base.values[TOKENS], len(store.load().problems)) == (2_000_000, 1)
+
+
+@pytest.mark.parametrize("text", [f"{{{KEY}: {word}}}" for word in ("off", "null", "~")] + ["{}"])
+def test_a_written_word_or_deleting_the_line_lifts_a_limit(home, store, text):
+    store.save({TOKENS: "2M"})
+    home.settings.write_text(f"turn-budget: {text}\nother: {{enabled: true, maxSteps: 3}}")
+    assert (store.load().base.values[TOKENS], store.load().problems) == (None, [])
+
+
+def test_a_token_limit_too_small_for_one_request_applies_with_a_warning(store):
+    snapshot = store.save({TOKENS: 5})
+    assert snapshot.base.values[TOKENS] == 5 and "more than 5 tokens" in complaints(snapshot)
+    assert store.save({TOKENS: "5k"}).problems == []
+
+
+@pytest.mark.parametrize("discard", [False, True])
+def test_settings_that_another_tool_dropped_are_offered_until_the_user_decides(
+    home, store, discard
+):
+    store.save({STEPS: 5, CALLS: 6, DEBUG: True})
+    home.settings.write_text("pet: cat\n")
+    assert limits(store.load().base) == (24, 40, None)
+    assert "config restore" in complaints(SettingsStore(home).save({CALLS: 7}))
+
+    SettingsStore(home).restore(discard=discard)
+    snapshot = store.load()
+    assert (limits(snapshot.base), snapshot.problems) == ((24 if discard else 5, 7, None), [])
+    assert home.settings.read_text().startswith("pet: cat\n")
+
+
 def test_other_plugins_sections_are_not_taken_for_typos(home, store):
     store.save({STEPS: 5, DEBUG: True})
     home.settings.write_text("token-budget: {max: 1}\nauto-continue: {enabled: true}\n")
     snapshot = store.load()
-    assert (snapshot.base.sources, snapshot.problems) == ({}, [])
+    assert snapshot.base.sources == {} and "Did you mean" not in complaints(snapshot)
 
 
 def test_an_invalid_section_does_not_hold_back_the_other(home, store):

@@ -1,16 +1,21 @@
+import os
+import tempfile
+
 import pytest
 
 from dsh_guard.engine import files
 from dsh_guard.engine.settings import document, lock
 from dsh_guard.engine.settings.schema import CALLS, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
+from tests.systems import needs_symlinks
 
 OURS = "# tight on purpose\nturn-budget:\n  maxStepsPerTurn: 5 # five\n  # more later\n"
 MIXED = f"# looks\ntheme:\n  mode: dark\n{OURS}models: [a, b]\n"
 
 
 def dsh_boots(home):
-    home.settings.replace(home.imported)
+    home.imported.unlink(missing_ok=True)
+    home.settings.rename(home.imported)
 
 
 def backups(home):
@@ -70,45 +75,87 @@ def test_a_file_written_since_the_takeover_is_left_alone(home):
     assert (steps(home), backups(home)) == (6, [MIXED])
 
 
-@pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.parametrize("moment", ["before", "at the rename", "after"])
 def test_a_takeover_during_a_save_loses_nothing(home, store, monkeypatch, moment):
     home.settings.write_text(MIXED)
-    replace_file, boots = files.replace_file, [moment]
+    module, name = (files, "replace_unless_changed") if moment == "before" else (os, "replace")
+    real, boots = getattr(module, name), [moment]
 
-    def interrupted(path, content):
-        now = boots.pop() if path == home.settings and boots else None
-        if now == "before":
+    def interrupted(*arguments):
+        now = boots.pop() if home.settings in arguments and boots else None
+        if now in ("before", "at the rename"):
             dsh_boots(home)
-        replace_file(path, content)
+        written = real(*arguments)
         if now == "after":
             dsh_boots(home)
+        return written
 
-    monkeypatch.setattr(files, "replace_file", interrupted)
+    monkeypatch.setattr(module, name, interrupted)
     values = store.save({CALLS: 9}).base.values
     assert (values[STEPS], values[CALLS]) == (5, 9)
     assert "theme" not in home.settings.read_text()
     assert ["theme" in text for text in backups(home)] == [True]
 
 
-def test_a_taken_file_that_does_not_parse_is_backed_up_and_last_good_values_return(home, store):
+@pytest.mark.parametrize(
+    ("mistake", "others"),
+    [
+        ("turn-budget: [", ""),
+        ("turn_budget:\n  maxStepsPerTurn: 9\n", "theme: dark\n"),
+        ("turn-budget:\nmaxStepsPerTurn: 9\n", "theme: dark\n"),
+        ("turn-budget:\n  maxStepsPerTurn: nine\n", "theme: dark\n"),
+        ("turn-budget:\n  maxStepsPerTurn:\n", "theme: dark\n"),
+        ("looks:\n  turn-budget:\n    maxStepsPerTurn: 9\n", "theme: dark\n"),
+        ("{theme: dark, turn-budget: {maxStepPerTurn: 9}}", ""),
+    ],
+)
+def test_a_mistake_and_its_warning_outlast_a_boot(home, store, mistake, others):
     store.save({STEPS: 5})
-    home.settings.write_text("turn-budget: [")
-    dsh_boots(home)
-    assert (steps(home), backups(home)) == (5, ["turn-budget: ["])
-    assert home.settings.read_text() == "turn-budget:\n  maxStepsPerTurn: 5\n"
+    home.settings.write_text(others + mistake)
+    for _ in range(2):
+        dsh_boots(home)
+        snapshot = SettingsStore(home).load()
+        assert (snapshot.base.values[STEPS], len(snapshot.problems)) == (5, 1)
+        assert home.settings.read_text() == mistake
 
 
 @pytest.mark.parametrize(
-    "text", ["turn_budget:\n  maxStepsPerTurn: 9\n", "turn-budget:\nmaxStepsPerTurn: 9\n"]
+    "theirs", ["pet: cat\n", "pet: cat", "{pet: cat}", "---\r\npet: cat\r\n", "  pet: cat\n"]
 )
-def test_a_typo_that_a_takeover_drops_still_lifts_no_limit(home, store, text):
-    store.save({STEPS: 5})
-    home.settings.write_text(text)
-    dsh_boots(home)
-    assert (steps(home), backups(home)) == (5, [text])
+def test_a_file_that_another_tool_made_in_the_gap_gains_our_sections(home, theirs):
+    home.imported.write_text(MIXED)
+    home.settings.write_bytes(theirs.encode())
+    assert steps(home) == 5
+    assert document.read(home.settings).data == {
+        "pet": "cat",
+        "turn-budget": {"maxStepsPerTurn": 5},
+    }
+    assert ("# five" in home.settings.read_text()) == (theirs[0] not in "{ ")
+
+
+@pytest.mark.parametrize(
+    "action", [lambda store: store.load(), lambda store: store.save({CALLS: 9})]
+)
+@pytest.mark.parametrize("taken", [True, False])
+def test_an_editors_save_in_the_middle_of_our_write_is_kept(
+    home, store, monkeypatch, action, taken
+):
+    (home.imported if taken else home.settings).write_text(OURS)
+    saves = ["turn-budget:\n  maxStepsPerTurn: 77\n"]
+    mkstemp = tempfile.mkstemp
+
+    def editor_saves(suffix, prefix, folder):
+        if prefix == ".settings.yaml." and saves:
+            home.settings.write_text(saves.pop())
+        return mkstemp(suffix, prefix, folder)
+
+    monkeypatch.setattr(tempfile, "mkstemp", editor_saves)
+    assert action(store).base.values[STEPS] == (5 if saves else 77)
+    assert not (taken and saves)
 
 
 @pytest.mark.parametrize(("text", "linked"), [(OURS, True), (MIXED, False)])
+@needs_symlinks
 def test_a_symlink_is_made_again_only_if_its_target_is_all_ours(home, tmp_path, text, linked):
     target = tmp_path / "dotfiles.yaml"
     target.write_text(text)

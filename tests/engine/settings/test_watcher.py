@@ -1,17 +1,27 @@
+import json
 import queue
 import shutil
 import threading
 
 import pytest
 
+from dsh_guard.engine import files, records, reports
+from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.settings.schema import STEPS
+from dsh_guard.engine.settings import prompts
+from dsh_guard.engine.settings.schema import STEER_TEXT, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.settings.watcher import SettingsWatcher
+from tests.systems import needs_symlinks
 from tests.waiting import PATIENCE
 
+FIELDS = "loop-continue.steerText layers dropped until undo command handled time reason opened"
 SETTINGS = "turn-budget: {maxStepsPerTurn: %d}"
 PATCH = "- {id: turn-budget, config: {maxStepsPerTurn: %d}}"
+
+
+def damaged(value):
+    return json.dumps({"version": 1} | dict.fromkeys(FIELDS.split(), value)).encode()
 
 
 @pytest.fixture
@@ -41,11 +51,11 @@ def in_place(path, text):
 
 def by_rename(path, text):
     in_place(path.with_name("draft"), text)
-    path.with_name("draft").replace(path)
+    files.patiently(lambda: path.with_name("draft").replace(path))
 
 
 def by_recreating(path, text):
-    path.unlink(missing_ok=True)
+    files.remove(path)
     in_place(path, text)
 
 
@@ -66,6 +76,7 @@ def test_every_way_of_saving_every_layer_is_picked_up(home, watch, save, name, t
 
 
 @pytest.mark.parametrize("save", [in_place, by_rename])
+@needs_symlinks
 def test_edits_to_a_symlinks_target_are_picked_up(home, watch, tmp_path, save):
     target = tmp_path / "dotfiles" / "dsh.yaml"
     in_place(target, SETTINGS % 5)
@@ -103,3 +114,28 @@ def test_a_takeover_is_undone_without_anyone_asking(home, watch):
     (home.path / "draft").replace(home.imported)
     sees(5)
     assert home.settings.read_text() == SETTINGS % 5
+
+
+@pytest.mark.parametrize("name", [record.name for record in records.ALL])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        b"\xff{",
+        b"[" * 100_000,
+        *(damaged(value) for value in (1e300, [1], [{"text": 1}], {"a": []})),
+    ],
+    ids=range(6),
+)
+def test_a_damaged_record_stops_neither_a_reload_nor_a_command(home, store, name, damage):
+    connection.connect(home)
+    store.save({STEPS: 4})
+    (record,) = [record for record in records.ALL if record.name == name]
+    in_place(record.path(home), "")
+    record.path(home).write_bytes(damage)
+    in_place(home.settings, "loop-continue: {steerText: Go}\n" + SETTINGS % 5)
+
+    assert store.load().base.values[STEPS] == 5
+    assert [version["text"] for version in prompts.versions(home, STEER_TEXT)] == ["Go"]
+    assert reports.status(home)["lastStop"] is None and connection.disconnect(home)
+    if record is records.PROMPTS:
+        assert [path.read_bytes() for path in home.backups.iterdir()] == [damage]

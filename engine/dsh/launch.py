@@ -1,0 +1,95 @@
+"""How a process of this installation is started from outside: by dsh, or by a launcher."""
+
+import os
+import re
+import site
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from dsh_guard.engine import records
+from dsh_guard.engine.dsh import bundle
+from dsh_guard.engine.formats import Stored
+from dsh_guard.engine.home import Home
+
+INHERITED = "PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE"
+"""All that the bridge passes on of dsh's environment, which holds API keys."""
+PROBE_SECONDS = 30
+
+
+class Launch(NamedTuple):
+    """What `launch.json` says. `system` is the platform and host name that wrote it."""
+
+    command: list[str]
+    env: dict[str, str]
+    system: list[str]
+
+    @property
+    def is_from_elsewhere(self) -> bool:
+        return bool(self.system) and self.system != _system() and not Path(self.command[0]).exists()
+
+
+def python(*, console: bool) -> str:
+    """On Windows, python.exe opens a console window if it is given none, and pythonw.exe never."""
+    twin = Path(sys.executable).with_name("python.exe" if console else "pythonw.exe")
+    return str(twin) if sys.platform == "win32" and twin.exists() else sys.executable
+
+
+def command(*arguments: str, console: bool = False) -> list[str]:
+    """`-P`, because the working folder may be a project with modules of the same names."""
+    return [python(console=console), "-P", "-m", "dsh_guard.gui", *arguments]
+
+
+def environment() -> dict[str, str]:
+    """The variables that this Python needed to find us, as after `pip install --user`."""
+    needed = {}
+    if site.ENABLE_USER_SITE and site.getusersitepackages() in sys.path:
+        needed["PYTHONUSERBASE"] = os.path.abspath(site.getuserbase())
+    if path := os.environ.get("PYTHONPATH"):
+        folders = filter(None, path.split(os.pathsep))
+        needed["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders))
+    return needed
+
+
+def record() -> Stored:
+    """The absence of a path in `needs` tells the bridge that the app has gone."""
+    return {
+        "command": command("serve", "--exit-when-idle"),
+        "env": environment(),
+        "needs": [python(console=False), str(bundle.ENTRY)],
+        "system": _system(),
+    }
+
+
+def read(home: Home) -> Launch | None:
+    stored: Stored = {"env": {}, "system": []} | records.LAUNCH.read(home)
+    match stored:
+        case {"command": [str(), *_] as words, "env": dict(env), "system": list(system)}:
+            return Launch(list(map(str, words)), env, system)
+    return None
+
+
+def probe(home: Home, launch: Launch) -> str | None:
+    """Why the engine could not be started as the bridge starts it, or None if it can."""
+    inherited = {k: v for k, v in os.environ.items() if re.fullmatch(INHERITED, k, re.IGNORECASE)}
+    try:
+        done = subprocess.run(
+            [launch.command[0], "-P", "-c", "import dsh_guard.engine.host.hosting"],
+            cwd=home.guard,
+            env=inherited | launch.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", None) or str(error)
+    if done.returncode == 0:
+        return None
+    lines = done.stderr.decode(errors="replace").strip().splitlines()
+    return lines[-1] if lines else f"exit code {done.returncode}"
+
+
+def _system() -> list[str]:
+    return [sys.platform, socket.gethostname()]
