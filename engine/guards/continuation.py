@@ -84,7 +84,7 @@ def judged(
     verdict = found["verdict"] = hook.verdict
     if (call := found["call"]) and (usage := verdict.get("usage")):
         charge = Charge(found["time"], "judge", call["provider"], call["model"], Usage(*usage))
-        turn.notes.judge_charges.append(charge)
+        turn.notes.judge_charges += (charge,)
     should = phrase("Judge: should continue.")
     if verdict["cause"]:
         found["words"] = phrase("No verdict. {cause}", cause=verdict["cause"])

@@ -88,14 +88,14 @@ def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit |
         notes.unlogged_calls += breach is None
         notes.unlogged_denials += breach is not None
     if breach is None:
-        notes.denied_steps = []
+        notes.denied_steps = ()
         if number is not None and hook.call_id in turn.running:
             notes.undeny(number)
         return Admit()
     if number is not None:
         notes.deny(number)
     if (step := len(turn.steps)) not in notes.denied_steps:
-        notes.denied_steps = [*notes.denied_steps[-1:], step]
+        notes.denied_steps = (*notes.denied_steps[-1:], step)
     notes.mark(step, "denied", phrase("Tool call denied: {spent}", spent=breach.words()))
     return Deny(breach, denial(breach))
 
@@ -117,11 +117,12 @@ def while_responding(turn: Turn, rules: Rules, now: Now) -> Admit | Cancel | Wai
 
 def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
     """If the turn has overshot a limit, the amount counts from what it spent, so all is usable."""
-    spend, budget, allowance = turn.spend(), budget_of(turn, rules), turn.notes.allowance
+    spend, budget, allowance = turn.spend(), budget_of(turn, rules), dict(turn.notes.allowance)
     for limit in METERED:
         if limit.name in amounts and (cap := budget.cap(limit)):
             overshoot = max(0, limit.measure(spend, budget.settings) - cap)
             allowance[limit.name] = allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
+    turn.notes.allowance = allowance
     turn.notes.declined = (turn.root or turn).notes.declined = False
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
@@ -169,6 +170,6 @@ def _standing(
 
 def _note_passed(turn: Turn, breach: Breach) -> None:
     if breach.limit.name not in turn.notes.passed:
-        turn.notes.passed.append(breach.limit.name)
+        turn.notes.passed += (breach.limit.name,)
         words = phrase("Limit reached but not enforced: {spent}", spent=breach.words())
         turn.notes.mark(len(turn.steps), "limit", words)

@@ -4,8 +4,10 @@ The bridge holds it as opaque text, the checkpoint, and hands it to whichever en
 """
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
@@ -41,25 +43,27 @@ class Charge(NamedTuple):
 
 @dataclass(slots=True)
 class TurnNotes:
+    """Its values are replaced, never changed in place, so that a change is cheap to notice."""
+
     number: int
-    denied: list[tuple[int, int]] = field(default_factory=list)
+    denied: tuple[tuple[int, int], ...] = ()
     """Logged calls that did not run, as ascending ranges of call numbers with both ends in."""
-    denied_steps: list[int] = field(default_factory=list)
+    denied_steps: tuple[int, ...] = ()
     """The two newest steps that had a call denied since a call last ran."""
     unlogged_calls: int = 0
     """Calls that ran with no event in the log, as those of a plugin do."""
     unlogged_denials: int = 0
     last_unlogged: str = ""
-    allowance: dict[str, int] = field(default_factory=dict)
+    allowance: Mapping[str, int] = field(default_factory=dict)
     """What Allow more has added to each limit, by the limit's name."""
     declined: bool = False
     """An `ask` went unanswered, so this turn is not held again."""
-    passed: list[str] = field(default_factory=list)
+    passed: tuple[str, ...] = ()
     """Limits that were reached but not enforced."""
     stop: Phrase | None = None
     stopped_by_user: bool = False
-    judge_charges: list[Charge] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
+    judge_charges: tuple[Charge, ...] = ()
+    marks: tuple[Mark, ...] = ()
     parent: TurnKey | None = None
     root: TurnKey | None = None
     credited: Usage = field(default_factory=Usage)
@@ -80,7 +84,7 @@ class TurnNotes:
                 merged[-1] = merged[-1][0], max(last, merged[-1][1])
             else:
                 merged.append((first, last))
-        self.denied = merged
+        self.denied = tuple(merged)
 
     def undeny(self, call: int) -> None:
         """The denial never reached dsh, which has asked again and been given another answer."""
@@ -89,13 +93,16 @@ class TurnNotes:
             for first, last in self.denied
             for half in ((first, min(last, call - 1)), (max(first, call + 1), last))
         ]
-        self.denied = [(first, last) for first, last in halves if first <= last]
+        self.denied = tuple((first, last) for first, last in halves if first <= last)
 
     def mark(self, step: int, kind: MarkKind, words: Phrase) -> None:
         """A hook that is asked again after a reconnect leaves no second mark."""
         mark: Mark = {"step": step, "kind": kind, "words": words}
         if mark not in self.marks[-3:]:
-            self.marks = [*self.marks[1 - KEPT_MARKS :], mark]
+            self.marks = (*self.marks[1 - KEPT_MARKS :], mark)
+
+
+values_of = attrgetter(*(found.name for found in fields(TurnNotes)))
 
 
 def _to_version_2(old: Stored) -> Stored:

@@ -25,7 +25,7 @@ from dsh_guard.engine.events.values import (
     TurnStarted,
 )
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.notes import Charge, Checkpoint, TurnNotes
+from dsh_guard.engine.guards.notes import Charge, Checkpoint, TurnNotes, values_of
 from dsh_guard.engine.guards.turn import Steer, Turn
 
 KEPT_REQUEST_CHARS = 2000
@@ -54,6 +54,7 @@ class Session:
         """Ended turns that History may still lack, or whose subagents may still run."""
         self.time = header.created
         self._request = ""
+        self._taken: object = None
 
     @property
     def open_turn(self) -> Turn | None:
@@ -117,7 +118,7 @@ class Session:
         self.earlier = {turn.number: turn for turn in turns if turn in needed}
         for turn in self.earlier.values():
             if turn.notes.recorded:  # History has them, and the checkpoint should stay small
-                turn.notes.marks, turn.notes.judge_charges = [], []
+                turn.notes.marks, turn.notes.judge_charges = (), ()
 
     def recorded(self, number: int) -> None:
         """History now has this turn."""
@@ -132,6 +133,12 @@ class Session:
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint([turn.notes for turn in self.turns()], self.paused, self.halted)
+
+    def take_checkpoint(self) -> Checkpoint | None:
+        """None if it would be the same as the last one taken."""
+        values = self.paused, self.halted, [values_of(turn.notes) for turn in self.turns()]
+        is_new, self._taken = values != self._taken, values
+        return self.checkpoint() if is_new else None
 
     def catch_up(self, log: Iterable[Event], checkpoint: Checkpoint, now: float) -> None:
         """Folds the log so far, and gives its turns the notes that an earlier engine left."""

@@ -1,5 +1,6 @@
 """One turn's account: what it has done and spent, kept at constant cost per event."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -119,12 +120,12 @@ class Turn:
             self.response_ms,
         )
 
-    def allowance(self, counting: Counting) -> dict[str, int]:
+    def allowance(self, counting: Counting) -> Mapping[str, int]:
         own = self.notes.allowance
         if self.root is None or not self.root.notes.allowance:
             return own
         roots = self.root.notes.allowance
-        return own | {
+        return {**own} | {
             limit.name: own.get(limit.name, 0) + roots.get(limit.name, 0)
             for limit in METERED
             if limit.shared(counting)

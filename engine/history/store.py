@@ -45,7 +45,7 @@ def record_of(
         profile,
         late,
         turn.trace,
-        turn.charges + turn.notes.judge_charges,
+        [*turn.charges, *turn.notes.judge_charges],
         turn.steers,
         ending_of(turn) if on_text else None,
     )

@@ -65,7 +65,6 @@ class DshLink:
         self._opening: dict[str, tuple[Header, list[Event]]] = {}
         self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
-        self._kept: dict[str, bridge.Kept] = {}
         self._closed: dict[str, Session] = {}
         """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
@@ -168,7 +167,7 @@ class DshLink:
             self._services.log.warning("Going by the log of %s alone: %.500r", header.id, error)
         family = self.families.get(header.parent) or self.families.get(header.id) or Family()
         self.families[header.id] = family
-        self._forget(header.id)
+        self._closed.pop(header.id, None)
         family.join(header, log, checkpoint, self._clock.now().steady)
         self.settle(family, header.id)
         if checkpoint.paused:
@@ -182,7 +181,7 @@ class DshLink:
             family.leave(name, self._clock.now())
             self.settle(family, name)
             if len(self._closed) > WAITING_TURNS:
-                self._forget(next(iter(self._closed)))
+                del self._closed[next(iter(self._closed))]
             if was_paused:
                 self._services.announce()
 
@@ -268,17 +267,14 @@ class DshLink:
         """Hands the bridge each checkpoint that differs from the one that it has."""
         states = {}
         for session in sessions:
-            kept = bridge.Kept(checkpoint=session.checkpoint().dump(), wanted=session.is_wanted)
-            if kept != self._kept.get(session.id):
-                states[session.id] = self._kept[session.id] = kept
+            if checkpoint := session.take_checkpoint():
+                states[session.id] = bridge.Kept(
+                    checkpoint=checkpoint.dump(), wanted=session.is_wanted
+                )
             if session.id in self._closed and not session.is_wanted:
-                self._forget(session.id)
+                del self._closed[session.id]
         if states:
             self.peer.send(bridge.Checkpoints(states))
-
-    def _forget(self, name: str) -> None:
-        self._closed.pop(name, None)
-        self._kept.pop(name, None)
 
 
 def _log_line(evaluation: Evaluation) -> str:

@@ -48,7 +48,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "compaction": turn.compaction_tokens,
         "steers": len(turn.steers),
         "timeline": [_step_view(step) for step in shown],
-        "marks": sorted(marks + notes.marks, key=lambda mark: mark["step"]),
+        "marks": sorted([*marks, *notes.marks], key=lambda mark: mark["step"]),
         "end": turn.end,
         "outcome": stop or _outcome(turn),
         "stopped": stop is not None,

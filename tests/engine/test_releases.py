@@ -103,7 +103,7 @@ def test_a_checkpoint_keeps_its_denials_allowances_and_subagents():
     stored |= {"delegated": {"1": [70, 900], "2": [5, 0]}, "earlier": {"1": [[40, 0], 500]}}
     newest, earlier = Checkpoint.load(json.dumps(stored)).turns
 
-    assert (newest.denied, newest.allowance, len(newest.marks)) == ([(3, 4)], {"steps": 2}, 3)
+    assert (newest.denied, newest.allowance, len(newest.marks)) == (((3, 4),), {"steps": 2}, 3)
     assert (newest.delegated.counted(), newest.judge_charges[0].usage.counted()) == (5, 31)
     assert (earlier.number, earlier.allowance) == (1, {"tokens": 500})
     assert (earlier.delegated.fresh, earlier.delegated.cache_read) == (70, 900)
