@@ -65,7 +65,7 @@ class HomesDialog(QDialog):
             facts.set_text(
                 joined("○ " + tr("Not connected"), used), "warning" if found.used else "muted"
             )
-        action: QWidget = label(tr("Open now"), "muted")
+        action: QWidget = label(tr("Current"), "muted")
         if found.home != self._current:
             action = button(tr("Switch"), partial(self._choose, found.home))
             action.setAccessibleName(tr("Switch to {name}", name=name.text()))

@@ -39,7 +39,7 @@ class MainWindow(QWidget):
         self._failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
         for strip in (self._demo, self._failure):
             strip.setProperty("strip", True)
-        self._strips = column(self._demo, self._failure, spacing=0)
+        self._strips = column(self._demo, self._failure, spacing=1)
         content = column(self._strips, self._stack, spacing=0)
         content.setStretch(1, 1)
         self._layout = column(row(self.sidebar, content, spacing=0), spacing=0)

@@ -2008,7 +2008,7 @@
         <translation>未连接</translation>
     </message>
     <message>
-        <source>Open now</source>
+        <source>Current</source>
         <translation>当前</translation>
     </message>
     <message>
