@@ -25,6 +25,10 @@ def main(argv: list[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     command: Command = arguments.run
     try:
+        if arguments.home and command is not _connect and not arguments.home.path.is_dir():
+            raise GuardError(
+                phrase("There is no folder {folder}.", folder=str(arguments.home.path))
+            )
         return command(arguments.home or Home.from_environment(), arguments)
     except (GuardError, OSError) as error:
         if not isinstance(error, BrokenPipeError):
@@ -264,7 +268,11 @@ def _profile(home: Home, arguments: argparse.Namespace) -> str | None:
 
 def _warn(snapshot: "Snapshot") -> None:
     for problem in snapshot.problems:
-        kept = " The last good values are in force." if problem["blocking"] else ""
+        kept = (
+            " The last good values, or else the defaults, are in force."
+            if problem["blocking"]
+            else ""
+        )
         print(f"warning: {render(problem['message'])}{kept}", file=sys.stderr)
 
 

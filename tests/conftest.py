@@ -9,6 +9,8 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.settings.store import SettingsStore
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # off screen, Qt does not find the system's fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 settings.register_profile(
     "seeded",
     derandomize=True,

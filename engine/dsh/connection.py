@@ -27,14 +27,16 @@ def bridge_path(home: Home) -> Path:
     return home.guard / "bridge.mjs"
 
 
+def is_mounted(home: Home) -> bool:
+    """Whether the patch has our row, with this home's address. Raises GuardError."""
+    row = patch.our_row(document.read(home.patch))
+    return row is not None and bool(row["name"] == bridge_path(home).as_uri())
+
+
 def is_connected(home: Home) -> bool:
     try:
-        is_ours = _mounted_at(home) == bridge_path(home).as_uri()
-        return (
-            is_ours
-            and not patch.is_disabled(document.read(home.patch))
-            and bridge_path(home).exists()
-        )
+        is_on = is_mounted(home) and not patch.is_disabled(document.read(home.patch))
+        return is_on and bridge_path(home).exists()
     except (GuardError, OSError):
         return False
 
@@ -59,10 +61,11 @@ def connect(home: Home) -> None:
 def refresh(home: Home) -> None:
     """After an upgrade or a move, point a connected home at this installation.
 
-    A row with another address is left alone: it may be another system's, in a shared home.
+    A shared home that another system has connected is left alone.
     """
     with suppress(GuardError, OSError):  # `doctor` reports what is left out of date
-        if _mounted_at(home) == bridge_path(home).as_uri():
+        found = launch.read(home)
+        if is_mounted(home) and not (found and found.is_from_elsewhere):
             _install(home)
 
 
@@ -119,10 +122,6 @@ def original_plugins(home: Home) -> list[tuple[str, str]]:
         names = _mounted([*_rows(folder / PATCH_NAME), *shared], bundles)
         found += [(name, folder.name) for name in names if (name, "") not in found]
     return found
-
-
-def _mounted_at(home: Home) -> object:
-    return (patch.our_row(document.read(home.patch)) or {}).get("name")
 
 
 def _without_row(home: Home, found: Document) -> Document | None:

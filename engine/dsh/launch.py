@@ -17,6 +17,7 @@ from dsh_guard.engine.home import Home
 INHERITED = "PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE"
 """All that the bridge passes on of dsh's environment, which holds API keys."""
 PROBE_SECONDS = 30
+_PACKAGES = ("dsh_guard", "pydantic", "ruamel", "watchdog", "filelock", "psutil", "PySide6")
 
 
 class Launch(NamedTuple):
@@ -24,11 +25,16 @@ class Launch(NamedTuple):
 
     command: list[str]
     env: dict[str, str]
+    needs: list[str]
     system: list[str]
 
     @property
     def is_from_elsewhere(self) -> bool:
-        return bool(self.system) and self.system != _system() and not Path(self.command[0]).exists()
+        return (
+            bool(self.system)
+            and self.system != _system()
+            and not all(map(os.path.exists, self.needs))
+        )
 
 
 def python(*, console: bool) -> str:
@@ -47,10 +53,16 @@ def environment() -> dict[str, str]:
     needed = {}
     if site.ENABLE_USER_SITE and site.getusersitepackages() in sys.path:
         needed["PYTHONUSERBASE"] = os.path.abspath(site.getuserbase())
-    if path := os.environ.get("PYTHONPATH"):
-        folders = filter(None, path.split(os.pathsep))
-        needed["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders))
+    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    ours = [one for one in folders if any(Path(one, name).is_dir() for name in _PACKAGES)]
+    if ours:
+        needed["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, ours))
     return needed
+
+
+def with_environment(words: list[str], variables: dict[str, str]) -> list[str]:
+    """A POSIX command line that sets the variables first."""
+    return ["env", *(f"{name}={value}" for name, value in variables.items()), *words]
 
 
 def record() -> Stored:
@@ -64,10 +76,15 @@ def record() -> Stored:
 
 
 def read(home: Home) -> Launch | None:
-    stored: Stored = {"env": {}, "system": []} | records.LAUNCH.read(home)
+    stored: Stored = {"env": {}, "needs": [], "system": []} | records.LAUNCH.read(home)
     match stored:
-        case {"command": [str(), *_] as words, "env": dict(env), "system": list(system)}:
-            return Launch(list(map(str, words)), env, system)
+        case {
+            "command": [str(), *_] as words,
+            "env": dict(env),
+            "needs": list(needs),
+            "system": list(system),
+        }:
+            return Launch(list(map(str, words)), env, list(map(str, needs)), system)
     return None
 
 

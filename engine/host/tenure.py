@@ -21,7 +21,7 @@ class Tenure:
         self._home = home
         self._lock = lock
         self._lock_file = self._file_of_lock()
-        self._had_bridge = connection.bridge_path(home).exists()
+        self._patch_without_us: files.Identity | None = None
         self._endpoint: Endpoint | None = None
 
     def publish(self, endpoint: Endpoint) -> None:
@@ -42,9 +42,12 @@ class Tenure:
                 self.publish(self._endpoint)
         elif self._endpoint and not Endpoint.path(home).exists():
             self.publish(self._endpoint)
-        if self._had_bridge and not connection.bridge_path(home).exists():
-            connection.refresh(home)
-        self._had_bridge = connection.bridge_path(home).exists()
+        is_missing = not connection.bridge_path(home).exists()
+        if is_missing and (patch := files.identity(home.patch)) != self._patch_without_us:
+            if connection.is_mounted(home):
+                connection.refresh(home)
+            else:  # not read again until it changes
+                self._patch_without_us = patch
         return True
 
     def withdraw(self) -> None:

@@ -14,9 +14,11 @@ from dsh_guard.engine.phrases import GuardError, phrase
 Value = bool | int | float | str | None
 MAX_SAFE_INTEGER = 2**53 - 1
 MAX_PROMPT_CHARS = 100_000
-_AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([kmw千万萬亿億]?)")
+_AMOUNT = re.compile(
+    r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([百千]万|[kmw千万萬亿億]?)"
+)
 _SCALES = {"": 1, "k": 10**3, "千": 10**3, "m": 10**6, "亿": 10**8, "億": 10**8}
-_SCALES |= dict.fromkeys("w万萬", 10**4)
+_SCALES |= dict.fromkeys("w万萬", 10**4) | {"百万": 10**6, "千万": 10**7}
 
 
 def _word(raw: object) -> str:

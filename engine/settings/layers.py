@@ -109,6 +109,9 @@ def settings_layer(document: Document, last_good: Values, below: list[Layer]) ->
     # Where a whole section has lost its place, its keys that other plugins have too are held.
     for section in {OPTIONS[key].section for key in layer.held} - data.keys():
         layer.held |= within(section, last_good)
+    for section in SECTIONS.keys() - data.keys():
+        if within(section, last_good) and not within(section, layer.held | layer.values):
+            _find_swallowed(layer, document, section, last_good)
     layer.values = layer.held | layer.values
     return layer
 
@@ -263,9 +266,31 @@ def _find_misplaced(
         is_field = top and key.data in list(SECTIONS)
         for option in [] if is_field else _named(inner.data):
             was_set = option.key in good and option.key not in layer.values
-            if key.data == option.section or (was_set and option.name not in _COMMON_NAMES):
+            is_ours = was_set and option.name not in _COMMON_NAMES and _takes(option, value.data)
+            if key.data == option.section or is_ours:
                 _misplaced(layer, inner.line, option, good)
         _find_misplaced(layer, inner, value, good)
+
+
+def _find_swallowed(layer: Layer, document: Document, section: str, good: Values) -> None:
+    """A section that is indented below block text becomes part of that text."""
+    lines = document.text.splitlines()
+    for number, line in enumerate(lines, 1):
+        if line[:1] == " " and line.strip() == f"{section}:":
+            hint = phrase(
+                "This is indented, so it is read as text. Its settings stay as they were."
+            )
+            layer.report(number, section, hint, blocking=False)
+            layer.held |= within(section, good)
+            return
+
+
+def _takes(option: Option, raw: object) -> bool:
+    try:
+        option.kind.parse(raw)
+    except GuardError:
+        return False
+    return True
 
 
 def _named(name: object) -> list[Option]:

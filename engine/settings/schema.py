@@ -345,7 +345,15 @@ def near(typo: str, names: Iterable[str], cutoff: float = 0.8) -> list[str]:
     def bare(name: str) -> str:
         return re.sub(r"[-_ ]", "", name.lower())
 
+    def words(name: str) -> set[str]:
+        return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", name)}
+
+    typo = typo.split(":")[0][:100]  # `key:value` with no space is one long key to YAML
     by_bare = {bare(name): name for name in names}
-    # `key:value` with no space is one long key to YAML.
-    close = difflib.get_close_matches(bare(typo.split(":")[0][:100]), by_bare, cutoff=cutoff)
-    return [by_bare[name] for name in close]
+    if bare(typo) in by_bare:
+        return [by_bare[bare(typo)]]
+    shortened = [
+        name for name in by_bare.values() if len(words(typo)) > 1 and words(typo) < words(name)
+    ]
+    close = difflib.get_close_matches(bare(typo), by_bare, cutoff=cutoff)
+    return shortened or [by_bare[name] for name in close]

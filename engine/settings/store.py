@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from dsh_guard.engine import files, records
+from dsh_guard.engine.formats import Stored
 from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
@@ -27,6 +28,7 @@ from dsh_guard.engine.settings.schema import (
     Settings,
     Values,
     option_for,
+    within,
 )
 
 
@@ -39,7 +41,7 @@ class Snapshot:
     problems: list[Problem]
     seen: Mapping[Path, files.Identity | None]
     dropped: Values
-    """What was in force before another program wrote the file without our sections."""
+    """What was in force in a section that has since vanished from the file."""
 
     def is_stale(self) -> bool:
         """A few `stat` calls: whether any file has changed since it was read."""
@@ -82,11 +84,13 @@ class SettingsStore:
         self._record_seen: files.Identity | None = None
         self._last_good: dict[str, Values] = {}
         self._dropped: Values = {}
+        self._handled: Stored = {}
 
     def load(self, *, recover: bool = True) -> Snapshot:
         """Without `recover` it waits for no lock, and reads a taken file where dsh put it."""
         with self._mutex:
             self._recall()
+            dropped_before = self._dropped
             seen = {self.home.profiles: files.identity(self.home.profiles)}
 
             good_now: dict[str, Values] = {}
@@ -119,14 +123,17 @@ class SettingsStore:
             problems = [problem for layer in every for problem in layer.problems]
             if self._dropped:
                 lost = phrase(
-                    "{file} was written without dsh-guard's settings, so they no longer apply. "
-                    "`dsh-guard config restore` puts them back.",
+                    "{file} has lost settings of dsh-guard's, so they no longer apply. "
+                    "`dsh-guard config restore` puts them back, or with --discard forgets them.",
                     file=str(self.home.settings),
                 )
                 problems.append({"message": lost, "key": "", "blocking": False})
             snapshot = Snapshot(base, profiles, problems, seen, self._dropped)
-            self._last_good = good_now
-            self._remember(snapshot)
+            if recover or not takeover.is_pending(self.home):
+                self._last_good = good_now
+                self._remember(snapshot)
+            else:
+                self._dropped = dropped_before
             return snapshot
 
     def save(self, changes: Mapping[str, object], unset: Iterable[str] = ()) -> Snapshot:
@@ -179,8 +186,8 @@ class SettingsStore:
 
     def _user_layer(self, patch: Layer, found: Document, good: Values) -> Layer:
         layer = layers.settings_layer(found, good, [patch])
-        if found.data is not None and found.data.keys().isdisjoint(SECTIONS):
-            self._dropped = self._dropped | good
+        for section in SECTIONS.keys() - (found.data or {}).keys():
+            self._dropped = self._dropped | within(section, good)
         self._dropped = {k: v for k, v in self._dropped.items() if k not in layer.values}
         return layer
 
@@ -211,7 +218,7 @@ class SettingsStore:
                 if takeover.is_pending(self.home):
                     if recover and self._recovered():
                         continue
-                    if not recover:
+                    if not recover and not path.exists():
                         return document.read(self.home.imported)
             found = document.read(path)
             if files.identity(path) != seen[path]:
@@ -237,6 +244,14 @@ class SettingsStore:
 
     def _recall(self) -> None:
         """Take up the last good values that another process has recorded since we looked."""
+        if (
+            self._handled
+            and self.home.path.is_dir()
+            and not records.IMPORTED.path(self.home).exists()
+        ):
+            with suppress(GuardError, OSError):  # or an old `.imported` would pass for a new one
+                self.home.make_guard_folder()
+                records.IMPORTED.write(self.home, self._handled)
         if (found := files.identity(self._record_path)) != self._record_seen:
             self._record_seen = found
             # A record that is missing or damaged leaves what we remember.
@@ -248,6 +263,7 @@ class SettingsStore:
                 )
 
     def _remember(self, snapshot: Snapshot) -> None:
+        self._handled = records.IMPORTED.read(self.home)
         watch_only = {name: not snapshot.enforces(name) for name in snapshot.by_profile()}
         # The bridge reads `watchOnly` when it has no engine to ask.
         record = {"layers": self._last_good, "watchOnly": watch_only, "dropped": self._dropped}

@@ -6,6 +6,7 @@ can displace it. The identity of the last one handled tells a takeover from a us
 
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from dsh_guard.engine import backups, files, records
@@ -40,15 +41,15 @@ def recover(home: Home, last_good: Values) -> None:
         if ours is found and home.imported.is_symlink():
             with suppress(FileExistsError):
                 home.settings.symlink_to(home.imported.readlink())
-        while ours.data and not _put_back(home, ours, last_good):
+        while not _put_back(home, ours, last_good):
             pass
     records.IMPORTED.write(home, {"handled": taken})
 
 
-def our_part(found: Document, last_good: Values) -> Document:
+def our_part(found: Document, last_good: Values, without: Collection[str] = ()) -> Document:
     """Our two sections with their comments, and any entry that was meant for them."""
     layer = settings_layer(found, last_good, [])
-    names = {*SECTIONS, *layer.strays}
+    names = {*SECTIONS, *layer.strays}.difference(without)
     wanted = {name: fields for name, fields in (found.data or {}).items() if str(name) in names}
     if found.root is None or wanted == (found.data or {}):
         return found
@@ -66,21 +67,29 @@ def our_part(found: Document, last_good: Values) -> Document:
     try:
         return splice.first_verified(found, ["".join(kept)], [wanted or None])
     except GuardError:  # a flow document, or an alias into a section that is not ours
-        return (
-            found if layer.problems else _with_values(document.parse(found.path, ""), layer.values)
-        )
+        if layer.problems and not without:
+            return found
+        values = {k: v for k, v in layer.values.items() if OPTIONS[k].section in names}
+        return _with_values(document.parse(found.path, ""), values)
 
 
 def _put_back(home: Home, ours: Document, last_good: Values) -> bool:
     """Into the file that another program has made meanwhile, if any. False if it changed again."""
     was = files.identity(home.settings)
+    if not ours.data:
+        return True
     if was is None:
         return files.replace_unless_changed(home.settings, ours.encode(), None)
     try:
         theirs = require_mapping(document.read(home.settings))
         if not theirs.text:  # an editor may have emptied it to write it
             time.sleep(document.EDITOR_SAVE_SECONDS)
-        if our_part(theirs, last_good).data:
+        if theirs.text == ours.text:
+            return True
+        if shared := [str(name) for name in theirs.data or {} if name in ours.data]:
+            backups.keep(home, home.settings.name, ours.encode())  # theirs are newer, and stay
+            ours = our_part(ours, last_good, without=shared)
+        if not ours.data:
             return True
         lines = [line for line in re.split(r"\r\n?|\n", ours.text.rstrip("\r\n")) if line != "---"]
         both = splice.with_lines(theirs, len(theirs.text), lines)

@@ -100,6 +100,7 @@ class JudgeTab(QWidget):
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
         workspace.settings.changed.connect(self._rebuild)
         workspace.link.changed.connect(self._ask_route)
+        workspace.settings.changed.connect(self._ask_route)
         workspace.attempt(self._recall_route)
 
     def showEvent(self, event: QShowEvent) -> None:

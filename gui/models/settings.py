@@ -12,7 +12,7 @@ from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, Phrase, explain
+from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.watcher import SettingsWatcher
@@ -82,10 +82,13 @@ class SettingsModel(QObject):
 
     def _finish(self, owner: QObject, on_done: OnDone | None, future: Future[_Outcome]) -> None:
         self._pending -= 1
-        snapshot, connected, failure = future.result()
-        self._take(snapshot, connected)
-        if on_done and shiboken6.isValid(owner):
-            on_done(failure)
+        failure: Phrase | None = phrase("Something went wrong. Try again.")
+        try:
+            snapshot, connected, failure = future.result()
+            self._take(snapshot, connected)
+        finally:  # a bug is raised, but must not leave its field saving for ever
+            if on_done and shiboken6.isValid(owner):
+                on_done(failure)
 
     def _take_if_current(self, snapshot: Snapshot, connected: bool) -> None:
         if not snapshot.is_stale():  # or a newer one is on its way

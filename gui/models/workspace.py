@@ -1,6 +1,7 @@
 """Everything that the pages share, for one home. It outlives a window rebuilt in a new language."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
@@ -12,6 +13,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.lab.cases import Case, Label, Origin
 from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import GuardError, Phrase, explain
+from dsh_guard.engine.protocol import election
 from dsh_guard.gui.models.link import EngineLink
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.settings import Action, SettingsModel
@@ -43,6 +45,7 @@ class Workspace(QObject):
         self.lab = LabStore(home)
         self.link.received.connect(self.turns.take)
         self.link.failed.connect(self.failed)
+        self.settings.changed.connect(self._hold_window_lock)
 
     def start(self) -> None:
         self.link.start()
@@ -56,6 +59,7 @@ class Workspace(QObject):
         self.settings.close()
         if self._only_window:
             self._only_window.release()
+            self._only_window = None
 
     def attempt(self, action: Callable[[], object]) -> bool:
         """Whether `action` worked. If not, the user is told why."""
@@ -73,6 +77,14 @@ class Workspace(QObject):
     def save(self, changes: Mapping[str, object]) -> None:
         changes = dict(changes)
         self.change(lambda store: store.save(changes))
+
+    def _hold_window_lock(self) -> None:
+        """Its file goes if the user deletes `guard/`, which the settings' watcher reports."""
+        home = self.home
+        if self._only_window and home.path.is_dir() and not election.path(home, "window").exists():
+            self._only_window.release()
+            with suppress(OSError):
+                self._only_window = election.claim(home, "window")
 
     def _tell(self, failure: Phrase | None) -> None:
         if failure:

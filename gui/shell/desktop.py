@@ -1,5 +1,7 @@
 """The app's presence on the desktop: window, mini meter and tray, and moving between them."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
@@ -9,6 +11,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import explain, phrase
 from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.commands import Raise
+from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell import options
 from dsh_guard.gui.shell.alerts import Alerts
@@ -89,8 +92,11 @@ class Desktop(QObject):
         self.close()
         old.close()
         self.alerts.deleteLater()
-        self._enter(Workspace(home, old.preferences, lock))
-        self._adopt(new_window(self._app, old.preferences))
+        preferences = old.preferences
+        if records.WINDOW.read(home):
+            preferences = replace(Preferences.load(home), geometry=preferences.geometry)
+        self._enter(Workspace(home, preferences, lock))
+        self._adopt(new_window(self._app, preferences))
         self.show()
         self.workspace.start()
         self.workspace.attempt(lambda: records.note_opened(home, old.home))

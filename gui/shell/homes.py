@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QWidget
@@ -11,7 +10,17 @@ from dsh_guard.engine.dsh import homes
 from dsh_guard.engine.dsh.homes import Found
 from dsh_guard.engine.home import Home
 from dsh_guard.gui.models.background import in_background
-from dsh_guard.gui.widgets.basics import Banner, Line, button, column, frame, label, row, scrolling
+from dsh_guard.gui.widgets.basics import (
+    Banner,
+    Line,
+    button,
+    column,
+    confirm,
+    frame,
+    label,
+    row,
+    scrolling,
+)
 from dsh_guard.gui.widgets.words import joined, moment, say, tr
 
 Switch = Callable[[Home], object]
@@ -74,7 +83,12 @@ class HomesDialog(QDialog):
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, tr("Choose a dsh home")):
-            self._choose(Home.at(Path(folder)))
+            home = Home.at(folder)
+            if home.profiles.is_dir() or home.sessions.is_dir():
+                self._choose(home)
+            else:
+                question = tr("dsh has never run in {folder}. Use it as a home?", folder=folder)
+                confirm(self, question, tr("Switch"), lambda: self._choose(home))
 
     def _choose(self, home: Home, checked: bool = False) -> None:
         self.accept()

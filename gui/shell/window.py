@@ -109,6 +109,8 @@ class MainWindow(QWidget):
         QGuiApplication.inputMethod().commit()
         self._preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         unsaved = [name for name, page in self.pages.items() if not page.save_edits()]
+        if self.pages:
+            self._workspace.settings.wait()
         if unsaved:
             self.show_page(unsaved[0])
         return not unsaved

@@ -134,6 +134,7 @@ export function standDown(canTell) {
     failure:
       `this home was connected on another system (${platform}, ${host}), whose Python cannot run ` +
       `here, so these turns are not guarded. ${kept}. To guard dsh in WSL or a container, give it ` +
-      'a home of its own, and install and connect dsh-guard there',
+      'a home of its own, and install and connect dsh-guard there. If this is that same computer, ' +
+      'dsh-guard has been moved or uninstalled',
   }
 }

@@ -540,6 +540,10 @@
         <translation>一次请求就会超过 {count:,} token，因此回合在第一步之后就会停止。可以写成 250k、2M 或 500万。</translation>
     </message>
     <message>
+        <source>This is indented, so it is read as text. Its settings stay as they were.</source>
+        <translation>这一行有缩进，因此被当作文本。其中的设置保持原来的值。</translation>
+    </message>
+    <message>
         <source>This belongs under {section}:, which starts its line. Until then it stays as it was.</source>
         <translation>此项应放在顶格的 {section}: 之下。改正之前，它保持原来的值。</translation>
     </message>
@@ -804,8 +808,8 @@
         <translation>在此修改 {file} 会连带改变其中的其他内容（例如通过 YAML 锚点），请手动编辑。</translation>
     </message>
     <message>
-        <source>{file} was written without dsh-guard&apos;s settings, so they no longer apply. `dsh-guard config restore` puts them back.</source>
-        <translation>{file} 被改写后不再包含 dsh-guard 的设置，这些设置已不再生效。运行 `dsh-guard config restore` 可以恢复。</translation>
+        <source>{file} has lost settings of dsh-guard&apos;s, so they no longer apply. `dsh-guard config restore` puts them back, or with --discard forgets them.</source>
+        <translation>{file} 丢失了 dsh-guard 的设置，它们已不再生效。运行 `dsh-guard config restore` 可以恢复，加上 --discard 则放弃。</translation>
     </message>
     <message>
         <source>That would leave profile {name} with no limit on.</source>
@@ -854,6 +858,10 @@
     <message>
         <source>There is no display for a window. `dsh-guard --help` lists what works without one.</source>
         <translation>没有可用于显示窗口的屏幕。`dsh-guard --help` 列出了无需窗口的命令。</translation>
+    </message>
+    <message>
+        <source>There is no folder {folder}.</source>
+        <translation>文件夹 {folder} 不存在。</translation>
     </message>
     <message>
         <source>There is no profile {name} in {folder}.</source>
@@ -2024,6 +2032,10 @@
         <translation>选择 dsh 主目录</translation>
     </message>
     <message>
+        <source>dsh has never run in {folder}. Use it as a home?</source>
+        <translation>dsh 从未在 {folder} 中运行过。要把它用作主目录吗？</translation>
+    </message>
+    <message>
         <source>Switch to it</source>
         <translation>切换过去</translation>
     </message>
@@ -2082,6 +2094,10 @@
     <message>
         <source>settings.yaml was written without your dsh-guard settings ({count}), so they no longer apply.</source>
         <translation>settings.yaml 被改写，丢失了你的 {count} 项 dsh-guard 设置，它们已不再生效。</translation>
+    </message>
+    <message>
+        <source>Something went wrong. Try again.</source>
+        <translation>出了点问题，请重试。</translation>
     </message>
 </context>
 </TS>

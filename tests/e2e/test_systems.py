@@ -24,7 +24,9 @@ pytestmark = pytest.mark.only_on("0.2")
 
 def is_guarded(rig, session="main"):
     task = rig.task(WORK)
-    return (rig.run(task, session).finish_reason, len(task.requests)) == ("blocked", 3)
+    result = rig.run(task, session)
+    assert result.finish_reason != "error", error_of(result)
+    return (result.finish_reason, len(task.requests)) == ("blocked", 3)
 
 
 @pytest.fixture(autouse=True)

@@ -90,6 +90,7 @@ def test_config_get_prints_the_last_good_value_and_warns_about_the_file(run, hom
         (["doctor"], "Not connected"),
         (["guard"], "invalid choice"),
         (["--home", "", "status"], "name a folder"),
+        (["--home", "~/typo", "config", "set", STEPS, "5"], "There is no folder"),
     ],
 )
 def test_a_failure_exits_non_zero_with_its_cause_on_stderr(run, arguments, cause):
@@ -122,6 +123,7 @@ def test_every_command_has_help(run, command):
 
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_home_wins_over_the_environment_wherever_it_stands(run, home, tmp_path, place):
+    (tmp_path / "other").mkdir()
     words = ["config", "set", STEPS, "8"]
     assert run(*words[:place], "--home", tmp_path / "other", *words[place:]) == (0, "", "")
     assert printed(run("config", "get", STEPS, "--home", tmp_path / "other")) == 8

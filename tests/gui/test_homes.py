@@ -96,3 +96,12 @@ def test_this_systems_launcher_starts_the_app_on_its_home(qapp, tmp_path, monkey
         about = plistlib.loads((contents / "Info.plist").read_bytes())
         subprocess.run([contents / "MacOS" / about["CFBundleExecutable"]], check=True)
     until_files(tmp_path, lambda: connection.is_connected(home))
+
+
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows lets no one delete the lock of an open window")
+def test_a_window_takes_its_lock_again_after_the_guard_folder_is_deleted(desktop_home, user):
+    user.press("Switch to it")
+    user.until(lambda: user.workspace.home == desktop_home and user.workspace.link.state)
+    desktop_home.guard.rename(desktop_home.path / "trash")
+    user.until(lambda: election.path(desktop_home, "window").exists())
+    assert election.claim(desktop_home, "window") is None

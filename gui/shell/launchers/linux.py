@@ -7,6 +7,7 @@ from PySide6.QtCore import QStandardPaths
 
 from dsh_guard import resources
 from dsh_guard.engine import files
+from dsh_guard.engine.dsh import launch
 
 
 def path(title: str) -> Path:
@@ -15,8 +16,7 @@ def path(title: str) -> Path:
 
 
 def write(where: Path, title: str, command: list[str], environment: dict[str, str]) -> None:
-    if environment:
-        command = ["env", *(f"{name}={value}" for name, value in environment.items()), *command]
+    command = launch.with_environment(command, environment)
     fields = {
         "Type": "Application",
         "Name": title,

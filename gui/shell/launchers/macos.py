@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from dsh_guard.engine import files
+from dsh_guard.engine.dsh import launch
 from dsh_guard.gui.widgets import theme
 
 
@@ -26,7 +27,7 @@ def write(where: Path, title: str, command: list[str], environment: dict[str, st
     }
     files.replace_file(contents / "Info.plist", plistlib.dumps(about))
     theme.icon("app").pixmap(256, 256).save(str(contents / "Resources" / "app.icns"))
-    words = ["env", *(f"{name}={value}" for name, value in environment.items()), *command]
+    words = launch.with_environment(command, environment)
     script = contents / "MacOS" / "dsh-guard"
     files.replace_file(script, f"#!/bin/sh\nexec {shlex.join(words)}\n".encode())
     script.chmod(0o755)

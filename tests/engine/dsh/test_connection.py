@@ -1,6 +1,6 @@
 import json
+import os
 import re
-import sys
 
 import pytest
 
@@ -106,7 +106,7 @@ def test_refresh_points_a_connected_home_at_this_installation(home):
     (home.guard / "stood-down").touch()
     connection.refresh(home)
     assert connection.outdated_files(home) == []
-    assert records.LAUNCH.read(home)["command"][0] == sys.executable
+    assert records.LAUNCH.read(home)["command"][0] == launch.python(console=False)
     assert not (home.guard / "stood-down").exists()
 
 
@@ -150,3 +150,17 @@ def test_an_original_plugin_is_found_where_it_is_mounted(home, shared, own, bund
     (web / "cordis.patch.yml").write_text(own)
     (web / "package.json").write_text(json.dumps({"dsh": {"profile": {"bundles": bundles}}}))
     assert connection.original_plugins(home) == found
+
+
+def test_only_the_part_of_pythonpath_that_holds_our_packages_is_passed_on(tmp_path, monkeypatch):
+    (tmp_path / "libs" / "pydantic").mkdir(parents=True)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), str(tmp_path / "libs")]))
+    assert launch.environment()["PYTHONPATH"] == str(tmp_path / "libs")
+
+
+def test_a_refresh_leaves_a_home_that_another_system_connected(home):
+    connection.connect(home)
+    theirs = {"command": ["python"], "needs": [str(home.path / "gone")], "system": ["linux", "box"]}
+    records.LAUNCH.write(home, theirs)
+    connection.refresh(home)
+    assert records.LAUNCH.read(home) == theirs

@@ -7,11 +7,13 @@ from contextlib import closing, suppress
 import pytest
 
 from dsh_guard.engine import reports
+from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.host import peer
 from dsh_guard.engine.host.hosting import EmbeddedEngine
-from dsh_guard.engine.phrases import render
+from dsh_guard.engine.host.tenure import Tenure
+from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol import election, handshake, wire
 from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import Allow, Pause, Status
@@ -202,3 +204,16 @@ def test_a_clock_that_is_set_back_lengthens_no_pause_and_one_set_ahead_ends_it(
         assert reports.status(home)["pausedUntil"] == pytest.approx(ends - 86_400, abs=1)
         set_clock(0)
         window.until(lambda: window.all("state")[-1]["paused_until"] is None)
+
+
+def test_a_deleted_bridge_is_put_back_even_if_the_first_try_fails(home):
+    with closing(Tenure(home, election.claim(home))) as tenure:
+        tenure.renew()
+        connection.connect(home)
+        connection.bridge_path(home).unlink()
+        row = home.patch.read_text()
+        home.patch.write_text("- [")
+        with pytest.raises(GuardError):
+            tenure.renew()
+        home.patch.write_text(row)
+        assert tenure.renew() and connection.is_connected(home)

@@ -52,6 +52,7 @@ def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, ke
         (TOKENS, "1.5M", 1_500_000),
         (TOKENS, "2,000,000", 2_000_000),
         (TOKENS, "500万", 5_000_000),
+        (TOKENS, "2百万", 2_000_000),
         (TOKENS, "1。5 亿", 150_000_000),
         (TOKENS, "２，０００，０００", 2_000_000),
         (TOKENS, "２Ｍ", 2_000_000),
@@ -93,3 +94,8 @@ def test_an_unknown_key_suggests_the_nearest(typed):
 def test_a_key_that_is_near_to_none_gets_no_suggestion(typed):
     with pytest.raises(GuardError, match="lists them all"):
         option_for(typed)
+
+
+def test_a_shortened_key_suggests_the_one_that_has_all_its_words():
+    with pytest.raises(GuardError, match=f"Did you mean {TOKENS}"):
+        option_for("maxTokensPerTurn")

@@ -135,6 +135,8 @@ KEY = "maxProviderTokensPerTurn"
         (f"turn-budget:\n  turn-budget:\n    {KEY}: 2M\n", 3),
         (f"turn-budget:\n  wrapUp: true\nloop-continue:\n  {KEY}: 2M\n", 4),
         (f"turn-budget: {{{KEY}: 250,000}}", 1),
+        ("turn-budget:\n  maxTokens: 2M\n", 2),
+        (f"loop-continue:\n  steerText: |\n    Go\n    turn-budget:\n      {KEY}: 2M\n", 4),
     ],
 )
 def test_a_slip_lifts_no_limit_and_its_line_is_named(home, store, text, line):
@@ -143,7 +145,7 @@ def test_a_slip_lifts_no_limit_and_its_line_is_named(home, store, text, line):
     for reader in (store, SettingsStore(home)):
         snapshot = reader.load()
         assert (snapshot.base.values[TOKENS], snapshot.dropped) == (2_000_000, {})
-        assert f"line {line}: " in complaints(snapshot) and KEY in complaints(snapshot)
+        assert f"line {line}: " in complaints(snapshot) and "turn-budget" in complaints(snapshot)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +188,13 @@ def test_settings_that_another_tool_dropped_are_offered_until_the_user_decides(
     snapshot = store.load()
     assert (limits(snapshot.base), snapshot.problems) == ((24 if discard else 5, 7, None), [])
     assert home.settings.read_text().startswith("pet: cat\n")
+
+
+@pytest.mark.parametrize("text", ["", "loop-continue: {debug: true}", "rate: {onLimit: wait}"])
+def test_a_section_that_vanishes_in_any_way_is_offered_back(home, store, text):
+    store.save({STEPS: 5, "turn-budget.onLimit": "ask"})
+    home.settings.write_text(text)
+    assert store.load().dropped == {STEPS: 5, "turn-budget.onLimit": "ask"}
 
 
 def test_other_plugins_sections_are_not_taken_for_typos(home, store):

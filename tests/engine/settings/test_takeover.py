@@ -1,9 +1,10 @@
 import os
+import shutil
 import tempfile
 
 import pytest
 
-from dsh_guard.engine import files
+from dsh_guard.engine import files, records
 from dsh_guard.engine.settings import document, lock
 from dsh_guard.engine.settings.schema import CALLS, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
@@ -72,7 +73,7 @@ def test_deleting_the_file_after_a_takeover_gives_the_defaults(home):
 def test_a_file_written_since_the_takeover_is_left_alone(home):
     home.imported.write_text(MIXED)
     home.settings.write_text("turn-budget: {maxStepsPerTurn: 6}")
-    assert (steps(home), backups(home)) == (6, [MIXED])
+    assert (steps(home), sorted(backups(home))) == (6, [MIXED, OURS])
 
 
 @pytest.mark.parametrize("moment", ["before", "at the rename", "after"])
@@ -94,7 +95,7 @@ def test_a_takeover_during_a_save_loses_nothing(home, store, monkeypatch, moment
     values = store.save({CALLS: 9}).base.values
     assert (values[STEPS], values[CALLS]) == (5, 9)
     assert "theme" not in home.settings.read_text()
-    assert ["theme" in text for text in backups(home)] == [True]
+    assert sum("theme" in text for text in backups(home)) == 1
 
 
 @pytest.mark.parametrize(
@@ -173,3 +174,34 @@ def test_a_held_lock_delays_the_recovery_but_lifts_no_limit(home, store, monkeyp
     assert (steps(home), home.settings.exists()) == (5, False)
     home.settings.write_text("turn-budget: {maxStepsPerTurn: 3}")
     assert steps(home) == 3
+
+
+def test_a_new_file_with_one_of_our_sections_gains_the_other(home):
+    home.imported.write_text(OURS + "loop-continue:\n  dryRun: true\n")
+    home.settings.write_text("loop-continue:\n  debug: true\n")
+    assert steps(home) == 5
+    assert home.settings.read_text() == "loop-continue:\n  debug: true\n" + OURS
+
+
+def test_settings_that_were_dropped_just_before_a_boot_are_still_offered(home, store):
+    store.save({STEPS: 5})
+    home.settings.write_text("pet: cat\n")
+    dsh_boots(home)
+    assert SettingsStore(home).load().dropped == {STEPS: 5}
+
+
+def test_a_look_that_waits_for_no_lock_prefers_the_present_file_and_remembers_nothing(home, store):
+    store.save({STEPS: 5})
+    home.imported.write_text("turn-budget: {maxStepsPerTurn: 9}")
+    assert store.load(recover=False).base.values[STEPS] == 5
+    home.settings.unlink()
+    assert store.load(recover=False).base.values[STEPS] == 9
+    assert records.LAST_GOOD.read(home)["layers"] == {"settings.yaml": {STEPS: 5}}
+
+
+def test_deleting_the_guard_folder_does_not_bring_an_old_taken_file_back(home, store):
+    home.imported.write_text(OURS)
+    store.load()
+    home.settings.unlink()
+    shutil.rmtree(home.guard)
+    assert (store.load().base.values[STEPS], home.settings.exists()) == (24, False)
