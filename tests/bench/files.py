@@ -4,7 +4,7 @@ import time
 
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
-from tests.bench.common import ratio, roomy_home
+from tests.bench.common import ms, roomy_home
 
 
 def settings(folder):
@@ -16,4 +16,5 @@ def settings(folder):
         SettingsStore(home).save({}, [STEPS])
         return time.perf_counter() - started
 
-    yield f"a save with ten times the blank lines: {ratio(timed(100_000), timed(10_000), 12)}"
+    many, few = timed(100_000), timed(10_000)
+    yield f"a save with ten times the blank lines: {ms(many)} over {ms(few)} = {many / few:.1f}x"
