@@ -1,27 +1,28 @@
 """Runs slow reads off the window's thread."""
 
-import threading
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer
 
+POLL_MS = 20
 T = TypeVar("T")
 
 
-class _Courier(QObject):
-    arrived = Signal(object)
-
-
 def in_background(owner: QObject, work: Callable[[], T], then: Callable[[T], object]) -> None:
-    """`then`, a method of `owner`, runs on the window's thread if `owner` still exists."""
-    courier = _Courier(owner)
-    courier.arrived.connect(then)
+    """`then` runs on the window's thread, if `owner` still exists.
 
-    def run() -> None:
-        result = work()
-        with suppress(RuntimeError):  # the owner has been deleted
-            courier.arrived.emit(result)
+    The other thread touches no Qt object, since `owner` may be deleted at any moment.
+    """
+    worker = ThreadPoolExecutor(1, "background")
+    future = worker.submit(work)
+    worker.shutdown(wait=False)
 
-    threading.Thread(target=run, daemon=True).start()
+    def look() -> None:
+        if future.done():
+            then(future.result())
+        else:
+            QTimer.singleShot(POLL_MS, owner, look)
+
+    QTimer.singleShot(POLL_MS, owner, look)
