@@ -145,7 +145,7 @@ def test_a_title_cannot_reorder_the_words_around_it(user, store, bridge, title, 
     bridge.emit(event("session/title", title=title))
     user.press("Pause limits")
     user.sees(f"until these sessions close: {shown}\n")
-    assert card(user).title.text() == shown
+    user.until(lambda: card(user).title.text() == shown)
 
 
 def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
