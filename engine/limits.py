@@ -31,6 +31,11 @@ class Spend(NamedTuple):
     session_cached: int = 0
     response_ms: int = 0
     """How long the newest response took, or has taken so far."""
+    task_steps: int = 0
+    stalled: int = 0
+    """Stalled steps in a row."""
+    repeating: int = 0
+    """1 if the newest response has collapsed into repeating itself."""
 
 
 class Counting(Protocol):
@@ -47,6 +52,10 @@ class Scope(IntEnum):
 
     RESPONSE = auto()
     TURN = auto()
+    STREAK = auto()
+    """Anything new. It spans turns, so reaching its limit pauses a goal."""
+    TASK = auto()
+    """Reaching its limit stops the whole task."""
     SESSION = auto()
 
 
@@ -68,8 +77,10 @@ class Limit:
     measure: Callable[[Spend, Counting], int]
     checked: tuple[Point, ...]
     default: int | None = None
-    usual: int
+    usual: int = 1
     """Where its card field starts when it is switched on."""
+    is_switch: bool = False
+    """Whether it is on or off, and so allows none of what it measures."""
     in_tokens: bool = False
     in_seconds: bool = False
     """Whether it is a time for one response, and so can be reached while nothing happens."""
@@ -84,6 +95,13 @@ class Limit:
     """Takes `used` and `limit`."""
     amount: Phrase
     """Takes `amount`."""
+    advice: Phrase | None = None
+    """What to do after it has stopped a turn."""
+
+    @property
+    def spans_turns(self) -> bool:
+        """Whether it counts on through the turns of a task. So does what Allow more adds."""
+        return self.scope in (Scope.STREAK, Scope.TASK)
 
 
 def own_tokens(spend: Spend, counting: Counting) -> int:
@@ -146,6 +164,47 @@ _DECLARED = (
         amount=phrase("{amount} tokens"),
     ),
     Limit(
+        name="task_steps",
+        key="maxStepsPerTask",
+        scope=Scope.TASK,
+        measure=lambda spend, _: spend.task_steps,
+        checked=(Point.STEP,),
+        usual=500,
+        one_per_step=True,
+        label=phrase("Steps per task"),
+        help=phrase("All that one message of yours sets off: goal rounds, wake-ups and subagents."),
+        meter=phrase("Task steps"),
+        spent=phrase("{used:,} of {limit:,} task steps"),
+        amount=phrase("{amount} task steps"),
+    ),
+    Limit(
+        name="stalled",
+        key="maxStalledSteps",
+        scope=Scope.STREAK,
+        measure=lambda spend, _: spend.stalled,
+        checked=(Point.STEP,),
+        usual=6,
+        label=phrase("Stalled steps in a row"),
+        help=phrase("Steps that only repeat earlier calls or errors. The model is told halfway."),
+        meter=phrase("Stalled"),
+        spent=phrase("{used:,} of {limit:,} stalled steps"),
+        amount=phrase("{amount} stalled steps"),
+    ),
+    Limit(
+        name="repeating",
+        key="cutRepeatingResponses",
+        scope=Scope.RESPONSE,
+        measure=lambda spend, _: spend.repeating,
+        checked=(Point.RESPONSE,),
+        is_switch=True,
+        label=phrase("Cut repeating responses"),
+        help=phrase("Cancels reasoning or text that has collapsed into a loop."),
+        meter=phrase("Repeating"),
+        spent=phrase("a response fell into a loop"),
+        amount=phrase("repeating responses cut"),
+        advice=phrase("A plain “continue” mostly falls back in, so type /compact first"),
+    ),
+    Limit(
         name="session_tokens",
         key="maxProviderTokensPerSession",
         scope=Scope.SESSION,
@@ -154,7 +213,7 @@ _DECLARED = (
         usual=20_000_000,
         in_tokens=True,
         label=phrase("Tokens per session"),
-        help=phrase("Over all of a session's own turns. The only limit that bounds a dsh goal."),
+        help=phrase("Over all of a session's own turns, however many tasks it has had."),
         meter=phrase("Session tokens"),
         spent=phrase("{used:,} of {limit:,} session tokens"),
         amount=phrase("{amount} session tokens"),
@@ -176,5 +235,7 @@ _DECLARED = (
 )
 LIMITS = {limit.name: limit for limit in _DECLARED}
 PER_TURN = [limit for limit in _DECLARED if limit.scope is Scope.TURN]
+WITHIN_TASK = [limit for limit in _DECLARED if Scope.TURN <= limit.scope <= Scope.TASK]
+"""These have a gauge on Live, and a plot in What if."""
 METERED = [limit for limit in _DECLARED if limit.scope is not Scope.RESPONSE]
 """A response cannot be held, so its limit has no meter and cannot be allowed more."""

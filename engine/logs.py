@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from dsh_guard.engine.events.reading import READERS, event_of, header_of
-from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT, Event, Inherited
+from dsh_guard.engine.events.reading import READERS, event_of, header_of, streams_of
+from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT, Event, Inherited, Responded
 from dsh_guard.engine.files import read_failure
 from dsh_guard.engine.guards import replay
 from dsh_guard.engine.guards.replay import Log, Past
@@ -130,7 +130,11 @@ def _events(path: Path, inherited: int) -> Iterator[Event]:
             if (inherited := inherited - _events_in(row)) <= 0:
                 break
         yield Inherited(0)
-    yield from filter(None, map(event_of, rows))
+    for row in rows:
+        if event := event_of(row):
+            if isinstance(event, Responded):
+                yield from streams_of(row)
+            yield event
 
 
 def _rows(path: Path, *, every: bool = True) -> Generator[Any, None, None]:

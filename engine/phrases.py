@@ -1,6 +1,7 @@
 """Sentences for people, kept as a template and values so that the window can translate them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 
 # Before Python 3.12, pydantic can validate only this TypedDict.
 from typing_extensions import TypedDict
@@ -19,6 +20,11 @@ def phrase(template: str, **values: "str | int | Phrase") -> Phrase:
 def filled(said: Phrase, **values: "str | int | Phrase") -> Phrase:
     """A phrase that was declared before its values were known."""
     return {"template": said["template"], "values": values}
+
+
+def listed(items: Iterable[Phrase]) -> Phrase:
+    """One or more phrases in a row."""
+    return reduce(lambda first, more: phrase("{first}; {more}", first=first, more=more), items)
 
 
 def render(

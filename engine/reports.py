@@ -51,6 +51,8 @@ def status_lines(report: Report) -> list[str]:
         state = " (held)" if turn["held"] else "" if turn["enforced"] else " (not enforced)"
         name = turn["title"] or turn["session"]
         lines.append(f"{name}, turn {turn['turn']}: {', '.join(figures)}{state}")
+        if turn["slowTool"]:
+            lines.append(f"  Running for over five minutes: {turn['slowTool']}")
     if engine and not report["turns"]:
         lines.append("No turn is open.")
     if stop := report["lastStop"]:
@@ -121,6 +123,7 @@ def _open_turn(meter: MeterView) -> Report:
         "session": meter["session"],
         "turn": meter["turn"],
         "parentSession": meter["parent"] and meter["parent"][0],
+        "task": meter.get("task"),
         "project": meter["project"],
         "title": meter["title"],
         "model": meter["model"],
@@ -133,6 +136,7 @@ def _open_turn(meter: MeterView) -> Report:
         "stepsWithoutUsage": meter["unreported"],
         "used": _by_key(meter["used"]),
         "limits": _by_key(meter["limits"]),
+        "slowTool": meter.get("slow_tool") or None,
         "held": meter["hold"] is not None,
         "enforced": meter["enforced"],
     }
@@ -157,6 +161,7 @@ def _logged_turn(turn: Turn, outcome: Outcome, cache_reads: bool) -> Report:
     breach = outcome.breach
     return {
         "turn": turn.number,
+        "task": turn.task.id,
         "steps": len(turn.steps),
         "toolCalls": turn.logged_calls,
         "deniedToolCalls": turn.spend().denied,

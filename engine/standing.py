@@ -1,9 +1,8 @@
 """How well dsh is guarded right now, in words. The status line and `doctor` both say this."""
 
 from collections.abc import Iterable
-from functools import reduce
 
-from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.phrases import Phrase, listed, phrase
 from dsh_guard.engine.protocol.handshake import CAPABILITIES
 from dsh_guard.engine.settings.store import Snapshot
 from dsh_guard.engine.views.shapes import EngineState
@@ -61,6 +60,4 @@ def restart_advice(pid: int, state: EngineState | None) -> Phrase | None:
 def _lacking(parts: Iterable[list[str]]) -> Phrase | None:
     shared = set(CAPABILITIES).intersection(*parts)
     lacking = [words for name, words in CAPABILITIES.items() if name not in shared]
-    if not lacking:
-        return None
-    return reduce(lambda first, more: phrase("{first}; {more}", first=first, more=more), lacking)
+    return listed(lacking) if lacking else None

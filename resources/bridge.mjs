@@ -8,6 +8,7 @@ import { Link } from './bridge/link.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
 import { senderOf, toMessage } from './bridge/turns.mjs'
+import { endWorkflows, pauseGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Order } from './bridge/types.d.ts' */
 
 export const name = 'dsh-guard'
@@ -30,17 +31,29 @@ export function apply(ctx) {
 
   /** @param {Order} order */
   function obey(order) {
+    const agent = 'session' in order && agents().find(agent => agent.id === order.session)
     switch (order.type) {
       case 'checkpoints':
         for (const [id, kept] of Object.entries(order.states)) sessions.keep(id, kept)
         break
       case 'cancel': {
-        const agent = agents().find(agent => agent.session.header.id === order.session)
         const turn = sessions.get(order.session)?.turn
         const isLate = order.turn !== undefined && turn !== undefined && turn > order.turn
         if (agent && !isLate) end(agent, { cancel: order.reason, wake: order.wake })
         break
       }
+      case 'pause-goal':
+        if (agent) pauseGoal(ctx, agent).catch(() => {}) // the goal has changed meanwhile
+        break
+      case 'end-workflows': {
+        const jobs = agent ? endWorkflows(ctx, agent, order) : []
+        if (agent && !isSubagent(agent))
+          link.send({ type: 'jobs', session: order.session, task: order.task, jobs })
+        break
+      }
+      case 'listen':
+        sessions.sendsStreams = order.streams
+        break
       case 'route': {
         const { provider, model } = ctx.get('agentDefaultModel')?.currentSelection() ?? {}
         link.send({ type: 'answer', id: order.id, provider, model })
@@ -106,17 +119,22 @@ export function apply(ctx) {
         isSubagent(other) &&
         other.session.header.parentSession === agent.id,
     )
-    // 0.2 lists jobs by the agent's id and 0.1.5 by the agent; the wrong form gives none.
-    const jobs = [agent.id, agent].flatMap(owner => ctx.get('jobs')?.list(owner) ?? [])
     return [
       ...children.map(
         ({ id, session }) => sessions.get(id)?.turnStarted ?? session.header.createdAt,
       ),
-      ...jobs.filter(job => job.finishedAt === undefined).map(job => job.startedAt),
+      ...runningJobs(ctx, agent).map(job => job.startedAt),
     ]
   }
 
-  ctx.on('session/event', (session, event) => sessions.forward(session, event))
+  ctx.on('session/event', (session, event) => {
+    // Before 0.1.5, the chunks of a response are events.
+    if (event.type === 'assistant/chunk') sessions.forwardChunk(session, event.data?.chunk ?? {})
+    sessions.forward(session, event)
+  })
+  ctx.on('agent/assistant-stream', ({ agent, frame }) =>
+    sessions.forwardChunk(agent.session, frame.chunk ?? frame),
+  )
   ctx.on('session/disposed', session => sessions.close(session.header.id))
 
   // 0.1.5 logs no end for a turn that the user stops in the middle of a response.

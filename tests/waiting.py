@@ -89,3 +89,8 @@ class Onlooker:
 
     def ended(self, session=None):
         return self.wait("meter", lambda m: m["end"] and session in (None, m["session"]))
+
+    def turn_ended(self, turn, session="main"):
+        return self.wait(
+            "meter", lambda m: (m["session"], m["turn"]) == (session, turn) and m["end"]
+        )

@@ -66,8 +66,11 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def stream(self, path: str, reply: Reply) -> Iterator[str]:
-        for event in _message_events(reply):
-            yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+        """Each piece is sent as it is yielded."""
+        yield "".join(
+            f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+            for event in _message_events(reply)
+        )
 
 
 def _message_events(reply: Reply) -> Iterator[dict[str, Any]]:
@@ -105,14 +108,18 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = self.server.script(Request(body))
         if reply.status == 200:
-            kind, text = "text/event-stream", "".join(self.server.stream(self.path, reply))
+            kind, pieces = "text/event-stream", self.server.stream(self.path, reply)
         else:
-            kind, text = "application/json", json.dumps({"error": {"message": reply.text}})
+            kind, pieces = (
+                "application/json",
+                iter([json.dumps({"error": {"message": reply.text}})]),
+            )
         with suppress(ConnectionError):  # dsh hangs up when a turn is cancelled
             self.send_response(reply.status)
             self.send_header("Content-Type", kind)
             self.end_headers()
-            self.wfile.write(text.encode())
+            for piece in pieces:
+                self.wfile.write(piece.encode())
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are not logged: stderr belongs to the command that runs the demo."""

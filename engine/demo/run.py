@@ -47,7 +47,7 @@ class Demo:
                 (project / name).write_text(text, encoding="utf-8")
             self.home = Home(folder / "home")
             connection.connect(self.home)
-            self.home.settings.write_text("turn-budget:\n  enabled: true\n", encoding="utf-8")
+            self.home.settings.write_text(scenes.SETTINGS, encoding="utf-8")
             model = ScriptedModel(lambda request: scenes.answer(request, self._closing))
             cleanup.callback(model.close)
             self._dsh = DeepSeekHarness(

@@ -1,4 +1,4 @@
-"""What the demo's model says: five kinds of turn, and a judge that goes by keywords."""
+"""What the demo's model says: seven kinds of task, and a judge that goes by keywords."""
 
 import re
 import threading
@@ -11,9 +11,12 @@ FILES = {
     "parser.py": "def parse_offset(text):\n    return int(text[1:3]) * 60\n",
     "README.md": "# Timetable\n\nA small project for the demo to read.\n",
 }
+SETTINGS = "turn-budget:\n  enabled: true\n  maxStepsPerTask: 60\n  maxStalledSteps: 4\n"
 _READ = Reply(calls=[("read", {"file_path": "parser.py"})])
 _SEARCH = Reply(calls=[("grep", {"pattern": "offset"})])
 _SURVEY = Reply(calls=[("glob", {"pattern": "*"}), ("read", {"file_path": "README.md"})])
+_MISSING = Reply(calls=[("read", {"file_path": "zones.csv"})])
+_GOAL = Reply(calls=[("create_goal", {"objective": "Wait for the release", "max_goal_rounds": 12})])
 _HELPER = "List the callers of parse_offset"
 _DELEGATE = Reply(calls=[("subagent", {"description": "Find the callers", "prompt": _HELPER})])
 _PROMISES = re.compile(
@@ -31,6 +34,8 @@ SCENES = {
         Reply("Checked: parse_offset needs to keep its first character."),
     ],
     "Audit the time zones": [*[_READ, _SEARCH] * 6, _SURVEY, Reply("Audit done: one fault.")],
+    "Open the zone table": [_SURVEY, _MISSING],
+    "Wait for the release": [_GOAL, Reply("Still waiting for the release.")],
     "Plan the rename": [_DELEGATE, *[_SEARCH, _READ] * 4, Reply("The rename touches one file.")],
 }
 RUNAWAY = "Chase the flaky test"
@@ -56,6 +61,10 @@ def answer(request: Request, closing: threading.Event) -> Reply:
         reply = Reply("I could not find the cause.")
     else:
         reply = replies[min(step, len(replies) - 1)]
+    if reply is _SEARCH:  # a new word each time, or the work would count as stalled
+        reply = Reply(calls=[("grep", {"pattern": f"offset|zone_{step}"})])
+    elif reply is _MISSING and step >= RUNAWAY_STEPS:
+        reply = Reply("I could not open it.")
     fresh = 6200 if step == 0 else 500 + step * 7919 % 2300
     return replace(
         reply, input=fresh, output=90 + step * 37 % 240, cache_read=step and 5000 + 1400 * step

@@ -4,16 +4,20 @@ Every field is checked as it is read. An event of a known type counts for as muc
 of it, and nothing here raises.
 """
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean
 from dsh_guard.engine.events.usage import report_of
 from dsh_guard.engine.events.values import (
+    LONG_STREAM_CHARS,
     NEWEST_LOG_FORMAT,
     Called,
     Compacted,
     Event,
+    GoalSet,
     Header,
     Inherited,
     PlanModeSet,
@@ -23,6 +27,7 @@ from dsh_guard.engine.events.values import (
     RouteChosen,
     Said,
     StepStarted,
+    Streamed,
     Titled,
     TurnEnded,
     TurnStarted,
@@ -36,7 +41,7 @@ _NOT_RUN = (
     "Error: dsh-guard: ",
     "Error: tool call aborted before dispatch",
 )
-_SENDERS = ("user", "turn-budget", "loop-continue")
+_QUOTED_SENDERS = ("user", "turn-budget", "loop-continue")
 Data = dict[str, Any]
 
 
@@ -57,6 +62,26 @@ def event_of(raw: object) -> Event | None:
     if isinstance(raw, dict) and isinstance(kind := raw.get("type"), str) and kind in READERS:
         return READERS[kind](_seconds(raw.get("time")), _object(raw.get("data")))
     return None
+
+
+def streams_of(raw: Data) -> Iterator[Streamed]:
+    """What a logged response had streamed. A live one's text comes as `assistant/stream`."""
+    data, time = _object(raw.get("data")), _seconds(raw.get("time"))
+    content = _list(_object(data.get("message")).get("content"))
+    texts: dict[str, list[Any]] = {}
+    for part in map(_object, content or _list(data.get("stream"))):
+        kind = clean(part.get("type")).removesuffix("-chunks")
+        if kind in ("reasoning", "text"):
+            texts.setdefault(kind, []).extend(_list(part.get("texts")) or [part.get("text")])
+    for kind, pieces in texts.items():
+        text = "".join(piece for piece in pieces if isinstance(piece, str))
+        if len(text) >= LONG_STREAM_CHARS:
+            yield Streamed(time, kind, text)
+
+
+def _streamed(time: float, data: Data) -> Event | None:
+    text = data.get("text")
+    return Streamed(time, clean(data.get("kind")), text) if isinstance(text, str) else None
 
 
 def _turn_started(time: float, data: Data) -> Event | None:
@@ -113,30 +138,39 @@ def _responded(
 
 def _called(time: float, data: Data) -> Event:
     call_id = clean(data.get("subCallId") or data.get("callId"), ID_CHARS)
-    return Called(time, call_id, clean(data.get("name")))
+    arguments = data.get("arguments")
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    parent = clean(data.get("parentCallId"), ID_CHARS)
+    return Called(time, call_id, clean(data.get("name")), arguments, parent)
 
 
 def _returned(time: float, data: Data) -> Event:
     message = _object(data.get("message"))
-    call_id = clean(_object(message.get("source")).get("callId"), ID_CHARS)
+    call_id = _object(message.get("source")).get("callId")
     first = _object(next(iter(_list(message.get("content"))), None))
-    return Returned(time, call_id, _ran(first if first.get("type") == "tool-result" else message))
+    return _result(time, call_id, first if first.get("type") == "tool-result" else message)
 
 
 def _nested_returned(time: float, data: Data) -> Event:
-    return Returned(time, clean(data.get("subCallId"), ID_CHARS), _ran(data))
+    return _result(time, data.get("subCallId"), data)
 
 
-def _ran(result: Data) -> bool:
-    return not (result.get("isError") is True and _text(result.get("content")).startswith(_NOT_RUN))
+def _result(time: float, call_id: object, result: Data) -> Returned:
+    """A block that is not text, such as an image, stands in the text as its reference."""
+    blocks = map(_object, _list(result.get("content")))
+    text = "\n".join([str(b.get("text") if b.get("type") == "text" else b) for b in blocks])
+    is_error = result.get("isError") is True
+    ran = not (is_error and text.startswith(_NOT_RUN))
+    return Returned(time, clean(call_id, ID_CHARS), ran, text, is_error)
 
 
-def _said(time: float, data: Data) -> Event | None:
+def _said(time: float, data: Data) -> Event:
     source = _object(data.get("source"))
     sender = clean(source.get("plugin") or source.get("kind")).removeprefix("plugin:")
-    if sender not in _SENDERS:
-        return None
-    return Said(time, sender, _text(data.get("content")), source.get("form") == "notice", source)
+    text = _text(data.get("content")) if sender in _QUOTED_SENDERS else ""
+    return Said(time, sender, text, source.get("form") == "notice", source)
 
 
 def _compacted(time: float, data: Data) -> Event:
@@ -155,6 +189,7 @@ READERS: dict[str, Callable[[float, Data], Event | None]] = {
     "turn/end": _turn_ended,
     "step/start": lambda time, data: StepStarted(time, _number(data.get("turn"))),
     "llm/retry-started": lambda time, data: RetryStarted(time),
+    "assistant/stream": _streamed,
     "assistant/chunk": _chunk,
     "assistant/attempt": _attempt,
     "assistant/message": _message,
@@ -169,6 +204,9 @@ READERS: dict[str, Callable[[float, Data], Event | None]] = {
     "request/header": _route_chosen,
     "session/title": lambda time, data: Titled(time, clean(data.get("title")), False),
     "subagent/descriptor": lambda time, data: Titled(time, clean(data.get("label")), True),
+    "goal/change": lambda time, data: (
+        GoalSet(time) if data.get("operation") in ("create", "resume") else None
+    ),
     "plan/mode": lambda time, data: PlanModeSet(time, data.get("active") is True),
     "session/end-seed": lambda time, data: (
         Inherited(time) if data.get("inherited") is True else None

@@ -18,3 +18,9 @@ def clean(value: object, most: int = 200) -> str:
     if value.isascii() and len(value) <= most:
         return value
     return clip(value, most).encode(errors="replace").decode()
+
+
+def one_line(text: str, most: int) -> str:
+    """The beginning of `text`, on one line of at most `most` characters."""
+    line = clean(" ".join(text[: 4 * most].split()), 4 * most)
+    return line if len(line) <= most else line[: most - 1] + "…"

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from dsh_guard.engine.events.usage import Report
 
 NEWEST_LOG_FORMAT = 4
+LONG_STREAM_CHARS = 5000
+"""The guards find nothing in reasoning or text that is shorter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +38,25 @@ class TurnEnded:
 
 @dataclass(frozen=True, slots=True)
 class StepStarted:
+    """`senders` are those of the messages that it opens with, once `openings` has found them."""
+
     time: float
     turn: int | None
+    senders: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class RetryStarted:
     time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Streamed:
+    """More of a response that is still running. `kind` tells reasoning from text."""
+
+    time: float
+    kind: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +76,16 @@ class Responded:
 
 @dataclass(frozen=True, slots=True)
 class Called:
-    """A root or a nested tool call. dsh logs it before it asks whether the call may run."""
+    """A root or a nested tool call. dsh logs it before it asks whether the call may run.
+
+    `arguments` are an object, or text that is not JSON, or None from an older bridge.
+    """
 
     time: float
     id: str
     name: str
+    arguments: object = None
+    parent: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,11 +95,13 @@ class Returned:
     time: float
     id: str
     ran: bool
+    text: str = ""
+    is_error: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Said:
-    """A message to the model. `sender` is `user`, or the plugin that signed `source`."""
+    """A message to the model. `sender` is its kind, or the plugin that signed `source`."""
 
     time: float
     sender: str
@@ -120,6 +141,13 @@ class PlanModeSet:
 
 
 @dataclass(frozen=True, slots=True)
+class GoalSet:
+    """A goal was made, or resumed."""
+
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
 class Inherited:
     """All turns so far belong to the session that this one forked."""
 
@@ -127,6 +155,14 @@ class Inherited:
 
 
 TurnEvent = (
-    TurnEnded | StepStarted | RetryStarted | Responded | Called | Returned | Said | Compacted
+    TurnEnded
+    | StepStarted
+    | RetryStarted
+    | Streamed
+    | Responded
+    | Called
+    | Returned
+    | Said
+    | Compacted
 )
-Event = TurnEvent | TurnStarted | RouteChosen | Titled | PlanModeSet | Inherited
+Event = TurnEvent | TurnStarted | RouteChosen | Titled | PlanModeSet | GoalSet | Inherited

@@ -11,6 +11,7 @@ LAST_STEP_NOTICE = (
     "[turn-budget] This is the last step of this turn, and tool calls in it will be denied. "
     "Answer now: say what is done, what is left, and how to pick it up."
 )
+TASK_STOPPED_DENIAL = f"{DENIAL_OPENING} this task has been stopped. Call no more tools."
 _WIDEST_FIRST = sorted(LIMITS.values(), key=lambda limit: -limit.scope)
 _CHECKED = {point: [limit for limit in _WIDEST_FIRST if point in limit.checked] for point in Point}
 _ONE_PER_STEP = [limit for limit in _WIDEST_FIRST if limit.one_per_step]
@@ -39,7 +40,10 @@ class Budget:
         return self._reached(_CHECKED[Point.RETRY], spend)
 
     def before_call(self, spend: Spend) -> Breach | None:
-        """`spend` includes the open step, and leaves out this call."""
+        """`spend` includes the open step, and leaves out this call.
+
+        Its `task_steps` are as that step began: what subagents do later does not make it the last.
+        """
         in_last_step = self._reached(_ONE_PER_STEP, spend) if self.settings.wrap_up else None
         return in_last_step or self._reached(_CHECKED[Point.CALL], spend)
 
@@ -63,8 +67,9 @@ class Budget:
         return self._reached(self._caps, spend) is not None
 
     def offer(self, limit: Limit) -> int:
-        """What one Allow more grants: half of a per-turn limit, or a tenth of a wider one."""
-        return -(-(self.settings.caps[limit.name] or 0) // (2 if limit.scope is Scope.TURN else 10))
+        """What one Allow more grants: half of the limit, or a tenth of a session's."""
+        parts = 2 if limit.scope <= Scope.TASK else 10
+        return -(-(self.settings.caps[limit.name] or 0) // parts)
 
     def _reached(self, limits: Iterable[Limit], spend: Spend) -> Breach | None:
         for limit in limits:
@@ -83,4 +88,4 @@ def denial(breach: Breach) -> str:
 
 
 def _a_step_on(spend: Spend) -> Spend:
-    return spend._replace(steps=spend.steps + 1)
+    return spend._replace(steps=spend.steps + 1, task_steps=spend.task_steps + 1)

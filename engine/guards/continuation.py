@@ -18,11 +18,10 @@ from dsh_guard.engine.guards.hooks import (
 )
 from dsh_guard.engine.guards.judge import Ending, JudgeCall, Verdict
 from dsh_guard.engine.guards.notes import Charge
-from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import Phrase, phrase
 
-PLUGIN = "loop-continue"
 _CODE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
 _PRINTED_CALL = re.compile(
     r"<[｜|]{1,2}\s?DSML\s?[｜|]|<[｜|]tool▁calls?▁begin[｜|]>|<tool_calls?>\s*[{\[<]"
@@ -104,7 +103,8 @@ def _steer(session: Session, why: Phrase, rules: Rules, found: Evaluation) -> Cl
         found["words"] = phrase("{found} Dry run, so not steered.", found=why)
         return Close()
     found["words"] = why
-    return SteerOn(Message(loop.steer_text, reminders.plugin_source(PLUGIN, session.header.format)))
+    source = reminders.plugin_source(STEERING_PLUGIN, session.header.format)
+    return SteerOn(Message(loop.steer_text, source))
 
 
 def _reason_to_close(
@@ -113,8 +113,8 @@ def _reason_to_close(
     loop, notes, spend = rules.settings.loop, turn.notes, turn.spend()
     if not loop.enabled:
         return phrase("Loop continue is off.")
-    if notes.stopped_by_user:
-        return phrase("You stopped the turn.")
+    if notes.stop or turn.task.notes.stop:
+        return phrase("The turn has been stopped.")
     if turn.cut_off:
         return phrase("A response was cut off by the output cap, so dsh ends this turn regardless.")
     if not turn.steps or turn.steps[-1].tools:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, Budget, denial
+from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, TASK_STOPPED_DENIAL, Budget, denial
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeCall,
@@ -18,10 +18,13 @@ from dsh_guard.engine.guards.hooks import (
     Rules,
     Wait,
 )
+from dsh_guard.engine.guards.notes import NOT_WOKEN, STOPPED_BY_USER
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Breach, Hold, Turn
-from dsh_guard.engine.limits import METERED
+from dsh_guard.engine.limits import LIMITS, METERED, Scope
 from dsh_guard.engine.phrases import Phrase, phrase
+
+SLOW_TOOL_SECONDS = 300
 
 
 def budget_of(turn: Turn, rules: Rules) -> Budget:
@@ -33,27 +36,30 @@ def before_step(
 ) -> Admit | Reject | Wait:
     notes, step, budget = turn.notes, len(turn.steps) + 1, budget_of(turn, rules)
     turn.answered_calls = turn.logged_calls
-    if session.halted and step == 1:
-        session.halted = notes.stopped_by_user = not {"user", "goal"} & {*hook.sources}
     found = budget.before_step(turn.spend(), len(notes.denied_steps))
-    breach = _standing(None if notes.stopped_by_user else found, turn, hook, rules, now)
+    breach = _standing(found, turn, hook, rules, now)
     if isinstance(breach, Wait):
         return breach
-    if breach or notes.stopped_by_user:
+    if breach or turn.task.notes.stop:
         # A goal answers a rejected first step with another round at once, unless it is cancelled.
         ends_goal = step == 1 and "goal" in hook.sources
-        return Reject(turn.number, _note_stop(turn, breach), breach, ends_goal)
+        return Reject(
+            turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn), ends_goal
+        )
     turn.admitted_steps = step
+    turn.task.admitted.add(turn)
     if turn.lacks_step_starts:
         turn.responding_since = now.steady
     messages, log_format = [], session.header.format
     if text := reminders.due(turn.number, step, budget.settings):
         messages.append(Message(text, reminders.source(text, log_format)))
+    if rules.enforced and (text := turn.progress.notice(budget.cap(LIMITS["stalled"]))):
+        messages.append(_notice(text, "No progress", log_format))
+        what = turn.progress.repeated() or ""
+        notes.mark(step, "notice", phrase("Told that it is repeating {what}", what=what))
     wraps_up = budget.settings.wrap_up and rules.enforced
     if wraps_up and budget.next_step_is_last(turn.spend(), len(notes.denied_steps)):
-        notice = {"form": "notice", "summary": "Last step of this turn"}
-        source = reminders.plugin_source(reminders.PLUGIN, log_format) | notice
-        messages.append(Message(LAST_STEP_NOTICE, source))
+        messages.append(_notice(LAST_STEP_NOTICE, "Last step of this turn", log_format))
         notes.mark(step, "notice", phrase("Told that this step is its last"))
     return Admit(tuple(messages))
 
@@ -63,7 +69,7 @@ def before_retry(turn: Turn, hook: BeforeRetry, rules: Rules, now: Now) -> Admit
     breach = _standing(budget_of(turn, rules).before_retry(turn.spend()), turn, hook, rules, now)
     if isinstance(breach, Wait):
         return breach
-    if breach:
+    if breach or turn.task.notes.stop:
         return cancel(turn, breach)
     turn.responding_since = now.steady
     if was_held and turn.attempt:
@@ -75,25 +81,30 @@ def before_call(turn: Turn, hook: BeforeCall, rules: Rules, now: Now) -> Admit |
     notes, number = turn.notes, turn.call_numbers.get(hook.call_id)
     if number is None and hook.call_id and hook.call_id == notes.last_unlogged:
         return Admit()  # asked again after a reconnect, and counted already
-    found = budget_of(turn, rules).before_call(turn.spend(before_call=number))
+    spend = turn.spend(before_call=number)._replace(task_steps=turn.place_in_task)
+    found = budget_of(turn, rules).before_call(spend)
     breach = _standing(found, turn, hook, rules, now, logged_calls=int(number is not None))
     if number is not None:
         answered = number - 1 if isinstance(breach, Wait) else number
         turn.answered_calls = max(turn.answered_calls or 0, answered)
     if isinstance(breach, Wait):
         return breach
+    runs = not (breach or turn.task.notes.stop)
     if number is None:
-        turn.add_tool(hook.name)
-        notes.last_unlogged = "" if breach else hook.call_id
-        notes.unlogged_calls += breach is None
-        notes.unlogged_denials += breach is not None
-    if breach is None:
+        turn.add_tool(hook.name, hook.name)
+        notes.last_unlogged = hook.call_id if runs else ""
+        notes.unlogged_calls += runs
+        notes.unlogged_denials += not runs
+    if runs:
         notes.denied_steps = ()
-        if number is not None and hook.call_id in turn.running:
+        if number is not None and (call := turn.running.get(hook.call_id)):
             notes.undeny(number)
+            call.since = now.steady
         return Admit()
     if number is not None:
         notes.deny(number)
+    if breach is None:
+        return Deny(None, TASK_STOPPED_DENIAL)
     if (step := len(turn.steps)) not in notes.denied_steps:
         notes.denied_steps = (*notes.denied_steps[-1:], step)
     notes.mark(step, "denied", phrase("Tool call denied: {spent}", spent=breach.words()))
@@ -110,19 +121,32 @@ def while_responding(turn: Turn, rules: Rules, now: Now) -> Admit | Cancel | Wai
         seconds = budget.response_seconds()
         return Wait(since + seconds) if seconds else Admit()
     if rules.enforced:
-        return cancel(turn, breach)
-    _note_passed(turn, breach)
+        return cancel(turn, _named(breach, turn))
+    _note_passed(turn, _named(breach, turn))
+    return Admit()
+
+
+def while_calling(turn: Turn, now: Now) -> Admit | Wait:
+    """A tool that runs long is pointed out, and never ended."""
+    for call in () if turn.held else turn.running.values():  # the oldest first
+        if not call.is_slow:
+            if now.steady < (until := call.since + SLOW_TOOL_SECONDS):
+                return Wait(until)
+            call.is_slow = True
+            words = phrase("“{call}” has run for over five minutes", call=call.label)
+            turn.notes.mark(len(turn.steps), "notice", words)
     return Admit()
 
 
 def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
     """If the turn has overshot a limit, the amount counts from what it spent, so all is usable."""
-    spend, budget, allowance = turn.spend(), budget_of(turn, rules), dict(turn.notes.allowance)
+    spend, budget = turn.spend(), budget_of(turn, rules)
     for limit in METERED:
         if limit.name in amounts and (cap := budget.cap(limit)):
             overshoot = max(0, limit.measure(spend, budget.settings) - cap)
-            allowance[limit.name] = allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
-    turn.notes.allowance = allowance
+            notes = turn.task.notes if limit.spans_turns else turn.notes
+            more = notes.allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
+            notes.allowance = {**notes.allowance, limit.name: more}
     turn.notes.declined = (turn.root or turn).notes.declined = False
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
@@ -134,21 +158,49 @@ def release(turn: Turn, hook: Hook) -> None:
 
 
 def cancel(turn: Turn, breach: Breach | None) -> Cancel:
-    return Cancel(turn.number, _note_stop(turn, breach), breach)
+    return Cancel(turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn))
+
+
+def _notice(text: str, summary: str, log_format: int) -> Message:
+    source = reminders.plugin_source(reminders.PLUGIN, log_format)
+    return Message(text, source | {"form": "notice", "summary": summary})
+
+
+def _queue_goes_on(turn: Turn) -> bool:
+    return turn.task.notes.stop != STOPPED_BY_USER
 
 
 def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:
-    why = phrase("Stopped: {spent}", spent=breach.words()) if breach else phrase("Stopped by you")
+    if why := turn.task.notes.stop:
+        is_wake_up = not turn.steps and turn.session == turn.task.session
+        why = turn.notes.stop or (NOT_WOKEN if is_wake_up else why)
+    else:
+        assert breach is not None
+        why = phrase("Stopped: {spent}", spent=breach.words())
+        if breach.limit.advice:
+            why = phrase("{why}. {more}", why=why, more=breach.limit.advice)
     turn.notes.stop = why
     turn.notes.mark(len(turn.steps), "limit", why)
     return why
+
+
+def _named(breach: Breach, turn: Turn) -> Breach:
+    """With what was repeated, for the limits that are about that."""
+    if breach.limit.scope is Scope.STREAK:
+        return breach._replace(repeated=turn.progress.repeated())
+    if breach.limit.is_switch and turn.repeating:
+        return breach._replace(repeated=phrase("“{text}”", text=turn.repeating))
+    return breach
 
 
 def _standing(
     breach: Breach | None, turn: Turn, hook: Hook, rules: Rules, now: Now, logged_calls: int = 0
 ) -> Breach | Wait | None:
     """Applies `onLimit`: the breach stands, is let pass, or waits for the user's answer."""
-    budget = rules.settings.budget
+    if turn.task.notes.stop:  # nothing is left to ask about
+        release(turn, hook)
+        return breach
+    budget, breach = rules.settings.budget, breach and _named(breach, turn)
     if breach and not rules.enforced:
         _note_passed(turn, breach)
         breach = None

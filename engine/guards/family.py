@@ -6,6 +6,7 @@ given to it, and waiting is a decision that names a time, so a log replays just 
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
@@ -19,19 +20,25 @@ from dsh_guard.engine.guards.hooks import (
     BeforeRetry,
     BeforeStep,
     BeforeStopping,
-    Cancel,
     Close,
     Decision,
+    EndWorkflows,
     Fail,
     Hook,
     Judged,
     Now,
+    Order,
+    PauseGoal,
+    Reject,
     Rules,
-    WhileResponding,
+    WhileRunning,
 )
-from dsh_guard.engine.guards.notes import Checkpoint, TurnKey
+from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.limits import Scope
+from dsh_guard.engine.phrases import Phrase
 
 
 class Ended(NamedTuple):
@@ -48,10 +55,14 @@ class Changes:
     """Those whose meter or checkpoint may have changed."""
     ended: list[Ended] = field(default_factory=list)
     evaluations: list[Evaluation] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
 
 
 class Family:
-    def __init__(self) -> None:
+    """In a replay no refusal took place, so one turn's must not stop the rest of its task."""
+
+    def __init__(self, *, is_replay: bool = False) -> None:
+        self._is_replay = is_replay
         self.sessions: dict[str, Session] = {}
         self._judging: dict[str, Evaluation] = {}
         self._changes = Changes()
@@ -68,6 +79,9 @@ class Family:
                 self._rejoin(turn)
             if turn.end and not turn.notes.recorded:
                 self._changes.ended.append(Ended(session, turn, late=True))
+        if header.parent and header.parent != header.id:
+            session.parents_task = partial(self._task_of, header.parent)
+            self._rejoin_task(session)
         return self._touch(session)
 
     def fold(self, session_id: str, event: Event, now: float) -> None:
@@ -92,12 +106,18 @@ class Family:
             return _outside_a_turn(hook)
         match hook:
             case BeforeStep():
-                return enforcement.before_step(session, turn, hook, rules, now)
+                session.open_step_with(turn, hook.sources)
+                answer = enforcement.before_step(session, turn, hook, rules, now)
+                if isinstance(answer, Reject):
+                    self._follow_up(session, turn, answer)
+                return answer
             case BeforeCall():
                 return enforcement.before_call(turn, hook, rules, now)
             case BeforeRetry():
                 return enforcement.before_retry(turn, hook, rules, now)
-            case WhileResponding():
+            case WhileRunning() if turn.responding_since is None:
+                return enforcement.while_calling(turn, now)
+            case WhileRunning():
                 return enforcement.while_responding(turn, rules, now)
             case BeforeStopping():
                 found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
@@ -124,22 +144,18 @@ class Family:
         enforcement.allow(turn, amounts, rules)
         self._touch(session)
 
-    def stop(self, session: Session, turn: Turn) -> dict[str, Cancel]:
-        """Stop now. Returns the sessions to cancel: this one, and the turn's subagents."""
-        children: dict[TurnKey | None, list[tuple[Session, Turn]]] = {}
-        for member in self.sessions.values():
-            if member.turn:
-                children.setdefault(member.turn.notes.parent, []).append((member, member.turn))
-        found = [(session, turn)]
-        for member, newest in found:
-            found += children.pop((member.id, newest.number), [])
-        cancels = {}
-        for member, newest in found:
-            if newest.end is None:
-                newest.notes.stopped_by_user = True
-                cancels[self._touch(member).id] = enforcement.cancel(newest, None)
-        session.halted = len(cancels) > 1 and not session.header.parent
-        return cancels
+    def stop(self, turn: Turn) -> None:
+        """Stop now."""
+        self._stop_task(turn.task, STOPPED_BY_USER)
+
+    def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
+        """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""
+        session = self._touch(self.sessions[session_id])
+        calls = session.turn.running.values() if session.turn else ()
+        foreground = {call.label.removeprefix(f"{call.name}: ") for call in calls}
+        for task in session.tasks.values():
+            if task.id == task_id:
+                task.notes.jobs = tuple(job for job in jobs if job not in foreground)
 
     def pause(self, session: Session, paused: bool) -> None:
         self._touch(session).paused = paused
@@ -150,9 +166,10 @@ class Family:
         root = self.sessions.get(key[0]) if key else None
         return rules._replace(paused=True) if session.paused or (root and root.paused) else rules
 
-    def is_responding(self, session_id: str) -> bool:
-        session = self.sessions.get(session_id)
-        return bool(session and session.turn and session.turn.responding_since is not None)
+    def is_running(self, session_id: str) -> bool:
+        """Whether a response or a tool runs, so that `WhileRunning` is to be asked."""
+        turn = self.sessions[session_id].turn if session_id in self.sessions else None
+        return bool(turn and (turn.running or turn.responding_since is not None))
 
     def is_judging(self, session: Session) -> bool:
         return session.id in self._judging
@@ -160,6 +177,33 @@ class Family:
     def take_changes(self) -> Changes:
         changes, self._changes = self._changes, Changes()
         return changes
+
+    def _follow_up(self, session: Session, turn: Turn, stop: Reject) -> None:
+        """Some limits reach further than the turn that met them."""
+        if stop.breach is None or turn.task.notes.stop or self._is_replay:
+            return
+        if stop.breach.limit.scope is Scope.TASK:
+            self._stop_task(turn.task, stop.why)
+        elif stop.breach.limit.scope is Scope.STREAK:
+            self._changes.orders.append(Order(session.id, PauseGoal()))
+
+    def _stop_task(self, task: Task, why: Phrase) -> None:
+        """A limit lets the responses that it has allowed finish, since they are paid for."""
+        task.notes.stop, orders = why, self._changes.orders
+        by_user = why == STOPPED_BY_USER
+        for member in self.sessions.values():
+            if member.id != task.session and member.task is not task:
+                continue
+            orders.append(Order(member.id, EndWorkflows(task.id, task.started, task.followed)))
+            self._touch(member)
+            if member.task is not task:
+                continue
+            orders.append(Order(member.id, PauseGoal()))
+            if turn := member.open_turn:
+                is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
+                if by_user or not (is_ending and not turn.held):
+                    turn.notes.stop = why
+                    orders.append(Order(member.id, enforcement.cancel(turn, None)))
 
     def _follow(self, session: Session, number: int, step: int) -> None:
         """dsh's own turn and step hold even where its events were lost on us."""
@@ -177,6 +221,8 @@ class Family:
             self._adopt(session, turn)
         if turn and turn.root:
             self._credit(turn)
+        if turn and (owner := self.sessions.get(turn.task.session)):
+            self._touch(owner)
         if turn or was_open:
             self._touch(session)
 
@@ -202,8 +248,22 @@ class Family:
         elif not turn.restored:
             notes.credited = turn.usage
         self._credit(turn)
-        if root.notes.stopped_by_user and not turn.restored:  # it was starting as the user stopped
-            notes.stopped_by_user = self.sessions[notes.root[0]].halted = True
+
+    def _task_of(self, session_id: str) -> Task | None:
+        return self.sessions[session_id].task if session_id in self.sessions else None
+
+    def _rejoin_task(self, session: Session) -> None:
+        """The same for the steps of a subagent that has just joined, and the task that has them."""
+        turn, task = session.turn, session.parents_task()
+        if turn is None or task is None:
+            return
+        if turn.notes.task and (owner := self.sessions.get(task.session)):
+            task = owner.tasks.get(turn.notes.task, task)
+        credited = turn.notes.credited_steps if turn.restored else len(turn.steps)
+        session.task = turn.task = task
+        turn.credit_steps(len(turn.steps) - (credited if task.restored else 0))
+        if owner := self.sessions.get(task.session):
+            self._touch(owner)
 
     def _credit(self, turn: Turn) -> None:
         notes = turn.notes

@@ -27,6 +27,10 @@ class Rules(NamedTuple):
     def enforced(self) -> bool:
         return not self.paused and self.settings.budget.enforces
 
+    @property
+    def reads_streams(self) -> bool:
+        return bool(self.settings.budget.caps["repeating"])
+
 
 @dataclass(frozen=True, eq=False)
 class BeforeStep:
@@ -53,8 +57,8 @@ class BeforeCall:
 
 
 @dataclass(frozen=True, eq=False)
-class WhileResponding:
-    """No hook of dsh's: the host asks this whenever a response may have begun or run too long."""
+class WhileRunning:
+    """No hook of dsh's: the host asks this whenever a response or a tool may have run too far."""
 
     session: str
 
@@ -76,7 +80,7 @@ class Judged:
     verdict: Verdict
 
 
-Hook = BeforeStep | BeforeRetry | BeforeCall | WhileResponding | BeforeStopping | Judged
+Hook = BeforeStep | BeforeRetry | BeforeCall | WhileRunning | BeforeStopping | Judged
 
 
 class Message(NamedTuple):
@@ -93,16 +97,13 @@ class Admit:
 
 @dataclass(frozen=True)
 class Stop:
-    """`breach` is None if it was the user who stopped the turn."""
+    """`breach` is None if the turn is stopped only because its task is."""
 
     turn: int
     why: Phrase
     breach: Breach | None
-
-    @property
-    def queue_goes_on(self) -> bool:
-        """Whether a message that the user had queued runs next."""
-        return self.breach is not None
+    queue_goes_on: bool
+    """Whether a message that the user had queued runs next."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Cancel(Stop):
 
 @dataclass(frozen=True)
 class Deny:
-    breach: Breach
+    breach: Breach | None
     reason: str
 
 
@@ -153,6 +154,28 @@ class AskJudge:
 
     call: JudgeCall
     until: float
+
+
+@dataclass(frozen=True)
+class PauseGoal:
+    pass
+
+
+@dataclass(frozen=True)
+class EndWorkflows:
+    """Those of the session that began between these times. dsh then names its shell jobs."""
+
+    task: str
+    since: float
+    until: float | None
+
+
+@dataclass(frozen=True)
+class Order:
+    """Something for dsh to do to a session, that answers no hook."""
+
+    session: str
+    action: Cancel | PauseGoal | EndWorkflows
 
 
 Answer = Admit | Reject | Cancel | Deny | Close | SteerOn | Fail

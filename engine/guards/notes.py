@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
@@ -15,12 +15,16 @@ from typing_extensions import TypedDict
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.formats import Format, Stored
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import Phrase, phrase
 
 KEPT_MARKS = 200
 MarkKind = Literal["reminder", "steer", "verdict", "denied", "limit", "allowed", "notice"]
 TurnKey = tuple[str, int]
 """A session's id, and the number of a turn in it."""
+Opening = tuple[int, int]
+"""The turn and the step with which a task began, which name it within its session."""
+STOPPED_BY_USER = phrase("Stopped by you")
+NOT_WOKEN = phrase("Not woken, since its task has been stopped")
 
 
 class Mark(TypedDict):
@@ -61,13 +65,15 @@ class TurnNotes:
     passed: tuple[str, ...] = ()
     """Limits that were reached but not enforced."""
     stop: Phrase | None = None
-    stopped_by_user: bool = False
     judge_charges: tuple[Charge, ...] = ()
     marks: tuple[Mark, ...] = ()
     parent: TurnKey | None = None
     root: TurnKey | None = None
     credited: Usage = field(default_factory=Usage)
     """How much of this subagent turn is already in its root's `delegated`."""
+    task: Opening | None = None
+    credited_steps: int = 0
+    """The same for its steps, and the `delegated_steps` of that task in the root session."""
     delegated: Usage | None = None
     """What this turn's subagents have used, or None if it has started none."""
     recorded: bool = False
@@ -102,7 +108,21 @@ class TurnNotes:
             self.marks = (*self.marks[1 - KEPT_MARKS :], mark)
 
 
-values_of = attrgetter(*(found.name for found in fields(TurnNotes)))
+@dataclass(slots=True)
+class TaskNotes:
+    """`opening` is None where an older engine meant the newest task."""
+
+    opening: Opening | None
+    delegated_steps: int | None = None
+    """The steps of its subagents, or None if it has started none."""
+    allowance: Mapping[str, int] = field(default_factory=dict)
+    stop: Phrase | None = None
+    jobs: tuple[str, ...] = ()
+    """The shell jobs that ran on when it was stopped."""
+
+
+turn_values = attrgetter(*(found.name for found in fields(TurnNotes)))
+task_values = attrgetter(*(found.name for found in fields(TaskNotes)))
 
 
 def _to_version_2(old: Stored) -> Stored:
@@ -122,14 +142,21 @@ def _to_version_2(old: Stored) -> Stored:
     return {"turns": list(turns.values()), "paused": old["paused"], "halted": old["halted"]}
 
 
-FORMAT = Format((_to_version_2,))
+def _to_version_3(old: Stored) -> Stored:
+    """Version 2 knew no tasks, and noted Stop now on the turn and the session."""
+    newest = sorted(old["turns"], key=itemgetter("number"))[-1:]
+    stopped = old["halted"] or any(turn.get("stopped_by_user") for turn in newest)
+    return old | {"tasks": [{"opening": None, "stop": STOPPED_BY_USER}] if stopped else []}
+
+
+FORMAT = Format((_to_version_2, _to_version_3))
 
 
 @dataclass
 class Checkpoint:
     turns: list[TurnNotes] = field(default_factory=list)
+    tasks: list[TaskNotes] = field(default_factory=list)
     paused: bool = False
-    halted: bool = False
     version: int = FORMAT.version
 
     def dump(self) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
+from dsh_guard.engine.events.openings import with_senders
 from dsh_guard.engine.events.values import (
     Event,
     Header,
@@ -17,6 +18,7 @@ from dsh_guard.engine.events.values import (
     Responded,
     RetryStarted,
     StepStarted,
+    Streamed,
     TurnEnded,
     TurnStarted,
 )
@@ -33,7 +35,7 @@ from dsh_guard.engine.guards.hooks import (
     Now,
     Reject,
     Rules,
-    WhileResponding,
+    WhileRunning,
 )
 from dsh_guard.engine.guards.notes import Checkpoint, TurnKey
 from dsh_guard.engine.guards.session import Session
@@ -103,7 +105,7 @@ def _play(
             seed = max((n + 1 for n, e in enumerate(events) if isinstance(e, Inherited)), default=0)
             inherited, events = events[:seed], events[seed:]
         pasts.append(Past(family.join(log.header, inherited, Checkpoint(), 0), []))
-        streams.append(_timed(pasts[-1], events))
+        streams.append(_timed(pasts[-1], with_senders(events)))
     for time, (session, turns), event in heapq.merge(*streams, key=itemgetter(0)):
         before(session, event, time)
         previous = session.turn
@@ -126,7 +128,7 @@ class _Dsh:
     """Asks the hooks that dsh would have asked before logging each event."""
 
     def __init__(self, rules: Rules) -> None:
-        self.family = Family()
+        self.family = Family(is_replay=True)
         self.outcomes: dict[Turn, Outcome] = {}
         self.stopped_at: dict[Turn, Spend] = {}
         self._rules = rules
@@ -136,19 +138,19 @@ class _Dsh:
         if turn is None:
             return
         if isinstance(event, Responded | RetryStarted | StepStarted | TurnEnded):
-            self._ask(turn, WhileResponding(session.id), time)
+            self._ask(turn, WhileRunning(session.id), time)
         if isinstance(event, StepStarted | TurnEnded | TurnStarted):
             self.ask_about_calls(session, time)
         match event:
             case StepStarted():
-                messages = self._ask(turn, BeforeStep(session.id), time).messages
+                messages = self._ask(turn, BeforeStep(session.id, event.senders), time).messages
                 if any(reminders.is_reminder(message.text) for message in messages):
                     self.outcomes[turn].reminded.append(len(turn.steps) + 1)
             case TurnEnded() if ended_asking_for_a_step(event.kind, len(turn.steps)):
                 self._ask(turn, BeforeStep(session.id), time)
             case RetryStarted():
                 self._ask(turn, BeforeRetry(session.id), time)
-            case Responded() if turn.steps and turn.attempt is None:
+            case Streamed() | Responded() if turn.steps and turn.attempt is None:
                 self._ask(turn, BeforeRetry(session.id), time)
 
     def ask_about_calls(self, session: Session, time: float) -> None:
@@ -166,6 +168,6 @@ class _Dsh:
             outcome.breach = decision.breach
             outcome.step = len(turn.steps) + isinstance(decision, Reject)
         if isinstance(decision, Reject | Cancel):
-            in_response = isinstance(hook, WhileResponding)
+            in_response = isinstance(hook, WhileRunning)
             self.stopped_at[turn] = turn.trace[-1] if in_response else turn.spend()
         return decision if isinstance(decision, Admit) else Admit()

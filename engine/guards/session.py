@@ -1,15 +1,17 @@
 """One dsh session: folds its events into turns, and keeps the notes that must outlive an engine."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import assert_never
 
+from dsh_guard.engine.events.openings import with_senders
 from dsh_guard.engine.events.text import clip
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import (
     Called,
     Compacted,
     Event,
+    GoalSet,
     Header,
     Inherited,
     PlanModeSet,
@@ -19,18 +21,31 @@ from dsh_guard.engine.events.values import (
     RouteChosen,
     Said,
     StepStarted,
+    Streamed,
     Titled,
     TurnEnded,
     TurnEvent,
     TurnStarted,
 )
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.notes import Charge, Checkpoint, TurnNotes, values_of
+from dsh_guard.engine.guards.notes import (
+    Charge,
+    Checkpoint,
+    Opening,
+    TaskNotes,
+    TurnNotes,
+    task_values,
+    turn_values,
+)
+from dsh_guard.engine.guards.progress import NOTICE_OPENING, Progress
+from dsh_guard.engine.guards.task import NEWS, OPENERS, Task
 from dsh_guard.engine.guards.turn import Steer, Turn
 
+STEERING_PLUGIN = "loop-continue"
 KEPT_REQUEST_CHARS = 2000
 KEPT_UNRECORDED_TURNS = 20
 KEPT_DELEGATING_TURNS = 20
+KEPT_DELEGATING_TASKS = 20
 _BARE_CONTINUE = re.compile(
     r"(?:(?:please|pls|ok(?:ay)?|yes|continue|go on|go ahead|keep going|carry on|proceed|resume"
     r"|请|好的?|继续吧?|接着)\W*){1,3}",
@@ -47,13 +62,20 @@ class Session:
         self.title = self.label = self.provider = self.model = ""
         self.plan_mode = False
         self.paused = False
-        self.halted = False
-        """The user stopped it with its subagents, whose endings must not wake it again."""
+        self.task = Task(self.id, header.created, TaskNotes(None))
+        """What it works on now. A subagent's belongs to its root session."""
+        self.tasks: dict[Opening | None, Task] = {}
+        """Its own newest task, and earlier ones whose subagents may still run."""
+        self.parents_task: Callable[[], Task | None] = lambda: None
         self.turn: Turn | None = None
         self.earlier: dict[int, Turn] = {}
         """Ended turns that History may still lack, or whose subagents may still run."""
         self.time = header.created
         self._request = ""
+        self._progress = Progress()
+        self._opening: Opening | None = None
+        self._user_set_goal = False
+        self._noted_tasks: dict[Opening | None, TaskNotes] = {}
         self._taken: object = None
 
     @property
@@ -73,7 +95,9 @@ class Session:
             case TurnStarted():
                 self.begin(event.number)
             case Inherited():
-                self.turn, self.earlier = None, {}
+                self.turn, self.earlier, self.tasks = None, {}, {}
+            case GoalSet():
+                self._user_set_goal = self.open_turn is None
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():
@@ -85,6 +109,8 @@ class Session:
                 if turn := self.open_turn:
                     turn.provider, turn.model = event.provider, event.model
             case _:
+                if isinstance(event, Compacted):  # also between turns, at the user's command
+                    self._progress.forget()
                 if isinstance(event, StepStarted) and event.turn is not None:
                     self.follow(event.turn)
                 if turn := self.open_turn:
@@ -104,10 +130,52 @@ class Session:
             before = previous.session_before.plus(previous.usage)
             self.earlier[previous.number] = previous
             self._forget()
+        else:
+            self._begin_task((number, 1))
+        route, notes = (self.provider, self.model), TurnNotes(number)
         self.turn = Turn(
-            number, self.time, self._request, before, self.provider, self.model, TurnNotes(number)
+            self.id,
+            number,
+            self.time,
+            self._request,
+            before,
+            *route,
+            notes,
+            self.task,
+            self._progress,
         )
         return self.turn
+
+    def open_step_with(self, turn: Turn, senders: Collection[str]) -> None:
+        """Takes in who speaks as the next step opens. Safe to repeat, as a held hook is."""
+        turn.progress.end_step()
+        if not senders:
+            return
+        opening = turn.number, len(turn.steps) + 1
+        turn.is_goal_round |= "goal" in senders
+        if self.header.parent:  # it stays with its task, unless it was idle and is given new work
+            begins = not turn.steps and ("user" in senders or "agent-message" in senders)
+        else:
+            begins = not OPENERS.isdisjoint(senders) or (self._user_set_goal and "goal" in senders)
+        if begins and opening != self._opening:
+            self._begin_task(opening)
+        elif not NEWS.isdisjoint(senders):
+            turn.progress.end_streak()
+
+    def _begin_task(self, opening: Opening) -> None:
+        self._opening, self._user_set_goal, self._progress = opening, False, Progress()
+        if task := self.parents_task():
+            self.task = task
+        else:
+            self.task.followed = self.time
+            noted = self._noted_tasks.pop(opening, None)
+            self.task = Task(self.id, self.time, noted or TaskNotes(opening), noted is not None)
+            earlier = [t for t in self.tasks.values() if t.notes.delegated_steps is not None]
+            kept = *earlier[-KEPT_DELEGATING_TASKS:], self.task
+            self.tasks = {task.notes.opening: task for task in kept}
+        if turn := self.open_turn:
+            turn.task.admitted.discard(turn)
+            turn.task, turn.progress = self.task, self._progress
 
     def _forget(self) -> None:
         """Lets go of the earlier turns that nothing needs any longer."""
@@ -132,11 +200,13 @@ class Session:
         return self.paused or not all(turn.notes.recorded for turn in self.turns())
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint([turn.notes for turn in self.turns()], self.paused, self.halted)
+        tasks = [task.notes for task in self.tasks.values()]
+        return Checkpoint([turn.notes for turn in self.turns()], tasks, self.paused)
 
     def take_checkpoint(self) -> Checkpoint | None:
         """None if it would be the same as the last one taken."""
-        values = self.paused, self.halted, [values_of(turn.notes) for turn in self.turns()]
+        turns = [turn_values(turn.notes) for turn in self.turns()]
+        values = self.paused, turns, [task_values(task.notes) for task in self.tasks.values()]
         is_new, self._taken = values != self._taken, values
         return self.checkpoint() if is_new else None
 
@@ -144,31 +214,36 @@ class Session:
         """Folds the log so far, and gives its turns the notes that an earlier engine left."""
         notes = {found.number: found for found in checkpoint.turns}
         noted: dict[int, Turn] = {}
-        for event in log:
+        self._noted_tasks = {found.opening: found for found in checkpoint.tasks}
+        for event in with_senders(log):
             self.fold(event, now)
             if self.turn and self.turn.number in notes:
                 noted[self.turn.number] = self.turn
         for number, turn in noted.items():
             turn.notes, turn.restored = notes[number], True
         self.earlier = {number: turn for number, turn in noted.items() if turn is not self.turn}
-        self.paused, self.halted = checkpoint.paused, checkpoint.halted
+        self.paused = checkpoint.paused
+        for opening, unmatched in list(self._noted_tasks.items()):
+            if opening is None:
+                self.task.notes.stop = unmatched.stop
+            elif opening > (self._opening or (0, 0)):  # its first step was held, or rejected
+                self._begin_task(opening)
+        self._noted_tasks = {}
 
     def _fold_into(self, turn: Turn, event: TurnEvent, now: float) -> None:
         match event:
             case StepStarted():
+                self.open_step_with(turn, event.senders)
                 turn.start_step(self.time)
                 turn.responding_since = now
             case Responded():
                 turn.hear(event, self.time)
+            case Streamed():
+                turn.hear_stream(event, self.time, now)
             case Called():
-                turn.open_step(self.time)
-                turn.add_tool(event.name)
-                turn.logged_calls += 1
-                turn.call_numbers[event.id] = turn.logged_calls
-                turn.running[event.id] = event.name
+                turn.call(event, self.time, now)
             case Returned():
-                if turn.running.pop(event.id, None) is not None and not event.ran:
-                    turn.notes.deny(turn.call_numbers[event.id])
+                turn.take_result(event, self.time)
             case RetryStarted():
                 turn.open_step(self.time)
                 turn.start_attempt(self.time)
@@ -190,10 +265,12 @@ class Session:
             request = clip(said.text.strip(), KEPT_REQUEST_CHARS)
             if request and not (self._request and _BARE_CONTINUE.fullmatch(request)):
                 turn.request = self._request = request
-        elif said.sender != reminders.PLUGIN:
+        elif said.sender == STEERING_PLUGIN:
             turn.open_step(self.time)
             turn.steers.append(Steer(len(turn.steps), said.text))
-        elif not said.is_notice:
+        elif said.is_notice:
+            turn.progress.told |= said.text.startswith(NOTICE_OPENING)
+        elif said.sender == reminders.PLUGIN:
             turn.open_step(self.time).reminded = True
             step, log_format = len(turn.steps), self.header.format
             if fault := reminders.fault(said.source, said.text, log_format, turn.number, step):

@@ -19,7 +19,7 @@ def peak(trace: Sequence[Spend]) -> Spend:
 
 def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
     """Leaves out reminders."""
-    found, denied_steps = Outcome(), 0
+    found, denied_steps, place_in_task = Outcome(), 0, 0
 
     def refuse(breach: Breach, step: int, stopped_at: Spend | None) -> Outcome:
         if found.breach is None:
@@ -32,7 +32,7 @@ def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
     first = next((n for n, spend in enumerate(trace) if budget.any_reached(spend)), len(trace))
     for before, after in pairwise(trace[max(0, first - 1) :]):
         if after.steps > before.steps:
-            breach = budget.before_step(before, denied_steps)
+            breach, place_in_task = budget.before_step(before, denied_steps), before.task_steps + 1
         else:
             breach = budget.before_retry(before)
         if breach := breach or budget.during_response(after):
@@ -40,7 +40,8 @@ def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
         # If any of a step's calls is denied, the last is. The log's own denials come last too.
         last_ran = after.denied == before.denied
         asked = after.calls > before.calls or not last_ran
-        if asked and (breach := budget.before_call(after._replace(calls=after.calls - last_ran))):
+        last_call = after._replace(calls=after.calls - last_ran, task_steps=place_in_task)
+        if asked and (breach := budget.before_call(last_call)):
             denied_steps += 1
             refuse(breach, after.steps, None)
     asked_again = ended_asking_for_a_step(end, trace[-1].steps)

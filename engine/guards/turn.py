@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Responded
+from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed
+from dsh_guard.engine.guards.calls import Call
 from dsh_guard.engine.guards.notes import Charge, TurnNotes
+from dsh_guard.engine.guards.progress import Progress
+from dsh_guard.engine.guards.repetition import Repetition
+from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.limits import METERED, Counting, Limit, Spend
-from dsh_guard.engine.phrases import Phrase, filled
+from dsh_guard.engine.phrases import Phrase, filled, phrase
 
 
 class Breach(NamedTuple):
@@ -17,9 +21,13 @@ class Breach(NamedTuple):
     limit: Limit
     used: int
     cap: int
+    repeated: Phrase | None = None
 
     def words(self) -> Phrase:
-        return filled(self.limit.spent, used=self.used, limit=self.cap)
+        spent = filled(self.limit.spent, used=self.used, limit=self.cap)
+        if self.repeated:
+            return phrase("{spent}, repeating {what}", spent=spent, what=self.repeated)
+        return spent
 
 
 class Hold(NamedTuple):
@@ -31,6 +39,8 @@ class Hold(NamedTuple):
 class Step:
     started: float
     tools: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """Each of `tools` with what it was called on."""
     usage: Usage | None = None
     lost_usage: bool = False
     """One of its attempts gave output, and so cost tokens, but reported none."""
@@ -52,10 +62,12 @@ class _Attempt:
     started: float
     usage: Usage | None = None
     has_output: bool = False
+    streams: dict[str, Repetition] | None = None
 
 
 @dataclass(slots=True, eq=False)
 class Turn:
+    session: str
     number: int
     started: float
     request: str
@@ -63,6 +75,8 @@ class Turn:
     provider: str
     model: str
     notes: TurnNotes
+    task: Task
+    progress: Progress
     root: "Turn | None" = None
     """For a subagent's turn, the root session's turn that it works for."""
     restored: bool = False
@@ -76,14 +90,18 @@ class Turn:
     unreported_steps: int = 0
     compaction_tokens: int = 0
     response_ms: int = 0
+    repeating: str | None = None
+    """What the newest response has collapsed into, if it has."""
+    is_goal_round: bool = False
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     steers: list[Steer] = field(default_factory=list)
     broken_reminders: list[tuple[int, str]] = field(default_factory=list)
     # The open step:
+    place_in_task: int = 0
     text: str = ""
     call_numbers: dict[str, int] = field(default_factory=dict)
-    running: dict[str, str] = field(default_factory=dict)
+    running: dict[str, Call] = field(default_factory=dict)
     attempt: _Attempt | None = None
     responding_since: float | None = None
     """On the steady clock, unlike the other times."""
@@ -118,10 +136,14 @@ class Turn:
             self.session_before.fresh + usage.fresh,
             self.session_before.cache_read + usage.cache_read,
             self.response_ms,
+            self.task.steps(self),
+            self.progress.streak,
+            int(self.repeating is not None),
         )
 
     def allowance(self, counting: Counting) -> Mapping[str, int]:
-        own = self.notes.allowance
+        own, tasks = self.notes.allowance, self.task.notes.allowance
+        own = {**own, **tasks} if tasks else own
         if self.root is None or not self.root.notes.allowance:
             return own
         roots = self.root.notes.allowance
@@ -132,16 +154,29 @@ class Turn:
         }
 
     def start_step(self, time: float) -> None:
+        self.progress.end_step()
         self.start_attempt(time)
         self.steps.append(Step(time))
+        self.task.admitted.discard(self)
+        self.credit_steps(1)
+        self.place_in_task = self.task.steps(self)
         self.text = ""
         self.call_numbers.clear()
         self.running.clear()
 
+    def credit_steps(self, steps: int) -> None:
+        task = self.task
+        if task.session == self.session:
+            task.own_steps += steps
+        else:
+            task.notes.delegated_steps = (task.notes.delegated_steps or 0) + steps
+            self.notes.task = task.notes.opening
+            self.notes.credited_steps = len(self.steps)
+
     def start_attempt(self, time: float) -> None:
         self._end_attempt(time)
         self.trace.append(self.spend())
-        self.attempt = _Attempt(time)
+        self.attempt, self.repeating = _Attempt(time), None
 
     def open_step(self, time: float) -> Step:
         """The step that runs. If dsh logged no start that we know, it starts here."""
@@ -151,12 +186,7 @@ class Turn:
         return self.steps[-1]
 
     def hear(self, response: Responded, time: float) -> None:
-        since, step = self.responding_since, self.open_step(time)
-        if self.attempt is None:  # a retry after compaction has no event of its own
-            self.start_attempt(time)
-        self.responding_since = since
-        attempt = self.attempt
-        assert attempt is not None
+        attempt, step = self._open_attempt(time), self.steps[-1]
         for report in response.reports:
             usage = report.over(attempt.usage)
             change = usage.minus(attempt.usage) if attempt.usage else usage
@@ -169,9 +199,36 @@ class Turn:
         if response.is_over:
             self._end_attempt(time)
 
-    def add_tool(self, name: str) -> None:
+    def hear_stream(self, streamed: Streamed, time: float, now: float) -> None:
+        attempt = self._open_attempt(time)
+        if self.responding_since is None:
+            self.responding_since = now
+        attempt.streams = attempt.streams or {}
+        stream = attempt.streams.setdefault(streamed.kind, Repetition())
+        stream.feed(streamed.text)
+        if stream.found is not None:
+            self.repeating = stream.found
+
+    def call(self, called: Called, time: float, now: float) -> None:
+        self.open_step(time)
+        call = self.running[called.id] = Call.of(called, time, now)
+        self.add_tool(call.name, call.label)
+        self.logged_calls += 1
+        self.call_numbers[called.id] = self.logged_calls
+        if called.parent and (program := self.running.get(called.parent)):
+            program.has_nested_calls = True
+
+    def take_result(self, result: Returned, time: float) -> None:
+        if call := self.running.pop(result.id, None):
+            if result.ran:
+                self.progress.returned(call, result, time)
+            else:
+                self.notes.deny(self.call_numbers[result.id])
+
+    def add_tool(self, name: str, label: str) -> None:
         if self.steps:
             self.steps[-1].tools.append(name)
+            self.steps[-1].labels.append(label)
         if self.steers:
             self.steers[-1].followed = True
 
@@ -184,7 +241,21 @@ class Turn:
         self.end, self.end_detail, self.ended, self.hold = kind, detail, time, None
         self.running.clear()
         self.held.clear()
+        self.task.admitted.discard(self)
+        self.progress.end_step()
+        has_called = self.logged_calls or self.notes.unlogged_calls
+        if self.is_goal_round and kind == "completed" and not has_called:
+            self.progress.end_idle_round()
         self.trace.append(self.spend())
+
+    def _open_attempt(self, time: float) -> _Attempt:
+        since = self.responding_since
+        self.open_step(time)
+        if self.attempt is None:  # a retry after compaction has no event of its own
+            self.start_attempt(time)
+        self.responding_since = since
+        assert self.attempt is not None
+        return self.attempt
 
     def _end_attempt(self, time: float) -> None:
         attempt, self.attempt, self.responding_since = self.attempt, None, None

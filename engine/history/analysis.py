@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.budget import Budget
-from dsh_guard.engine.limits import PER_TURN, Spend, own_tokens
+from dsh_guard.engine.limits import PER_TURN, WITHIN_TASK, Limit, Spend, own_tokens
 from dsh_guard.engine.settings.schema import Settings, Values
 
 FEWEST_FOR_SUGGESTION = 20
@@ -31,7 +31,7 @@ class Spread(TypedDict):
 
 
 class Overview(TypedDict):
-    """`spreads` and `suggestion` are by the name of each per-turn limit.
+    """`spreads` and `suggestion` are by the name of the limit. Only per-turn ones are suggested.
 
     For a limit in tokens they leave out the turns whose tokens are partly unknown.
     """
@@ -54,6 +54,7 @@ class WhatIf(TypedDict):
 
 class _Past(NamedTuple):
     row: int
+    task: str
     profile: str
     end: str
     unreported: int
@@ -68,43 +69,43 @@ class Analysis:
 
     def update(self, db: sqlite3.Connection) -> None:
         rows = db.execute(
-            "SELECT id, profile, end, unreported, peak FROM turns JOIN peaks USING (id)"
+            "SELECT id, task, profile, end, unreported, peak FROM turns JOIN peaks USING (id)"
         )
         self._turns = [
-            _Past(row, profile, end, unreported, Spend(*from_json(peak)))
-            for row, profile, end, unreported, peak in rows
+            _Past(row, task, profile, end, unreported, Spend(*from_json(peak)))
+            for row, task, profile, end, unreported, peak in rows
         ]
 
     def overview(self, profiles: Profiles) -> Overview:
         budgets = self._budgets(profiles)
 
-        def figures(turns: list[_Past]) -> dict[str, list[int]]:
-            return {
-                limit.name: sorted(
-                    limit.measure(turn.peak, budgets[turn.profile].settings)
-                    for turn in turns
-                    if not (limit.in_tokens and turn.unreported)
-                )
-                for limit in PER_TURN
-            }
+        def figures(limit: Limit, turns: list[_Past]) -> list[int]:
+            """One for each turn, or for each task if that is what the limit spans."""
+            most: dict[str | int, int] = {}
+            for turn in turns:
+                if not (limit.in_tokens and turn.unreported):
+                    key = (limit.spans_turns and turn.task) or turn.row
+                    used = limit.measure(turn.peak, budgets[turn.profile].settings)
+                    most[key] = max(used, most.get(key, 0))
+            return sorted(most.values())
 
         completed = [turn for turn in self._turns if turn.end == "completed"]
         suggestion = {
-            name: _suggest(found)
-            for name, found in figures(completed).items()
-            if len(found) >= FEWEST_FOR_SUGGESTION and found[-1]
+            limit.name: _suggest(found)
+            for limit in PER_TURN
+            if len(found := figures(limit, completed)) >= FEWEST_FOR_SUGGESTION and found[-1]
         }
         return {
             "turns": len(self._turns),
             "completed": len(completed),
-            "spreads": {name: _spread(found) for name, found in figures(self._turns).items()},
+            "spreads": {limit.name: _spread(figures(limit, self._turns)) for limit in WITHIN_TASK},
             "suggestion": suggestion or None,
         }
 
     def what_if(self, db: sqlite3.Connection, profiles: Profiles) -> WhatIf:
         budgets = self._budgets(profiles)
         stopped = stopped_completed = tokens_past = total = 0
-        for row, profile, end, _, peak in self._turns:
+        for row, _, profile, end, _, peak in self._turns:
             budget = budgets[profile]
             total += own_tokens(peak, budget.settings)
             if not budget.any_reached(peak):

@@ -62,4 +62,10 @@ def _version_2_trace(old: str, calls_that_ran: int) -> str:
     return json.dumps(trace, separators=(",", ":"))
 
 
-LADDER = [database.statements(_VERSION_1), _to_version_2]
+# `task` is empty for a turn of an earlier version, until its log has been read again.
+_VERSION_3 = """
+ALTER TABLE turns ADD COLUMN task TEXT NOT NULL DEFAULT '';
+DELETE FROM logs
+"""
+
+LADDER = [database.statements(_VERSION_1), _to_version_2, database.statements(_VERSION_3)]

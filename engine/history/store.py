@@ -92,7 +92,7 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
     row = db.execute(
         "INSERT INTO turns VALUES (NULL, :session, :turn, :started, :live, :subagent, :project,"
         " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped, :profile,"
-        " :unreported)",
+        " :unreported, :task)",
         {
             **view,
             "live": record.profile is not None,
@@ -106,7 +106,7 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
         "INSERT INTO details VALUES (?, ?, ?, ?)",
         (row, to_json(record.trace), to_json(view), to_json(record.charges)),
     )
-    _set_peak(db, row, record)
+    _set_peak(db, row, record.trace)
     if record.ending:
         db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(record.ending)))
     db.executemany(
@@ -115,16 +115,36 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
 
 
 def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
-    """Gives a turn from version 1 of the file what that version did not store."""
-    if db.execute(
-        "UPDATE details SET trace = ?, charges = ? WHERE id = ? AND charges IS NULL",
-        (to_json(record.trace), to_json(record.charges), row),
-    ).rowcount:
-        _set_peak(db, row, record)
+    """Gives a turn what only its log can tell.
+
+    That is what an earlier version of the file did not store, and any response that repeated
+    itself while the engine was not reading streams.
+    """
+    lacked_task = db.execute(
+        "UPDATE turns SET task = ? WHERE id = ? AND task = ''", (record.view["task"], row)
+    ).rowcount
+    if not (lacked_task or any(spend.repeating for spend in record.trace)):
+        return
+    stored, charges = db.execute(
+        "SELECT trace, charges FROM details WHERE id = ?", (row,)
+    ).fetchone()
+    trace, own = record.trace, json.loads(stored)
+    if charges is not None:  # or else it is from version 1, whose traces knew less than a log
+        if len(own) != len(trace):
+            return
+        trace = [
+            Spend(*kept, *logged[len(kept) :])._replace(repeating=logged.repeating)
+            for kept, logged in zip(own, trace, strict=True)
+        ]
+    db.execute(
+        "UPDATE details SET trace = ?, charges = ? WHERE id = ?",
+        (to_json(trace), charges or to_json(record.charges), row),
+    )
+    _set_peak(db, row, trace)
 
 
-def _set_peak(db: sqlite3.Connection, row: int | None, record: Record) -> None:
-    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(record.trace))))
+def _set_peak(db: sqlite3.Connection, row: int | None, trace: list[Spend]) -> None:
+    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(trace))))
 
 
 def prune(db: sqlite3.Connection) -> None:

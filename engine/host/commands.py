@@ -14,7 +14,7 @@ from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import GuardError, explain, phrase
 from dsh_guard.engine.protocol import commands
-from dsh_guard.engine.protocol.bridge import CancelTurn, TellRoute
+from dsh_guard.engine.protocol.bridge import TellRoute
 from dsh_guard.engine.protocol.commands import Command, Reply
 from dsh_guard.engine.protocol.messages import Withdraw
 from dsh_guard.engine.views.shapes import EngineState
@@ -79,8 +79,7 @@ class Commands:
                 self._changed(link, family, session)
             case commands.Stop():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
-                for name, cancel in family.stop(session, turn).items():
-                    link.peer.send(CancelTurn.of(name, cancel))
+                family.stop(turn)
                 self._changed(link, family, session)
             case commands.PauseSession():
                 link, family, session = self._session(command.session)

@@ -21,9 +21,10 @@ from dsh_guard.engine.guards.hooks import (
     Fail,
     Hook,
     Judged,
+    Order,
     Rules,
     Wait,
-    WhileResponding,
+    WhileRunning,
 )
 from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.notes import Checkpoint
@@ -64,7 +65,8 @@ class DshLink:
         self._clock = services.conditions.clock
         self._opening: dict[str, tuple[Header, list[Event]]] = {}
         self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
-        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
+        self._listens = False
         self._closed: dict[str, Session] = {}
         """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
@@ -80,6 +82,7 @@ class DshLink:
         return meter_view(family, session, turn, self.rules, self._clock.now())
 
     async def serve(self) -> None:
+        self.review()
         async for fields in self.peer.lines():
             try:
                 message = bridge.from_bridge(fields)
@@ -97,29 +100,28 @@ class DshLink:
         """When it is the engine that leaves, open turns go on under the next one."""
         for _, task in self._hooks.values():
             task.cancel()
-        for timer in self._timers.values():
+        for _, timer in self._timers.values():
             timer.cancel()
         for name in list(self.families) if dsh_left else ():
             self._close_session(name)
 
     def review(self) -> None:
         """The rules have changed, or a window has come: look at every open turn again."""
+        if (listens := self.rules.reads_streams) != self._listens:
+            self._listens = listens
+            self.peer.send(bridge.Listen(listens))
         for family, session in self.sessions():
             if session.open_turn:
                 self.settle(family, session.id)
 
     def settle(self, family: Family, name: str) -> None:
-        """Follows any change to a session: times its response, and passes on what has changed."""
-        if timer := self._timers.pop(name, None):
-            timer.cancel()
-        if family.is_responding(name):
-            match family.decide(WhileResponding(name), self.rules, self._clock.now()):
+        """Follows any change to a session: watches what runs, and passes on what has changed."""
+        if family.is_running(name):
+            match family.decide(WhileRunning(name), self.rules, self._clock.now()):
                 case Wait(until):
-                    self._timers[name] = asyncio.get_running_loop().call_later(
-                        self._clock.seconds_until(until), self.settle, family, name
-                    )
+                    self._look_again(family, name, until)
                 case Cancel() as cancel:
-                    self.peer.send(bridge.CancelTurn.of(name, cancel))
+                    self.peer.send(bridge.message_of(Order(name, cancel)))
         self._publish(family)
 
     def recorded(self, name: str, number: int) -> None:
@@ -127,6 +129,21 @@ class DshLink:
         if session := family.sessions[name] if family else self._closed.get(name):
             session.recorded(number)
             self._keep([session])
+
+    def _look_again(self, family: Family, name: str, until: float) -> None:
+        """A timer that is due sooner stays: asking early does no harm, and most waits end first."""
+        if name in self._timers:
+            due, timer = self._timers[name]
+            if due <= until:
+                return
+            timer.cancel()
+
+        def look() -> None:
+            del self._timers[name]
+            self.settle(family, name)
+
+        seconds = self._clock.seconds_until(until)
+        self._timers[name] = until, asyncio.get_running_loop().call_later(seconds, look)
 
     def _handle(self, message: bridge.FromBridge) -> None:
         match message:
@@ -141,6 +158,10 @@ class DshLink:
                 self._opening[header.id] = header, []
             case bridge.Synced():
                 self._join(message)
+            case bridge.JobsLeft():
+                if family := self.families.get(message.session):
+                    family.note_jobs(message.session, message.task, message.labels())
+                    self._publish(family)
             case bridge.Closed():
                 self._close_session(message.session)
             case _:
@@ -175,6 +196,8 @@ class DshLink:
 
     def _close_session(self, name: str) -> None:
         self._faults.pop(name, None)
+        if name in self._timers:
+            self._timers.pop(name)[1].cancel()
         if family := self.families.pop(name, None):
             session = self._closed[name] = family.sessions[name]
             was_paused = session.paused
@@ -248,6 +271,8 @@ class DshLink:
     def _publish(self, family: Family) -> None:
         services, changes = self._services, family.take_changes()
         self._keep(changes.sessions)
+        for order in changes.orders:
+            self.peer.send(bridge.message_of(order))
         for evaluation in changes.evaluations:
             if evaluation["debug"]:
                 services.log.info("%s", _log_line(evaluation))

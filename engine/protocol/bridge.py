@@ -6,11 +6,14 @@ from typing import Any, Literal, assert_never
 from typing_extensions import TypedDict
 
 from dsh_guard.engine.events.reading import ID_CHARS
-from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.events.text import clean, one_line
 from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards.calls import LABEL_CHARS
 from dsh_guard.engine.guards.judge import JudgeCall
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
+
+NAMED_JOBS = 10
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,20 @@ class Asked(Message):
                 return hooks.BeforeStopping(self.session, since)
 
 
-FromBridge = Opened | Events | Synced | Closed | Asked | Withdraw
+@dataclass(frozen=True)
+class JobsLeft(Message):
+    """Answers `EndWorkflows`. `jobs` are their labels."""
+
+    session: str
+    task: str
+    jobs: tuple[Any, ...]
+    type: Literal["jobs"] = "jobs"
+
+    def labels(self) -> list[str]:
+        return [one_line(clean(label, 1000), LABEL_CHARS) for label in self.jobs[:NAMED_JOBS]]
+
+
+FromBridge = Opened | Events | Synced | Closed | Asked | JobsLeft | Withdraw
 from_bridge = Decoder[FromBridge](FromBridge)
 
 
@@ -119,9 +135,41 @@ class CancelTurn(Message):
     wake: bool
     type: Literal["cancel"] = "cancel"
 
-    @staticmethod
-    def of(session: str, cancel: hooks.Cancel) -> "CancelTurn":
-        return CancelTurn(session, cancel.turn, _reason(cancel), cancel.queue_goes_on)
+
+@dataclass(frozen=True)
+class PauseGoal(Message):
+    session: str
+    type: Literal["pause-goal"] = "pause-goal"
+
+
+@dataclass(frozen=True)
+class EndWorkflows(Message):
+    session: str
+    task: str
+    since: float
+    until: float | None
+    type: Literal["end-workflows"] = "end-workflows"
+
+
+@dataclass(frozen=True)
+class Listen(Message):
+    """Whether the bridge is to forward the text of responses as they stream."""
+
+    streams: bool
+    type: Literal["listen"] = "listen"
+
+
+def message_of(order: hooks.Order) -> Message:
+    """An older bridge passes over the orders that it does not know."""
+    match action := order.action:
+        case hooks.Cancel():
+            return CancelTurn(order.session, action.turn, _reason(action), action.queue_goes_on)
+        case hooks.PauseGoal():
+            return PauseGoal(order.session)
+        case hooks.EndWorkflows():
+            return EndWorkflows(order.session, action.task, action.since, action.until)
+        case _:
+            assert_never(action)
 
 
 def _reason(stop: hooks.Stop) -> str:

@@ -20,6 +20,7 @@ CAPABILITIES = {
     "positions": phrase("limits that hold when dsh's events change"),
     "endings": phrase("no steer after a response that was cut off"),
     "inbox": phrase("queued messages that run after a stop"),
+    "tasks": phrase("stopping a whole task, stalled steps and repeating responses"),
 }
 """What each adds to the first release. The bridge has the same list, in `link.mjs`."""
 

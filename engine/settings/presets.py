@@ -1,25 +1,40 @@
-"""Sets of limits to start with."""
+"""Sets of ordinary settings to start with."""
 
+from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.settings.schema import (
     CALLS,
+    LOOP_ON,
     ON_LIMIT,
     OPTIONS,
-    PER_TURN_LIMITS,
     STEPS,
-    TOKENS,
     Values,
+    key_of,
 )
-from dsh_guard.engine.settings.store import Snapshot
+from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 
+_LIMITS: Values = {
+    STEPS: 150,
+    CALLS: 300,
+    "turn-budget.maxStepsPerTask": 500,
+    "turn-budget.maxStalledSteps": 6,
+    "turn-budget.cutRepeatingResponses": True,
+}
+_RECOMMENDED: Values = _LIMITS | {
+    ON_LIMIT: "ask",
+    "turn-budget.wrapUp": True,
+    LOOP_ON: True,  # so that it undoes `watch`
+    "loop-continue.steerBrokenCalls": True,
+}
+_EVERY_LIMIT = [key_of(limit) for limit in LIMITS.values()]
 PRESETS: dict[str, Values] = {
-    "baseline": {key: OPTIONS[key].default for key in (*PER_TURN_LIMITS, ON_LIMIT)},
-    "roomy": {STEPS: 100, CALLS: 200, TOKENS: 5_000_000, ON_LIMIT: "block"},
-    "watch": {ON_LIMIT: "watch"},
+    "recommended": _RECOMMENDED,
+    "baseline": {key: OPTIONS[key].default for key in (*_EVERY_LIMIT, *_RECOMMENDED)},
+    "watch": _LIMITS | {ON_LIMIT: "watch", LOOP_ON: False},
 }
 
 
 def has_own_limits(snapshot: Snapshot) -> bool:
-    return not snapshot.base.sources.keys().isdisjoint([*PER_TURN_LIMITS, ON_LIMIT])
+    return not snapshot.base.sources.keys().isdisjoint([*_EVERY_LIMIT, ON_LIMIT])
 
 
 def changes(name: str, snapshot: Snapshot) -> Values:
@@ -27,3 +42,14 @@ def changes(name: str, snapshot: Snapshot) -> Values:
     return {
         key: value for key, value in PRESETS[name].items() if value != snapshot.base.values[key]
     }
+
+
+def in_force(snapshot: Snapshot) -> str | None:
+    return next((name for name in PRESETS if not changes(name, snapshot)), None)
+
+
+def apply(name: str, store: SettingsStore) -> Values:
+    """Returns what it has changed."""
+    if changed := changes(name, store.load()):
+        store.save(changed)
+    return changed

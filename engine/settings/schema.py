@@ -268,7 +268,9 @@ class Settings:
             {OPTIONS[key].name: value for key, value in within(section, values).items()}
             for section in SECTIONS
         )
-        caps = {name: values.get(key_of(limit), limit.default) for name, limit in LIMITS.items()}
+        caps = {
+            name: values.get(key_of(limit), limit.default) or None for name, limit in LIMITS.items()
+        }
         return cls(
             TurnBudget.model_validate({**budget, "caps": caps}), LoopContinue.model_validate(loop)
         )
@@ -296,10 +298,11 @@ def key_of(limit: limits.Limit) -> str:
 
 
 def _option_of(limit: limits.Limit) -> Option:
+    shown = Shown("budget", limit.label, limit.help)
+    if limit.is_switch:
+        return Option("turn-budget", limit.key, False, Switch(), shown)
     kind = (TokenLimit if limit.in_tokens else Limit)(usual=limit.usual)
-    return Option(
-        "turn-budget", limit.key, limit.default, kind, Shown("budget", limit.label, limit.help)
-    )
+    return Option("turn-budget", limit.key, limit.default, kind, shown)
 
 
 SECTIONS: dict[str, type[_Section]] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
@@ -317,6 +320,7 @@ PER_TURN_LIMITS = (STEPS, CALLS, TOKENS)
 ON_LIMIT = "turn-budget.onLimit"
 REMINDERS_ON = "turn-budget.enabled"
 REMINDER_NUMBERS = ("turn-budget.maxSteps", "turn-budget.remindEvery")
+LOOP_ON = "loop-continue.enabled"
 JUDGE_PROMPT = "loop-continue.judgePrompt"
 STEER_TEXT = "loop-continue.steerText"
 DEBUG = "loop-continue.debug"

@@ -7,7 +7,7 @@ from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.views.shapes import MeterView
 
 NEAR = 0.8
-News = Literal["stopped", "held", "near"]
+News = Literal["stopped", "held", "slow", "near"]
 
 
 def fullest_limit(meter: MeterView) -> tuple[float, str]:
@@ -48,6 +48,8 @@ def news(meter: MeterView, old: MeterView | None) -> News | None:
         return "stopped" if meter["stopped"] and not (old and old["end"]) else None
     if hold := meter["hold"]:
         return None if old and old["hold"] and old["hold"]["words"] == hold["words"] else "held"
+    if meter.get("slow_tool") and not (old and old.get("slow_tool")):
+        return "slow"
     if old and meter["enforced"] and not meter["parent"]:
         return "near" if fullest_limit(old)[0] < NEAR <= fullest_limit(meter)[0] else None
     return None

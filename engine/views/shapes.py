@@ -9,7 +9,7 @@ from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase
 
 StepView = tuple[int | None, int | None, str]
-"""Fresh tokens and cached tokens (None if unreported), and the step's tools."""
+"""Fresh tokens and cached tokens (None if unreported), and the step's calls."""
 
 
 class HoldView(TypedDict):
@@ -42,6 +42,7 @@ class TurnView(TypedDict):
     end: str | None
     outcome: Phrase | None
     stopped: bool
+    task: NotRequired[str]
 
 
 class MeterView(TurnView):
@@ -60,6 +61,9 @@ class MeterView(TurnView):
     hold: HoldView | None
     enforced: bool
     paused: bool
+    repeated: NotRequired[Phrase | None]
+    """What its stalled steps repeat."""
+    slow_tool: NotRequired[str]
 
 
 class BridgeView(TypedDict):

@@ -5,7 +5,7 @@ from dsh_guard.engine.guards.enforcement import budget_of
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
 from dsh_guard.engine.guards.judge import tool_line
-from dsh_guard.engine.guards.notes import Mark
+from dsh_guard.engine.guards.notes import NOT_WOKEN, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import METERED
@@ -30,6 +30,9 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         for steer in turn.steers
     ]
     stop = notes.stop if turn.end in ("blocked", "aborted") else None
+    if stop and stop == turn.task.notes.stop and (jobs := turn.task.notes.jobs):
+        running = phrase("These jobs run on: {jobs}", jobs=", ".join(jobs))
+        stop = phrase("{why}. {more}", why=stop, more=running)
     return {
         "session": session.id,
         "turn": turn.number,
@@ -51,13 +54,14 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "marks": sorted([*marks, *notes.marks], key=lambda mark: mark["step"]),
         "end": turn.end,
         "outcome": stop or _outcome(turn),
-        "stopped": stop is not None,
+        "stopped": stop not in (None, NOT_WOKEN),
+        "task": turn.task.id,
     }
 
 
 def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), turn.spend()
-    settings = budget.settings
+    settings, calls = budget.settings, list(reversed(turn.running.values()))
     return {
         **turn_view(session, turn, LIVE_STEPS),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
@@ -67,7 +71,9 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
         "max_steers": loop.max_continuations if loop.enabled else None,
         "remind_after": settings.max_steps if settings.enabled else None,
-        "tool": next(reversed(turn.running.values()), ""),
+        "tool": calls[0].label if calls else "",
+        "slow_tool": next((call.label for call in calls if call.is_slow), ""),
+        "repeated": turn.progress.repeated(),
         "step_started": turn.steps[-1].started if turn.steps else turn.started,
         "judging": family.is_judging(session) and turn.end is None,
         "hold": _hold_view(turn, now),
@@ -89,8 +95,8 @@ def _hold_view(turn: Turn, now: Now) -> HoldView | None:
 
 def _step_view(step: Step) -> StepView:
     if step.usage is None:
-        return None, None, tool_line(step.tools)
-    return step.usage.fresh, step.usage.cache_read, tool_line(step.tools)
+        return None, None, tool_line(step.labels)
+    return step.usage.fresh, step.usage.cache_read, tool_line(step.labels)
 
 
 def _outcome(turn: Turn) -> Phrase | None:

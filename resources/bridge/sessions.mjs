@@ -5,6 +5,7 @@ import { trimmed, trimmedLog } from './trim.mjs'
 
 const BATCH_CHARS = 200_000
 const KEPT_CLOSED = 100
+const STREAM_CHARS = 500
 
 /**
  * @typedef {object} Tracked
@@ -15,6 +16,7 @@ const KEPT_CLOSED = 100
  * @property {string} [checkpoint]
  * @property {number} [turn]
  * @property {number} [turnStarted]
+ * @property {Record<string, string>} [streams] what a response has written since it was last sent
  * @property {Decision} [outage] stands for the rest of a turn that has waited for an engine in vain
  */
 
@@ -24,6 +26,8 @@ export class Sessions {
   /** Those that dsh has closed, but whose last turn History may still lack. @type {Set<string>} */
   #closed = new Set()
   #link
+  /** Whether the engine has asked for the text of responses as they stream. */
+  sendsStreams = false
 
   /** @param {Link} link */
   constructor(link) {
@@ -67,6 +71,7 @@ export class Sessions {
 
   /** A new engine has answered. */
   resend() {
+    this.sendsStreams = false
     const entries = [...this.#tracked.values()]
     for (const entry of entries) entry.synced = false
     for (const entry of entries) if (entry.active || entry.wanted) this.#syncEarly(entry)
@@ -121,6 +126,23 @@ export class Sessions {
     if (event.type !== 'turn/end') return
     entry.active = false
     this.#link.flush() // dsh may be about to exit
+  }
+
+  /**
+   * @param {Session} session
+   * @param {{type: string, text?: string}} chunk
+   */
+  forwardChunk(session, { type, text }) {
+    const entry = this.sendsStreams ? this.get(session.header.id) : undefined
+    if (!entry) return
+    if (type === 'start' || type === 'finish') entry.streams = undefined
+    if (type !== 'text-delta' && type !== 'reasoning-delta') return
+    let rest = (entry.streams?.[type] ?? '') + text
+    for (; rest.length >= STREAM_CHARS; rest = rest.slice(BATCH_CHARS)) {
+      const data = { kind: type, text: rest.slice(0, BATCH_CHARS) }
+      this.forward(session, { type: 'assistant/stream', data })
+    }
+    entry.streams = { ...entry.streams, [type]: rest }
   }
 
   /** @param {string} id */

@@ -1,8 +1,10 @@
 // Events keep dsh's shape, without what the guards never read.
+import crypto from 'node:crypto'
 /** @import { DshEvent, Session } from './types.d.ts' */
 
 const TEXT_END = 20_000 // UTF-16 units from each end: at least what the engine keeps
 const ERROR_OPENING = 50 // enough to tell a call that never ran
+const RESENT_DETAIL_CHARS = 4_000_000
 
 /** @param {any} text */
 export const cut = text =>
@@ -20,12 +22,57 @@ const textOf = content =>
 /** @param {any[]} content */
 const trimText = content => [{ type: 'text', text: cut(textOf(content)) }]
 
-/** @param {any} data */
-const trimCall = ({ callId, subCallId, name }) => ({ callId, subCallId, name: cut(name) })
+/**
+ * Long values that differ only in the middle must still differ.
+ * @param {string} text
+ */
+function cutWithHash(text) {
+  if (text.length <= 2 * TEXT_END) return text
+  const hash = crypto.createHash('sha256').update(text.slice(TEXT_END, -TEXT_END)).digest('hex')
+  return text.slice(0, TEXT_END) + hash + text.slice(-TEXT_END)
+}
 
-/** @param {any} result */
-const trimResult = ({ isError, content }) =>
-  isError && { isError, content: [{ type: 'text', text: textOf(content).slice(0, ERROR_OPENING) }] }
+/**
+ * Each value is cut by itself, since the engine leaves some of them out when it compares.
+ * @param {unknown} given JSON text for a root call, and an object for a nested one
+ */
+function trimArguments(given = {}) {
+  const text = typeof given === 'string' ? given : JSON.stringify(given)
+  if (text.length <= 2 * TEXT_END) return text
+  try {
+    const values = Object.entries(JSON.parse(text)).map(([key, value]) => [
+      key,
+      cutWithHash(typeof value === 'string' ? value : JSON.stringify(value)),
+    ])
+    const short = JSON.stringify(Object.fromEntries(values))
+    if (short.length <= 10 * TEXT_END) return short
+  } catch {
+    // The model wrote something that is not JSON.
+  }
+  return cutWithHash(text)
+}
+
+/** @type {(data: any, detailed: boolean) => object} */
+const trimCall = (data, detailed) => ({
+  callId: data.callId,
+  subCallId: data.subCallId,
+  parentCallId: data.parentCallId,
+  name: cut(data.name),
+  arguments: detailed ? trimArguments(data.arguments) : undefined,
+})
+
+/** @type {(result: {isError?: boolean, content: any[]}, detailed: boolean) => object} */
+function trimResult({ isError, content }, detailed) {
+  const whole = content.map(b => (b.type === 'text' ? b.text : JSON.stringify(b))).join('\n')
+  const text = detailed ? cutWithHash(whole) : whole.slice(0, isError ? ERROR_OPENING : 0)
+  return { isError, content: [{ type: 'text', text }] }
+}
+
+/** @type {(data: any, detailed: boolean) => object} */
+const trimNestedResult = (data, detailed) => ({
+  subCallId: data.subCallId,
+  ...trimResult(data, detailed),
+})
 
 /** @param {any} chunk */
 const trimChunk = ({ type, usage, reason }) => ({
@@ -47,7 +94,7 @@ function trimResponse({ usage, stream = [] }) {
   }
 }
 
-/** @type {Record<string, (data: any) => object | false>} */
+/** @type {Record<string, (data: any, detailed: boolean) => object | false>} */
 const TRIM = {
   'turn/start': ({ turn }) => ({ turn }),
   'turn/end': ({ reason: { kind, error, reason } }) => ({
@@ -63,10 +110,11 @@ const TRIM = {
     header: { config: { provider: config.provider, model: config.model } },
   }),
   'user/message': ({ source, content }) =>
-    /^user$|turn-budget$|loop-continue$/.test(source.plugin ?? source.kind) && {
-      source,
-      content: trimText(content),
-    },
+    /^user$|turn-budget$|loop-continue$/.test(source.plugin ?? source.kind)
+      ? { source, content: trimText(content) }
+      : { source: { kind: source.kind, plugin: source.plugin } },
+  'goal/change': ({ operation }) => ({ operation }),
+  'assistant/stream': data => data,
   'assistant/chunk': ({ chunk }) =>
     ['usage', 'finish', 'block-start'].includes(chunk.type) && { chunk: trimChunk(chunk) },
   'assistant/attempt': trimResponse,
@@ -77,12 +125,15 @@ const TRIM = {
   'tool/call': trimCall,
   'tool/code-dispatch-start': trimCall,
   'tool/ptc-dispatch-start': trimCall,
-  'tool/code-dispatch': data => ({ ...trimCall(data), ...trimResult(data) }),
-  'tool/ptc-dispatch': data => ({ ...trimCall(data), ...trimResult(data) }),
-  'tool/result': ({ message }) => ({
+  'tool/code-dispatch': trimNestedResult,
+  'tool/ptc-dispatch': trimNestedResult,
+  'tool/result': ({ message }, detailed) => ({
     message: {
       source: { callId: message.source.callId },
-      ...trimResult(message.content[0]?.type === 'tool-result' ? message.content[0] : message),
+      ...trimResult(
+        message.content[0]?.type === 'tool-result' ? message.content[0] : message,
+        detailed,
+      ),
     },
   }),
   'compaction/summary': ({ usage, provider, model }) => ({ usage, provider, model }),
@@ -91,10 +142,11 @@ const TRIM = {
 /**
  * The event as JSON, or undefined if the guards have no use for it.
  * @param {DshEvent} event
+ * @param {boolean} detailed whether a call's arguments and result go with it
  */
-export function trimmed({ type, time, data }) {
+export function trimmed({ type, time, data }, detailed = true) {
   try {
-    const kept = TRIM[type]?.(data)
+    const kept = TRIM[type]?.(data, detailed)
     return kept ? JSON.stringify({ type, time, data: kept }) : undefined
   } catch {
     // A shape that we do not know must not break dsh's append, and its type still counts.
@@ -103,7 +155,8 @@ export function trimmed({ type, time, data }) {
 }
 
 /**
- * The session's log so far. Before 0.1.5, only the header tells how much a fork inherited.
+ * The session's log so far, with the arguments and results of its newest calls alone.
+ * Before 0.1.5, only the header tells how much a fork inherited.
  * @param {Session} session
  */
 export function trimmedLog(session) {
@@ -111,5 +164,13 @@ export function trimmedLog(session) {
   const { seedLength } = session.header
   if (seedLength)
     events.splice(seedLength, 0, { type: 'session/end-seed', data: { inherited: true } })
-  return events.map(trimmed).filter(line => line !== undefined)
+  const lines = []
+  let chars = 0
+  for (const event of events.reverse()) {
+    const line = trimmed(event, chars < RESENT_DETAIL_CHARS)
+    if (line === undefined) continue
+    lines.push(line)
+    chars += line.length
+  }
+  return lines.reverse()
 }

@@ -57,6 +57,7 @@ interface Listeners {
   'session/event'(session: Session, event: DshEvent): void
   'session/disposed'(session: Session): void
   'agent/status'(payload: { agent: Agent; status: Agent['status'] }): void
+  'agent/assistant-stream'(payload: { agent: Agent; frame: { type: string; chunk?: Chunk } }): void
   'agent/pre-step': Waterfall<
     Hooked & { turn: number; step: number; messages: Message[] },
     StepAnswer
@@ -74,6 +75,25 @@ type Chunk =
   | { type: 'usage'; usage: unknown }
   | { type: 'finish'; reason: { kind: string; failure?: { message?: string } } }
 
+interface Job {
+  id: string
+  kind: string
+  label: string
+  startedAt: number
+  finishedAt?: number
+}
+
+interface Jobs {
+  list(owner: Agent | string): Job[]
+  kill(id: string, owner: Agent | string, reason: string): void
+}
+
+interface Goals {
+  get(agent: Agent): { id: string; revision: number; phase: string; activation: string } | undefined
+  disarm(agent: Agent): void
+  pause(agent: Agent, goal: { id: string; revision: number }): void
+}
+
 export interface Context {
   baseUrl?: string
   llm: {
@@ -84,9 +104,8 @@ export interface Context {
     stream(request: object): AsyncIterable<Chunk>
   }
   get(name: 'agents'): { list(): Agent[] }
-  get(
-    name: 'jobs',
-  ): { list(owner: Agent | string): { startedAt: number; finishedAt?: number }[] } | undefined
+  get(name: 'jobs'): Jobs | undefined
+  get(name: 'goals'): Goals | undefined
   get(
     name: 'agentDefaultModel',
   ): { currentSelection(): { provider?: string; model?: string } | undefined } | undefined
@@ -125,6 +144,9 @@ export interface JudgeCall {
 export type Order =
   | { type: 'checkpoints'; states: Record<string, { checkpoint: string; wanted: boolean }> }
   | { type: 'cancel'; session: string; turn?: number; reason: string; wake?: boolean }
+  | { type: 'pause-goal'; session: string }
+  | { type: 'end-workflows'; session: string; task: string; since: number; until?: number }
+  | { type: 'listen'; streams: boolean }
   | { type: 'route'; id: string }
   | { type: 'judge'; id: string; call: JudgeCall }
   | { type: 'withdraw'; id: string }

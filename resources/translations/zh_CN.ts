@@ -236,6 +236,74 @@
         <translation>{amount} token</translation>
     </message>
     <message>
+        <source>Steps per task</source>
+        <translation>每任务步骤数</translation>
+    </message>
+    <message>
+        <source>All that one message of yours sets off: goal rounds, wake-ups and subagents.</source>
+        <translation>你的一条消息引发的全部步骤：包括目标的各轮、唤醒和子代理。</translation>
+    </message>
+    <message>
+        <source>Task steps</source>
+        <translation>任务步骤</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} task steps</source>
+        <translation>任务步骤 {used:,}/{limit:,}</translation>
+    </message>
+    <message>
+        <source>{amount} task steps</source>
+        <translation>{amount} 个任务步骤</translation>
+    </message>
+    <message>
+        <source>Stalled steps in a row</source>
+        <translation>连续停滞步骤数</translation>
+    </message>
+    <message>
+        <source>Steps that only repeat earlier calls or errors. The model is told halfway.</source>
+        <translation>只是重复先前调用或错误的步骤。达到一半时会提醒模型。</translation>
+    </message>
+    <message>
+        <source>Stalled</source>
+        <translation>停滞</translation>
+    </message>
+    <message>
+        <source>{used:,} of {limit:,} stalled steps</source>
+        <translation>停滞步骤 {used:,}/{limit:,}</translation>
+    </message>
+    <message>
+        <source>{amount} stalled steps</source>
+        <translation>{amount} 个停滞步骤</translation>
+    </message>
+    <message>
+        <source>Cut repeating responses</source>
+        <translation>中断重复的响应</translation>
+    </message>
+    <message>
+        <source>Cancels reasoning or text that has collapsed into a loop.</source>
+        <translation>思考或正文陷入循环时取消该响应。</translation>
+    </message>
+    <message>
+        <source>Repeating</source>
+        <translation>重复</translation>
+    </message>
+    <message>
+        <source>a response fell into a loop</source>
+        <translation>响应陷入循环</translation>
+    </message>
+    <message>
+        <source>repeating responses cut</source>
+        <translation>中断重复的响应</translation>
+    </message>
+    <message>
+        <source>A plain “continue” mostly falls back in, so type /compact first</source>
+        <translation>直接说“继续”多半会再次陷入循环，请先输入 /compact</translation>
+    </message>
+    <message>
+        <source>Over all of a session&apos;s own turns, however many tasks it has had.</source>
+        <translation>统计会话自身的所有回合，不论其中有多少个任务。</translation>
+    </message>
+    <message>
         <source>{used:,} of {limit:,} session tokens</source>
         <translation>会话 {used:,} / {limit:,} token</translation>
     </message>
@@ -268,8 +336,8 @@
         <translation>自动续跑已关闭。</translation>
     </message>
     <message>
-        <source>You stopped the turn.</source>
-        <translation>你停止了该回合。</translation>
+        <source>The turn has been stopped.</source>
+        <translation>该回合已被停止。</translation>
     </message>
     <message>
         <source>A response was cut off by the output cap, so dsh ends this turn regardless.</source>
@@ -352,12 +420,32 @@
         <translation>已由你停止</translation>
     </message>
     <message>
+        <source>Not woken, since its task has been stopped</source>
+        <translation>所属任务已停止，未唤醒</translation>
+    </message>
+    <message>
         <source>Tool call denied: {spent}</source>
         <translation>工具调用被拒绝：{spent}</translation>
     </message>
     <message>
         <source>Told that this step is its last</source>
         <translation>已告知这是最后一步</translation>
+    </message>
+    <message>
+        <source>Told that it is repeating {what}</source>
+        <translation>已提醒模型正在重复：{what}</translation>
+    </message>
+    <message>
+        <source>“{call}” has run for over five minutes</source>
+        <translation>“{call}”已运行超过五分钟</translation>
+    </message>
+    <message>
+        <source>{why}. {more}</source>
+        <translation>{why}。{more}</translation>
+    </message>
+    <message>
+        <source>“{text}”</source>
+        <translation>“{text}”</translation>
     </message>
     <message>
         <source>Limit reached but not enforced: {spent}</source>
@@ -636,10 +724,6 @@
         <translation>每会话 token 数</translation>
     </message>
     <message>
-        <source>Over all of a session&apos;s own turns. The only limit that bounds a dsh goal.</source>
-        <translation>统计会话自身的所有回合。只有这项上限能约束 dsh 的目标（goal）。</translation>
-    </message>
-    <message>
         <source>Seconds per response</source>
         <translation>每次响应的秒数</translation>
     </message>
@@ -824,6 +908,10 @@
         <translation>已引导继续</translation>
     </message>
     <message>
+        <source>These jobs run on: {jobs}</source>
+        <translation>以下后台作业仍在运行：{jobs}</translation>
+    </message>
+    <message>
         <source>Completed</source>
         <translation>已完成</translation>
     </message>
@@ -862,6 +950,10 @@
     <message>
         <source>There is no folder {folder}.</source>
         <translation>文件夹 {folder} 不存在。</translation>
+    </message>
+    <message>
+        <source>There is no preset {name}. Use one of: {names}.</source>
+        <translation>没有名为 {name} 的预设。可用的有：{names}。</translation>
     </message>
     <message>
         <source>There is no profile {name} in {folder}.</source>
@@ -1054,6 +1146,10 @@
     <message>
         <source>Taller bars are more turns. Drag a line, or type a limit. A turn that was stopped counts only as far as it got.</source>
         <translation>柱越高，回合越多。可以拖动虚线，或输入上限。被停止的回合只统计到停止为止。</translation>
+    </message>
+    <message>
+        <source>The most in one task: {most}</source>
+        <translation>单个任务最多：{most}</translation>
     </message>
     <message>
         <source>The most in one turn: {most}</source>
@@ -1424,6 +1520,10 @@
         <translation>已挂起：{spent}。{left}后停止。</translation>
     </message>
     <message>
+        <source>Still running after {time}: {tool}</source>
+        <translation>已过 {time}，仍在运行：{tool}</translation>
+    </message>
+    <message>
         <source>asking the judge</source>
         <translation>正在判定</translation>
     </message>
@@ -1752,6 +1852,10 @@
         <translation>已挂起：{spent}。请追加额度，或停止它。</translation>
     </message>
     <message>
+        <source>Running for over five minutes: {tool}</source>
+        <translation>已运行超过五分钟：{tool}</translation>
+    </message>
+    <message>
         <source>Near its limit. {name}: {figure}</source>
         <translation>即将达到上限。{name}：{figure}</translation>
     </message>
@@ -1760,44 +1864,68 @@
         <translation>连接到 dsh</translation>
     </message>
     <message>
-        <source>This adds one row to {patch}, and keeps its own files in {folder}. Limits other than the baseline go to settings.yaml. Disconnect takes the row out again.</source>
-        <translation>这会在 {patch} 中添加一行，并把自己的文件放在 {folder}。不同于基线的上限会写入 settings.yaml。断开连接时会删除这一行。</translation>
+        <source>This adds one row to {patch}, and keeps its own files in {folder}. A preset goes to settings.yaml. Disconnect takes the row out again.</source>
+        <translation>这会在 {patch} 中添加一行，并把自己的文件存放在 {folder}。预设写入 settings.yaml。断开连接会移除这一行。</translation>
+    </message>
+    <message>
+        <source>A judge checks whether a turn stopped halfway. That is one small paid call to your model for each turn that used a tool.</source>
+        <translation>判定模型会检查回合是否半途而止：每个用过工具的回合，会向你的模型多发一次很小的付费调用。</translation>
+    </message>
+    <message>
+        <source>Will change: {changes}</source>
+        <translation>将更改：{changes}</translation>
     </message>
     <message>
         <source>Connect</source>
         <translation>连接</translation>
     </message>
     <message>
-        <source>Baseline limits</source>
-        <translation>基线上限</translation>
+        <source>Recommended</source>
+        <translation>推荐</translation>
+    </message>
+    <message>
+        <source>Lets long work run, stops what is stuck, and asks you at a limit.</source>
+        <translation>让长任务放手去跑，拦住卡住的任务，到达上限时询问你。</translation>
+    </message>
+    <message>
+        <source>Baseline</source>
+        <translation>基线</translation>
     </message>
     <message>
         <source>{steps} steps and {calls} tool calls a turn. Tight: long tasks will be stopped.</source>
         <translation>每回合 {steps} 步、{calls} 次工具调用。比较严格，长任务会被停止。</translation>
     </message>
     <message>
-        <source>Roomier, with a token ceiling</source>
-        <translation>更宽松，并设 token 上限</translation>
+        <source>Meters and history. Nothing is stopped or steered.</source>
+        <translation>只有仪表和历史，不停止也不引导。</translation>
     </message>
     <message>
-        <source>{steps} steps, {calls} tool calls and {tokens} tokens a turn.</source>
-        <translation>每回合 {steps} 步、{calls} 次工具调用、{tokens} token。</translation>
+        <source>My own settings</source>
+        <translation>我自己的设置</translation>
+    </message>
+    <message>
+        <source>Changes nothing.</source>
+        <translation>不做任何更改。</translation>
+    </message>
+    <message>
+        <source>{setting}: {old} → {new}</source>
+        <translation>{setting}：{old} → {new}</translation>
+    </message>
+    <message>
+        <source>Apply preset</source>
+        <translation>应用预设</translation>
+    </message>
+    <message>
+        <source>This will change</source>
+        <translation>将更改以下设置</translation>
+    </message>
+    <message>
+        <source>Preset</source>
+        <translation>预设</translation>
     </message>
     <message>
         <source>Watch only</source>
         <translation>仅观察</translation>
-    </message>
-    <message>
-        <source>Meters and history, with no limit enforced. Loop continue still steers.</source>
-        <translation>只显示仪表和历史，不执行任何上限。自动续跑仍会引导。</translation>
-    </message>
-    <message>
-        <source>Keep my limits</source>
-        <translation>保留我的上限</translation>
-    </message>
-    <message>
-        <source>The ones on the Settings page.</source>
-        <translation>即“设置”页面中的上限。</translation>
     </message>
     <message>
         <source>The edit on this page could not be saved. Quit, and lose it?</source>
@@ -2072,6 +2200,10 @@
         <translation>停止后继续运行排队的消息</translation>
     </message>
     <message>
+        <source>stopping a whole task, stalled steps and repeating responses</source>
+        <translation>停止整个任务、识别停滞步骤和重复的响应</translation>
+    </message>
+    <message>
         <source>tokens unknown for {count} of the steps</source>
         <translation>有 {count} 步的 token 用量未知</translation>
     </message>
@@ -2098,6 +2230,18 @@
     <message>
         <source>Something went wrong. Try again.</source>
         <translation>出了点问题，请重试。</translation>
+    </message>
+    <message>
+        <source>goal rounds with no tool call</source>
+        <translation>没有工具调用的目标轮次</translation>
+    </message>
+    <message>
+        <source>{tool} failing with “{error}”</source>
+        <translation>{tool} 报错“{error}”</translation>
+    </message>
+    <message>
+        <source>{spent}, repeating {what}</source>
+        <translation>{spent}，重复内容：{what}</translation>
     </message>
 </context>
 </TS>

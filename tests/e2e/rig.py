@@ -5,16 +5,18 @@ import os
 import shutil
 import socket
 import threading
+import time
 import uuid
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 from deepseek_harness import DeepSeekHarness
 
-from dsh_guard.engine import reports
+from dsh_guard.engine import logs, reports
 from dsh_guard.engine.demo.model import Reply, ScriptedModel
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import GuardError
@@ -22,7 +24,7 @@ from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import from_client
 from dsh_guard.engine.settings.schema import OPTIONS
 from dsh_guard.engine.settings.store import SettingsStore
-from tests.waiting import PATIENCE, Onlooker, client_of
+from tests.waiting import PATIENCE, Onlooker, client_of, until_files
 
 READ = ("read", {"file_path": "notes.txt"})
 WORK = Reply(calls=[READ])
@@ -34,13 +36,37 @@ def write(name):
     return "write", {"file_path": name, "content": "x"}
 
 
+def bash(command, description="run", **more):
+    return Reply(calls=[("bash", {"command": command, "description": description, **more})])
+
+
+def goal():
+    return Reply(calls=[("create_goal", {"objective": "Never finish"})])
+
+
+@dataclass(frozen=True)
+class Streaming(Reply):
+    """Its reasoning or text comes 200 characters at a time, as a real model's does."""
+
+    pause: float = 0.005
+
+
 class BothDialects(ScriptedModel):
     """Adds the streamed chat completions that dsh 0.1.5 uses."""
 
     def stream(self, path, reply):
-        if path.endswith("/messages"):
-            yield from super().stream(path, reply)
+        whole = super().stream(path, reply) if path.endswith("/messages") else self._chat(reply)
+        if not isinstance(reply, Streaming):
+            yield "".join(whole)
             return
+        long = max(reply.text, reply.reasoning, key=len)
+        for event in "".join(whole).split("\n\n"):
+            before, found, after = event.partition(json.dumps(long))
+            for start in range(0, len(long) if found else 1, 200):
+                yield f"{before}{json.dumps(long[start : start + 200]) if found else ''}{after}\n\n"
+                time.sleep(reply.pause)
+
+    def _chat(self, reply):
         calls = [
             {
                 "index": index,
@@ -180,11 +206,15 @@ class Rig:
         ]
         return found
 
-    def replay(self, session="main"):
-        """The turns that `replay` finds in a session's log. It ends dsh, which flushes the log."""
+    def log(self, session="main"):
+        """It ends dsh, which flushes the log."""
         if self._dsh:
             self.quit_dsh()
-        (log,) = self.home.sessions.glob(f"*/{session}/session*.jsonl*")
+        (path,) = self.home.sessions.glob(f"*/{session}/session*.jsonl*")
+        return path
+
+    def replay(self, session="main"):
+        log = self.log(session)
         return reports.replay(self.home, log, SettingsStore(self.home).load(), None)["turns"]
 
     def set(self, **values):
@@ -200,6 +230,19 @@ class Rig:
         path = self._folder / f"patch-{len(self._patches)}.yml"
         path.write_text(json.dumps(rows))
         self._patches.append(str(path))
+
+    def in_code_mode(self, line):
+        runtime = {"id": "code-runtime", "name": "@deepseek-ai/dsh-code-runtime-worker-thread"}
+        self.patch(
+            [{"id": "tools", "config": {"mode": "ptc"}}] + [{"insert": [runtime]}] * (line != "0.2")
+        )
+
+    def let_time_pass(self):
+        """As long as another session takes for a turn: enough for anything that would wake."""
+        self.run(self.task(bash("sleep 0.6"), DONE), f"elsewhere-{uuid.uuid4().hex}")
+
+    def until_file(self, name):
+        until_files(self.project, (self.project / name).exists)
 
     def with_remote(self):
         remote = self._folder / "remote"
@@ -282,6 +325,15 @@ class Rig:
             if named := [task for task in self._tasks if task.prompt in text]:
                 return max(named, key=lambda task: text.rfind(task.prompt)).answer(request)
         return DONE
+
+
+def rows(path, kind):
+    with logs.zstd.open(path) if path.suffix == ".zstd" else path.open("rb") as file:
+        return [row["data"] for row in map(json.loads, file) if row["type"] == kind]
+
+
+def goal_changes(rig):
+    return [change["operation"] for change in rows(rig.log(), "goal/change")]
 
 
 def logged(result, kind):

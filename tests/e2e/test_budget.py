@@ -47,10 +47,7 @@ def test_calls_past_the_limit_in_a_batch_never_run_and_the_model_may_still_answe
 
 def test_nested_calls_in_code_mode_share_the_limit(rig, line):
     rig.set(maxToolCallsPerTurn=4)
-    runtime = {"id": "code-runtime", "name": "@deepseek-ai/dsh-code-runtime-worker-thread"}
-    rig.patch(
-        [{"id": "tools", "config": {"mode": "ptc"}}] + [{"insert": [runtime]}] * (line != "0.2")
-    )
+    rig.in_code_mode(line)
     code = """await Promise.allSettled([0, 1, 2, 3, 4, 5].map(
         n => tools.write({file_path: n + '.out', content: 'x'})))"""
     task = rig.task(Reply(calls=[("run_code", {"description": "write", "code": code})]), DONE)

@@ -14,12 +14,6 @@ _WAIT = "until [ -e go ]; do sleep 0.05; done"
 JOB = "bash", {"description": "wait", "command": _WAIT, "run_in_background": True}
 
 
-def ended(onlooker, turn):
-    return onlooker.wait(
-        "meter", lambda m: (m["session"], m["turn"]) == ("main", turn) and m["end"]
-    )
-
-
 @pytest.mark.parametrize("sender", ["subagent-settled", "tool-jobs"])
 def test_news_that_arrives_in_a_rejected_step_reaches_the_next_turn(rig, sender):
     rig.set(maxStepsPerTurn=2)
@@ -58,7 +52,7 @@ def test_messages_queued_behind_a_turn_that_we_stop_run_next_and_in_order(rig, l
     if limit == "maxStepsPerTurn":
         gate.open()
 
-    assert [ended(onlooker, turn)["stopped"] for turn in (1, 2, 3)] == [True, False, False]
+    assert [onlooker.turn_ended(turn)["stopped"] for turn in (1, 2, 3)] == [True, False, False]
     said = "".join(queued[1].requests[0].texts("user"))
     assert said.count(queued[1].prompt) == 1
     assert said.index(queued[0].prompt) < said.index(queued[1].prompt)

@@ -182,10 +182,11 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
         demo_home = Home(endpoint.parent.parent)
         SettingsStore(demo_home).save({STEPS: 15})
         onlooker = Onlooker(demo_home)
-        normal, runaway, steered, reminded, _ = (
+        normal, runaway, steered, reminded, stuck, _, _ = (
             onlooker.wait("meter", lambda m, t=title: m["title"] == t and m["end"])
             for title in scenes.SCENES
         )
+        idle = onlooker.wait("meter", lambda m: m["turn"] > 1 and m["stopped"])
         onlooker.close()
         children = psutil.Process(demo.pid).children(recursive=True)
     finally:
@@ -195,6 +196,8 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     assert (normal["end"], normal["steers"], steered["steers"]) == ("completed", 0, 1)
     assert render(runaway["outcome"]) == "Stopped: 15 of 15 steps"
     assert [m["step"] for m in reminded["marks"] if m["kind"] == "reminder"] == [13]
+    assert render(stuck["outcome"]).endswith("repeating “read: zones.csv”")
+    assert render(idle["outcome"]).endswith("repeating goal rounds with no tool call")
     assert (demo.returncode, "Traceback" in errors) == (0, False)
     assert children and psutil.wait_procs(children, 5)[1] == []
     assert list(scratch.iterdir()) == list(home.path.iterdir()) == []

@@ -59,6 +59,15 @@ def result(call_id, error=None, version=4):
     return event("tool/result", message={"source": {"callId": call_id}, **outcome})
 
 
+def call(call_id, name, arguments):
+    return event("tool/call", callId=call_id, name=name, arguments=json.dumps(arguments))
+
+
+def returned(call_id, text):
+    content = [{"type": "text", "text": text}]
+    return event("tool/result", message={"source": {"callId": call_id}, "content": content})
+
+
 def finish(kind):
     return {"chunk": {"type": "finish", "reason": {"kind": kind}}}
 

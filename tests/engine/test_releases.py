@@ -117,4 +117,4 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
-    assert (len(Spend._fields), len(schema.LADDER)) == (10, 2)
+    assert (len(Spend._fields), len(schema.LADDER)) == (13, 3)

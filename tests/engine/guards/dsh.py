@@ -5,7 +5,7 @@ from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.settings.schema import OPTIONS, Settings
-from tests.engine.events import event, header, message, parsed, usage
+from tests.engine.events import call, event, header, message, parsed, returned, said, usage
 
 
 def settings(**values):
@@ -52,8 +52,18 @@ class Dsh:
     def step(self, name="s", tokens=10, text="", **details):
         decision = self.ask(hooks.BeforeStep(name, **details))
         if isinstance(decision, hooks.Admit):
-            self.emit(event("step/start"), message(text, usage=usage(tokens)), to=name)
+            self.start_step(name, details.get("sources", ()), decision.messages)
+            self.emit(message(text, usage=usage(tokens)), to=name)
         return decision
+
+    def start_step(self, name, senders, ours=()):
+        theirs = [said("", {"kind": sender}) for sender in senders]
+        self.emit(event("step/start"), *theirs, *(said(*one) for one in ours), to=name)
+
+    def work(self, tool, arguments, result, seconds=0, name="s"):
+        self.emit(call("c", tool, arguments), to=name)
+        self.seconds += seconds
+        self.emit(returned("c", result), to=name)
 
     def call(self, call_id, name="s"):
         self.emit(event("tool/call", callId=call_id, name="read"), to=name)

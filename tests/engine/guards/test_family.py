@@ -1,6 +1,5 @@
 import pytest
 
-from dsh_guard.engine.events.values import Header
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeCall,
@@ -11,11 +10,10 @@ from dsh_guard.engine.guards.hooks import (
     Fail,
     Reject,
     Wait,
-    WhileResponding,
+    WhileRunning,
 )
-from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.phrases import render
-from tests.engine.events import DENIED, event, message, parsed, result, usage
+from tests.engine.events import DENIED, event, message, result, usage
 from tests.engine.guards.dsh import Dsh
 
 SHARED = {"maxProviderTokensPerTurn": 1000, "includeSubagents": True}
@@ -69,7 +67,7 @@ def test_a_retry_is_refused_by_tokens_but_is_no_step():
 
 def test_a_response_is_timed_on_the_steady_clock_and_not_while_it_waits_to_be_retried():
     dsh = Dsh(maxSecondsPerResponse=30, maxProviderTokensPerTurn=50, onLimit="ask")
-    responding = WhileResponding("s")
+    responding = WhileRunning("s")
     dsh.emit(event("step/start") | {"time": 1})
     assert dsh.ask(responding) == Wait(dsh.seconds + 30)
     dsh.emit(event("assistant/attempt", usage=usage(50)), event("llm/retry-started"))
@@ -137,14 +135,6 @@ def test_a_subagent_stays_with_its_turn_and_that_turns_allowance_when_the_parent
     assert (render(dsh.step("a").why), dsh.step()) == ("Stopped: 1,500 of 1,500 tokens", Admit())
 
 
-def test_a_subagent_that_was_starting_as_the_user_stopped_its_parent_takes_no_step():
-    dsh = Dsh()
-    dsh.step(), dsh.family.stop(dsh.session(), dsh.turn())
-    dsh.logs["a"] = Header("a", parent="s"), parsed([event("turn/start", turn=1)])
-    dsh.family.join(*dsh.logs["a"], Checkpoint(), dsh.seconds)
-    assert render(dsh.step("a").why) == "Stopped by you" and dsh.session().halted
-
-
 def test_a_tool_that_a_plugin_runs_before_the_step_starts_is_no_step():
     dsh = Dsh()
     for number in range(3):
@@ -163,7 +153,7 @@ def test_a_call_that_is_asked_about_again_counts_by_its_last_answer():
 
 
 def test_a_response_with_no_start_event_is_timed_from_its_hook():
-    dsh, responding = Dsh(maxSecondsPerResponse=30), WhileResponding("s")
+    dsh, responding = Dsh(maxSecondsPerResponse=30), WhileRunning("s")
     dsh.ask(BeforeStep("s")), dsh.emit(message(usage=usage(10))), dsh.ask(BeforeStep("s"))
     assert dsh.ask(responding) == Wait(dsh.seconds + 30)
     dsh.emit(event("assistant/chunk", chunk={"type": "block-start"}))

@@ -4,12 +4,13 @@ from hypothesis import strategies as st
 
 from dsh_guard.engine.guards import hooks, replay, shortcut
 from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.enforcement import budget_of
 from dsh_guard.engine.guards.replay import Log
 from dsh_guard.engine.limits import LIMITS as DECLARED
-from tests.engine.events import DENIED, event, message, result, usage
+from tests.engine.events import DENIED, call, event, message, result, usage
 from tests.engine.guards.dsh import Dsh, settings
 
-SWITCHES = ("wrapUp", "countCacheReads", "includeSubagents")
+SWITCHES = ("wrapUp", "countCacheReads", "includeSubagents", "cutRepeatingResponses")
 LIMITS = st.fixed_dictionaries(
     {
         limit.key: st.none() | st.integers(1, 200 if limit.in_tokens else 7)
@@ -17,11 +18,14 @@ LIMITS = st.fixed_dictionaries(
     }
     | dict.fromkeys(SWITCHES, st.booleans())
 )
-ATTEMPT = st.tuples(st.integers(0, 20), st.integers(0, 20), st.integers(0, 4))
+RARELY = st.sampled_from([False] * 7 + [True])
+ATTEMPT = st.tuples(st.integers(0, 20), st.integers(0, 20), st.integers(0, 4), RARELY)
+SENDERS = st.sampled_from([(), (), (), ("goal",), ("user",), ("tool-jobs",)])
 STEP = st.tuples(
-    st.sampled_from("ssa"), st.lists(ATTEMPT, min_size=1, max_size=2), st.integers(0, 3)
+    st.sampled_from("ssa"), st.lists(ATTEMPT, min_size=1, max_size=2), st.integers(0, 3), SENDERS
 )
-TURNS = st.lists(st.lists(STEP, max_size=7), min_size=1, max_size=2)
+TURNS = st.lists(st.lists(STEP, max_size=7), min_size=1, max_size=3)
+LOOP = event("assistant/stream", text="Wait. " * 1000)
 
 
 def play(turns, limits):
@@ -40,15 +44,24 @@ def play(turns, limits):
         if isinstance(decision, hooks.Reject | hooks.Cancel):
             blocked = isinstance(decision, hooks.Reject) and not decision.ends_goal
             dsh.end("blocked" if blocked else "aborted", hook.session)
-        return breach
+        return isinstance(decision, hooks.Stop | hooks.Deny)
 
-    def step(name, attempts, calls):
-        if refused(hooks.BeforeStep(name, ("goal",) if calls else ())):
+    def step(name, attempts, calls, senders):
+        # The log lacks the messages of a rejected step, so replay cannot know who sent them.
+        turn = dsh.turn(name)
+        if budget_of(turn, dsh.rules).any_reached(turn.spend()._replace(stalled=0, task_steps=0)):
+            senders = ()
+        if senders == ("tool-jobs",) and "maxStepsPerTask" in limits:
+            senders = (
+                () if turn.spend().task_steps >= (limits["maxStepsPerTask"] or 99) else senders
+            )
+        if refused(hooks.BeforeStep(name, senders)):
             return
-        dsh.emit(event("step/start"), to=name)
-        for left, (fresh, cached, seconds) in reversed(list(enumerate(attempts))):
+        dsh.start_step(name, senders)
+        for left, (fresh, cached, seconds, loops) in reversed(list(enumerate(attempts))):
             dsh.seconds += seconds
-            if refused(hooks.WhileResponding(name)):
+            dsh.emit(*[LOOP] * loops, to=name)
+            if refused(hooks.WhileRunning(name)):
                 return
             if left:
                 failed = event("assistant/attempt", usage=usage(fresh, read=cached))
@@ -56,9 +69,9 @@ def play(turns, limits):
                 if refused(hooks.BeforeRetry(name)):
                     return
         dsh.emit(message(usage=usage(fresh, read=cached)), to=name)
-        for call in map(str, range(calls)):
-            dsh.emit(event("tool/call", callId=call), to=name)
-            dsh.emit(result(call, refused(hooks.BeforeCall(name, call)) and DENIED), to=name)
+        for number in map(str, range(calls)):
+            dsh.emit(call(number, "read", {}), to=name)
+            dsh.emit(result(number, refused(hooks.BeforeCall(name, number)) and DENIED), to=name)
 
     dsh.seconds += 1
     dsh.open("a", parent="s")
@@ -101,7 +114,7 @@ def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
 
 
 def test_the_tokens_past_a_limit_are_those_of_the_steps_that_would_not_have_run():
-    logs, _ = play([[("s", [(10, 90, 0)], 2)] * 5], {})
+    logs, _ = play([[("s", [(10, 90, 0, False)], 2, ())] * 5], {})
 
     def stop(**limits):
         outcome = replay.outcomes(logs, settings(**limits))["s", 1]

@@ -8,6 +8,7 @@ from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.schema import OPTIONS, REMINDERS_ON, Settings
+from tests.engine.guards.dsh import Dsh
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -47,3 +48,11 @@ def test_the_manual_quotes_what_the_model_is_told():
     reminder = due(1, 13, Settings.of({REMINDERS_ON: True}).budget)
     for said in (reminder, LAST_STEP_NOTICE, denial(Breach(LIMITS["calls"], 40, 40))):
         assert f"> {said}\n" in manual
+
+
+def test_the_manual_quotes_the_notice_of_a_stall():
+    dsh = Dsh(maxStalledSteps=2)
+    for _ in range(2):
+        dsh.step(), dsh.work("bash", {"command": "npm test"}, "same")
+    (notice,) = dsh.step().messages
+    assert f"> {notice.text}\n" in (DOCS / "tasks.md").read_text(encoding="utf-8")

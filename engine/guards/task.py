@@ -1,0 +1,35 @@
+"""A task: all that follows from one message of the user's, in its session and its subagents."""
+
+from dataclasses import dataclass, field
+
+from dsh_guard.engine.guards.notes import TaskNotes
+
+OPENERS = frozenset({"user", "user-question-reply", "schedule"})
+"""The senders whose message starts a task."""
+NEWS = frozenset({"subagent-settled", "subagent-report", "agent-message", "tool-jobs"})
+"""The senders whose message gives a stalled model something new to go on."""
+
+
+@dataclass(slots=True, eq=False)
+class Task:
+    """`session` is the one that the user wrote to. Times are on dsh's clock."""
+
+    session: str
+    started: float
+    notes: TaskNotes
+    restored: bool = False
+    """Its notes came from a checkpoint."""
+    followed: float | None = None
+    """When the session's next task began."""
+    own_steps: int = 0
+    admitted: set[object] = field(default_factory=set)
+    """Turns whose next step is allowed but not yet logged. Others must count it already."""
+
+    @property
+    def id(self) -> str:
+        turn, step = self.notes.opening or (0, 0)
+        return f"{self.session}:{turn}:{step}"
+
+    def steps(self, asking: object) -> int:
+        others = len(self.admitted) - (asking in self.admitted)
+        return self.own_steps + (self.notes.delegated_steps or 0) + others

@@ -1,0 +1,201 @@
+import itertools
+import tracemalloc
+
+import pytest
+
+from dsh_guard.engine.guards.hooks import Admit, BeforeStep, PauseGoal, Reject, Wait, WhileRunning
+from dsh_guard.engine.phrases import render
+from tests.engine.events import call, event, returned
+from tests.engine.guards.dsh import Dsh
+
+FAILED = "boom\n[exit code: 1]"
+
+
+def roomy(**values):
+    return Dsh(
+        **{"maxStepsPerTurn": 10**6, "maxToolCallsPerTurn": None, "maxStalledSteps": 4} | values
+    )
+
+
+def requests_made(dsh, steps, most=30):
+    """`steps(n)` gives the calls of step n, each as its tool, its arguments and its result."""
+    for number in range(most):
+        if not isinstance(dsh.step(), Admit):
+            return number
+        for made in steps(number):
+            dsh.work(*made)
+    return None
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "at 14:0{n}:07 it took 1.3{n}s",
+        "2026-01-02T09:15:0{n}.120Z done in {n}{n} ms",
+        "real\t0m{n}.370s",
+        "[9:0{n} PM] {n}m 5s elapsed",
+        "耗时{n}.5秒，10:1{n}完成",
+        '"durationMs": {n}7, duration_ms {n}.25',
+    ],
+)
+def test_clock_times_and_durations_are_not_news(output):
+    def steps(n):
+        return [("bash", {"command": "make", "timeoutMs": n}, output.format(n=n % 10))]
+
+    assert requests_made(roomy(), steps) == 5
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["{n} passed", "a.ts:{n}:12 failed", "{n}% of 5 MB", "v1.{n}.0", "{n} suites", "{n} messages"],
+)
+def test_any_other_number_is_news(output):
+    def steps(n):
+        return [("bash", {"command": "make"}, output.format(n=n + 10))]
+
+    assert requests_made(roomy(), steps) is None
+
+
+@pytest.mark.parametrize("where", ["arguments", "result"])
+def test_long_values_that_differ_only_in_the_middle_differ(where):
+    def steps(n):
+        long = f"{'x' * 50_000}{n}{'x' * 50_000}"
+        return [("write", {"content": long}, "") if where == "arguments" else ("read", {}, long)]
+
+    assert requests_made(roomy(), steps) is None
+
+
+def test_only_an_error_with_words_makes_new_commands_repeat():
+    def failing(text, tool=lambda n: "bash"):
+        return requests_made(roomy(), lambda n: [(tool(n), {"command": f"try {n}"}, text)])
+
+    assert (failing(FAILED), failing(FAILED, tool=str)) == (5, None)
+    assert failing("(no output)\n[exit code: 1]") is failing("boom\n[exit code: 0]") is None
+
+
+def test_one_new_call_excuses_its_step():
+    assert requests_made(roomy(), lambda n: [("read", {}, "a"), ("read", {"n": n}, "a")]) is None
+
+
+def test_a_long_wait_and_a_step_of_text_neither_add_to_a_streak_nor_end_it():
+    def steps(n):
+        return [[("read", {}, "same")], [("job_output", {}, "running", 20)], []][n % 3]
+
+    assert requests_made(roomy(), steps) == 13
+
+
+def test_a_long_call_with_something_new_ends_the_streak():
+    def steps(n):
+        return [("bash", {}, f"{n} built", 60) if n % 2 else ("read", {}, "same")]
+
+    assert requests_made(roomy(), steps) is None
+
+
+def test_calls_from_an_older_bridge_never_count_as_repeats():
+    dsh = roomy()
+    for number in range(9):
+        assert dsh.step() == Admit()
+        dsh.emit(
+            event("tool/call", callId=str(number), name="read"), returned(str(number), "Error")
+        )
+
+
+def test_a_program_repeats_when_its_nested_calls_and_its_result_do():
+    def requests(result):
+        dsh = roomy()
+        for number in range(20):
+            if not isinstance(dsh.step(), Admit):
+                return number
+            nested = {"subCallId": "p:1", "parentCallId": "p", "name": "read", "arguments": {}}
+            dsh.emit(
+                call("p", "run_code", {"code": f"// try {number}"}),
+                event("tool/ptc-dispatch-start", **nested),
+                event("tool/ptc-dispatch", **nested, content=[]),
+                returned("p", result(number)),
+            )
+        return None
+
+    assert (requests(lambda n: "same"), requests(str)) == (5, None)
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_model_is_told_once_a_streak_and_the_stop_names_the_call(restart):
+    dsh, told = roomy(maxStalledSteps=5), []
+    for command in "aaaabbbbbb":
+        told.append(len(dsh.step().messages))
+        dsh.work("bash", {"command": command}, command)
+        if restart:
+            dsh.restart_engine()
+    assert told == [0, 0, 0, 0, 1, 0, 0, 0, 1, 0]
+    assert render(dsh.step().why) == "Stopped: 5 of 5 stalled steps, repeating “bash: b”"
+    assert [order.action for order in dsh.family.take_changes().orders] == [PauseGoal()]
+
+
+@pytest.mark.parametrize("sender", ["subagent-settled", "tool-jobs", "user"])
+def test_news_ends_a_streak_also_after_its_stop(sender):
+    dsh = roomy()
+    requests_made(dsh, lambda n: [("read", {}, "same")])
+    dsh.end("blocked"), dsh.emit(event("turn/start", turn=2))
+    assert dsh.step(sources=(sender,)) == Admit()
+    dsh.restart_engine()
+    assert dsh.turn().spend().stalled == 0
+
+
+def test_after_a_compaction_the_model_may_read_everything_again():
+    dsh = roomy()
+    for _ in range(2):
+        assert requests_made(dsh, lambda n: [("read", {"file_path": str(n)}, "")], 9) is None
+        dsh.emit(event("compaction/summary"))
+
+
+def test_under_watch_the_model_is_not_told_and_the_limit_is_marked():
+    dsh = roomy(onLimit="watch")
+    for _ in range(7):
+        assert dsh.step() == Admit()
+        dsh.work("read", {"file_path": "a"}, "same")
+    assert [render(mark["words"]) for mark in dsh.turn().notes.marks] == [
+        "Limit reached but not enforced: 4 of 4 stalled steps, repeating “read: a”"
+    ]
+
+
+def test_allow_more_lasts_through_the_rounds_of_an_idle_goal():
+    dsh, answers = roomy(onLimit="ask", maxStalledSteps=2), []
+    for number in range(2, 8):
+        dsh.end(), dsh.emit(event("turn/start", turn=number))
+        answers.append(type(dsh.step(sources=("goal",))))
+        if number == 4:
+            dsh.family.allow(dsh.session(), dsh.turn(), {"stalled": 2}, dsh.rules)
+            dsh.step(sources=("goal",))
+    assert answers[:5] == [Admit, Admit, Wait, Admit, Wait]
+    dsh.seconds += 90
+    assert isinstance(dsh.ask(BeforeStep("s", ("goal",))), Reject)
+
+
+def test_what_a_task_remembers_stops_growing():
+    dsh, numbers = roomy(), itertools.count(2)
+
+    def held_after(rounds):
+        for number in itertools.islice(numbers, rounds):
+            dsh.emit(event("turn/start", turn=number), event("step/start"))
+            for n in range(20):
+                dsh.work("read", {"file_path": f"{number}/{n}"}, "")
+            dsh.end(), dsh.session().recorded(number), dsh.family.take_changes()
+            dsh.logs["s"][1].clear()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        assert held_after(200) * 1.3 > held_after(400)
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_tool_is_pointed_out_after_five_minutes_and_left_running():
+    dsh, running = roomy(), WhileRunning("s")
+    dsh.step(), dsh.emit(call("a", "bash", {"command": "npm  test\n"}))
+    assert dsh.ask(running) == Wait(dsh.seconds + 300)
+    dsh.seconds += 300
+    assert dsh.ask(running) == dsh.ask(running) == Admit()
+    assert [render(mark["words"]) for mark in dsh.turn().notes.marks] == [
+        "“bash: npm test” has run for over five minutes"
+    ]
