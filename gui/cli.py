@@ -69,7 +69,9 @@ def parser() -> argparse.ArgumentParser:
         return command
 
     add(commands, "demo", _demo, "open the window on a throwaway dsh with a scripted model")
-    add(commands, "connect", _connect, "mount the bridge in every profile of the dsh home")
+    add(
+        commands, "connect", _connect, "mount the bridge in every profile of the dsh home"
+    ).add_argument("--preset", metavar="NAME", help="also apply recommended, baseline or watch")
     add(commands, "disconnect", _disconnect, "remove the bridge").add_argument(
         "--purge", action="store_true", help="also remove dsh-guard's data, but not its backups"
     )
@@ -134,12 +136,31 @@ def _demo(home: Home, arguments: argparse.Namespace) -> int:
 def _connect(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.dsh import connection, doctor
 
+    if arguments.preset is not None:
+        _apply_preset(home, arguments.preset)
     connection.connect(home)
     print(f"Connected: the bridge is mounted in {home.patch}. Restart any dsh that is open.")
     for finding in (*doctor.originals(home), *doctor.other_homes(home)):
         if finding.fix:
             print(f"warning: {render(finding.what)} {render(finding.fix)}", file=sys.stderr)
     return 0
+
+
+def _apply_preset(home: Home, name: str) -> None:
+    from dsh_guard.engine.settings import presets
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    if name not in presets.PRESETS:
+        names = ", ".join(presets.PRESETS)
+        raise GuardError(
+            phrase("There is no preset {name}. Use one of: {names}.", name=name, names=names)
+        )
+    store = SettingsStore(home)
+    before = store.load().base.values
+    changed = presets.apply(name, store)
+    print(f"Preset {name}: " + ("changed these settings." if changed else "already in force."))
+    for key, value in changed.items():
+        print(f"  {key}: {json.dumps(before[key])} -> {json.dumps(value)}")
 
 
 def _disconnect(home: Home, arguments: argparse.Namespace) -> int:

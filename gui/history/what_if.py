@@ -2,22 +2,23 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from dsh_guard.engine.history import analysis
 from dsh_guard.engine.history.analysis import Overview, WhatIf
-from dsh_guard.engine.limits import LIMITS, PER_TURN
+from dsh_guard.engine.limits import LIMITS, PER_TURN, WITHIN_TASK
 from dsh_guard.engine.phrases import GuardError, filled
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import OPTIONS, Values, key_of
 from dsh_guard.gui.history.plot import SpreadPlot
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.settings.editors import NumberEditor
+from dsh_guard.gui.settings.editors import editor_for
 from dsh_guard.gui.widgets.basics import button, column, frame, label, row, scrolling, show_text
 from dsh_guard.gui.widgets.words import compact, joined, say, tr
 
-_MEASURES = {key_of(limit): limit.name for limit in PER_TURN}
+_MEASURES = {key_of(limit): limit.name for limit in WITHIN_TASK}
+_SWITCHES = [key_of(limit) for limit in LIMITS.values() if limit.is_switch]
 
 
 class WhatIfTab(QWidget):
@@ -29,16 +30,22 @@ class WhatIfTab(QWidget):
         """The limits that the user has moved. The others follow the settings."""
         self._shown: Values = {}
         self._suggestion: dict[str, int] = {}
-        self.editors = {key: NumberEditor(OPTIONS[key]) for key in _MEASURES}
-        self.plots = {key: SpreadPlot(editor.name) for key, editor in self.editors.items()}
+        self.editors = {key: editor_for(OPTIONS[key]) for key in (*_MEASURES, *_SWITCHES)}
+        self.plots = {key: SpreadPlot(self.editors[key].name) for key in _MEASURES}
         self._longest = {key: label(tone="muted", scale=0.9) for key in _MEASURES}
-        panels = row(spacing=10)
-        for key, editor in self.editors.items():
+        panels = QGridLayout()
+        panels.setSpacing(10)
+        for index, (key, editor) in enumerate(self.editors.items()):
             editor.finished.connect(partial(self._typed, key))
-            self.plots[key].dragged.connect(partial(self._try, key))
-            title = column(label(editor.name, bold=True), self._longest[key], spacing=0)
-            panel = column(title, self.plots[key], row(editor, None), margins=(14, 12, 14, 12))
-            panels.addWidget(frame(panel, "card"), 1)
+            title = column(label(editor.name, bold=True), spacing=0)
+            if plot := self.plots.get(key):
+                plot.dragged.connect(partial(self._try, key))
+                title.addWidget(self._longest[key])
+            else:
+                title.addWidget(label(say(editor.option.shown.help), "muted", scale=0.9, wrap=True))
+            panel = column(title, plot, row(editor, None), margins=(14, 12, 14, 12))
+            panels.addWidget(frame(panel, "card"), *divmod(index, len(PER_TURN)))
+            panels.setColumnStretch(index % len(PER_TURN), 1)
         self.headline = label(scale=1.2, bold=True, wrap=True)
         self.detail = label(tone="muted", wrap=True)
         self.advice = label(wrap=True)
@@ -81,8 +88,11 @@ class WhatIfTab(QWidget):
         for key, measure in _MEASURES.items():
             spread = overview["spreads"][measure]
             self.plots[key].show_spread(spread)
+            most = compact(spread["most"])
             self._longest[key].setText(
-                tr("The most in one turn: {most}", most=compact(spread["most"]))
+                tr("The most in one task: {most}", most=most)
+                if LIMITS[measure].spans_turns
+                else tr("The most in one turn: {most}", most=most)
             )
         self._suggestion = overview["suggestion"] or {}
         self._suggest.setVisible(bool(self._suggestion))
@@ -120,7 +130,8 @@ class WhatIfTab(QWidget):
             if self._shown.get(key, ...) != value:  # a reload must not disturb typing
                 self._shown[key] = value
                 editor.show_value(value)
-            self.plots[key].show_limit(value if isinstance(value, int) else None)
+            if key in self.plots:
+                self.plots[key].show_limit(value if isinstance(value, int) else None)
         self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
         self._worker.ask("what_if", self._show_result, profiles=self._profiles())

@@ -5,7 +5,8 @@ import time
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.guards.continuation import Evaluation
-from dsh_guard.engine.limits import METERED, PER_TURN
+from dsh_guard.engine.guards.notes import NOT_WOKEN
+from dsh_guard.engine.limits import METERED, PER_TURN, WITHIN_TASK
 from dsh_guard.engine.views.shapes import MeterView, TurnView
 from dsh_guard.gui.live.actions import LabelButtons, TurnActions
 from dsh_guard.gui.live.gauge import Gauge, reading_of
@@ -26,6 +27,8 @@ from dsh_guard.gui.widgets.words import (
 
 INDENT = 24
 SHOWN_VERDICTS = 3
+SHORT_OUTCOME_CHARS = 56
+"""A longer one names a cause or a fix, so it is shown whole, on lines of its own."""
 
 
 def title_of(view: TurnView) -> str:
@@ -41,6 +44,8 @@ def origin_of(view: TurnView) -> str:
 def outcome_of(view: TurnView) -> tuple[str, str]:
     """Words and tone for a turn that has ended."""
     words = say(view["outcome"]) if view["outcome"] else ""
+    if view["outcome"] == NOT_WOKEN:
+        return f"○ {words}", "muted"
     if view["stopped"] or view["end"] in ("error", "blocked"):
         return f"■ {words}", "danger"
     return (f"✓ {words}", "good") if view["end"] == "completed" else (f"○ {words}", "muted")
@@ -53,6 +58,9 @@ def activity_of(meter: MeterView) -> tuple[str, str]:
     if hold := meter["hold"]:
         left = duration(hold["until"] - time.time())
         return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left), "warning"
+    if slow := meter.get("slow_tool"):
+        taken = duration(time.time() - meter["step_started"])
+        return "▲ " + tr("Still running after {time}: {tool}", time=taken, tool=slow), "warning"
     if meter["judging"]:
         doing = tr("asking the judge")
     elif meter["tool"]:
@@ -69,7 +77,7 @@ class TurnCard(QWidget):
         self._workspace = workspace
         self.title = Line(scale=1.1, bold=True)
         self.activity = Line(bold=True)
-        self.gauges = {name: Gauge() for name in (*(one.name for one in PER_TURN), "steers")}
+        self.gauges = {name: Gauge() for name in (*(one.name for one in WITHIN_TASK), "steers")}
         self.timeline = Timeline()
         self._origin = Line("muted", scale=0.9)
         self._failure = label(tone="danger", wrap=True)
@@ -77,7 +85,7 @@ class TurnCard(QWidget):
         self._verdicts = column(spacing=0)
         self._verdict_rows: list[QWidget] = []
         gauges = row(*self.gauges.values(), spacing=20)
-        for index, stretch in enumerate((*(6 if one.in_tokens else 4 for one in PER_TURN), 3)):
+        for index, stretch in enumerate((*(6 if one.in_tokens else 4 for one in WITHIN_TASK), 3)):
             gauges.setStretch(index, stretch)
         self._footer = row(self.activity)
         body = column(
@@ -100,11 +108,18 @@ class TurnCard(QWidget):
         self._origin.set_text(joined(origin_of(meter), *_asides(meter)))
         for name, gauge in self.gauges.items():
             gauge.show_reading(reading_of(meter, name))
+        for limit in WITHIN_TASK:
+            is_off = limit not in PER_TURN and not meter["limits"].get(limit.name)
+            self.gauges[limit.name].setHidden(is_off)
         self.timeline.show_turn(meter)
         words, tone = activity_of(meter)
-        failed = meter["end"] == "error"  # an error can be long, and names the fix: show it whole
-        self.activity.set_text("■ " + tr("Failed") if failed else words, tone)
-        show_text(self._failure, words[2:] if failed else "")
+        is_long = bool(meter["end"]) and (
+            meter["end"] == "error" or len(words) > SHORT_OUTCOME_CHARS
+        )
+        brief = tr("Stopped") if meter["stopped"] else tr("Failed")
+        is_long &= tone == "danger"
+        self.activity.set_text(f"■ {brief}" if is_long else words, tone)
+        show_text(self._failure, words[2:] if is_long else "")
         has_actions = not meter["end"] or meter["stopped"]  # after a stop, a pause may be wanted
         if self._actions is None and has_actions:
             self._actions = TurnActions(self._workspace)
@@ -129,7 +144,7 @@ class TurnCard(QWidget):
 def _asides(meter: MeterView) -> list[str]:
     asides = [] if meter["enforced"] else [tr("limits not enforced")]
     for limit in METERED:
-        if limit not in PER_TURN and meter["limits"].get(limit.name):
+        if limit not in WITHIN_TASK and meter["limits"].get(limit.name):
             reading = reading_of(meter, limit.name)
             asides.append(f"{reading.name} {reading.figure()}")
     if meter["delegated"]:

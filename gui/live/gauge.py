@@ -47,6 +47,8 @@ def reading_of(meter: MeterView, name: str) -> Reading:
         return _in_tokens(reading, meter) if declared in PER_TURN else reading
     if name == "steps" and (after := meter["remind_after"]):
         return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
+    if name == "stalled" and (repeated := meter.get("repeated")):
+        return reading._replace(note=say(repeated))
     if name == "calls" and meter["denied"]:
         return reading._replace(note=tr("{count:,} denied", count=meter["denied"]))
     return reading

@@ -9,6 +9,7 @@ from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.card import Card
 from dsh_guard.gui.settings.editors import value_words
 from dsh_guard.gui.settings.judge_test import JudgeTest
+from dsh_guard.gui.settings.presets import PresetCard
 from dsh_guard.gui.widgets.basics import (
     PAGE_MARGINS,
     Banner,
@@ -34,6 +35,7 @@ class SettingsPage(Page):
         self._settings = workspace.settings
         self.problems = Banner("danger")
         self.warnings = Banner("warning")
+        self.presets = PresetCard(workspace)
         self.cards = [
             Card(workspace, "budget", tr("Turn budget"), _budget_summary),
             Card(workspace, "reminders", tr("Step reminders"), _reminders_summary),
@@ -46,7 +48,9 @@ class SettingsPage(Page):
             file=str(workspace.home.settings),
         )
         top = column(heading(tr("Settings")), label(about, "muted", wrap=True), spacing=4)
-        content = frame(column(top, self.problems, self.warnings, *self.cards, None, spacing=12))
+        content = frame(
+            column(top, self.problems, self.warnings, self.presets, *self.cards, None, spacing=12)
+        )
         content.setMaximumWidth(WIDEST)
         centred = row(content, margins=PAGE_MARGINS)
         self._area = scrolling(centred)

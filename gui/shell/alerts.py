@@ -9,10 +9,13 @@ from dsh_guard.gui.live.gauge import reading_of
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.words import say, tr
 
+_NO_MARKUP = str.maketrans("<>&", "‹›＆")
+"""Some desktops read a notification's body as markup, and it may quote a model."""
+
 
 class Alerts(QObject):
     raised = Signal(str, str)
-    """A title and a body. Outside text goes in the title: desktops may read a body as markup."""
+    """A title and a body."""
 
     def __init__(self, turns: Turns, parent: QObject) -> None:
         super().__init__(parent)
@@ -21,7 +24,7 @@ class Alerts(QObject):
 
     def _consider(self, meter: MeterView, old: MeterView | None) -> None:
         if self._turns.caught_up and (body := _news(meter, old)):
-            self.raised.emit(title_of(meter), body)
+            self.raised.emit(title_of(meter), body.translate(_NO_MARKUP))
 
 
 def _news(meter: MeterView, old: MeterView | None) -> str:
@@ -30,6 +33,8 @@ def _news(meter: MeterView, old: MeterView | None) -> str:
             return say(meter["outcome"])
         case "held" if hold := meter["hold"]:
             return tr("Held at {spent}. Allow more, or stop it.", spent=hold["words"])
+        case "slow":
+            return tr("Running for over five minutes: {tool}", tool=meter.get("slow_tool", ""))
         case "near":
             reading = reading_of(meter, fullest_limit(meter)[1])
             return tr(

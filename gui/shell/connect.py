@@ -1,19 +1,19 @@
 """The Connect dialog: what will change, and which limits to start with."""
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings import presets
-from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
+from dsh_guard.engine.settings.schema import LOOP_ON
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.presets import OWN, PresetChoices, change_words
 from dsh_guard.gui.shell.homes import Switch, UnguardedHome
-from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.basics import Banner, button, column, label, row
-from dsh_guard.gui.widgets.words import compact, say, tr
+from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
+from dsh_guard.gui.widgets.words import joined, say, tr
 
 
 class ConnectDialog(QDialog):
@@ -25,23 +25,20 @@ class ConnectDialog(QDialog):
         self._switch = switch
         home = workspace.home
         changes = tr(
-            "This adds one row to {patch}, and keeps its own files in {folder}. Limits other "
-            "than the baseline go to settings.yaml. Disconnect takes the row out again.",
+            "This adds one row to {patch}, and keeps its own files in {folder}. A preset "
+            "goes to settings.yaml. Disconnect takes the row out again.",
             patch=str(home.patch),
             folder=str(home.guard),
         )
-        self.choices: dict[str, QRadioButton] = {}
-        options = column(spacing=10)
-        for name, title, about in self._presets():
-            choice = self.choices[name] = QRadioButton(title)
-            choice.setFont(theme.font(bold=True))
-            choice.setAccessibleDescription(about)
-            options.addLayout(
-                column(
-                    choice, row(label(about, "muted", wrap=True), margins=(22, 0, 0, 0)), spacing=0
-                )
-            )
-        next(iter(self.choices.values())).setChecked(True)
+        self.choices = PresetChoices(side_by_side=False)
+        self.changes = label(tone="muted", scale=0.9, wrap=True)
+        self._judge = label(
+            tr(
+                "A judge checks whether a turn stopped halfway. That is one small paid call to "
+                "your model for each turn that used a tool."
+            ),
+            wrap=True,
+        )
         self.originals, self.failure = Banner("warning"), Banner("danger")
         accept = self._accept = button(tr("Connect"), self._connect, "primary")
         self.setLayout(
@@ -50,7 +47,9 @@ class ConnectDialog(QDialog):
                 label(changes, wrap=True),
                 UnguardedHome(home, self._switch_to),
                 self.originals,
-                options,
+                self.choices,
+                self.changes,
+                self._judge,
                 self.failure,
                 None,
                 row(None, button(tr("Cancel"), self.reject), accept),
@@ -59,49 +58,28 @@ class ConnectDialog(QDialog):
             )
         )
         accept.setDefault(True)
+        self.choices.chosen.connect(self._show_changes)
+        has_own = presets.has_own_limits(workspace.settings.snapshot)
+        self.choices.start_at(OWN if has_own else "recommended")
         found = [f"{say(f.what)} {say(f.fix)}" for f in doctor.originals(home) if f.fix]
         self.originals.set_text("\n".join(found))
         self.resize(540, self.heightForWidth(540))
 
-    def _presets(self) -> list[tuple[str, str, str]]:
-        baseline, roomy = presets.PRESETS["baseline"], presets.PRESETS["roomy"]
-        choices = [
-            (
-                "baseline",
-                tr("Baseline limits"),
-                tr(
-                    "{steps} steps and {calls} tool calls a turn. Tight: long tasks will be "
-                    "stopped.",
-                    steps=str(baseline[STEPS]),
-                    calls=str(baseline[CALLS]),
-                ),
-            ),
-            (
-                "roomy",
-                tr("Roomier, with a token ceiling"),
-                tr(
-                    "{steps} steps, {calls} tool calls and {tokens} tokens a turn.",
-                    steps=str(roomy[STEPS]),
-                    calls=str(roomy[CALLS]),
-                    tokens=compact(int(roomy[TOKENS] or 0)),
-                ),
-            ),
-            (
-                "watch",
-                tr("Watch only"),
-                tr("Meters and history, with no limit enforced. Loop continue still steers."),
-            ),
-        ]
-        if presets.has_own_limits(self._workspace.settings.snapshot):
-            choices.insert(0, ("keep", tr("Keep my limits"), tr("The ones on the Settings page.")))
-        return choices
+    def _show_changes(self) -> None:
+        chosen, snapshot = self.choices.choice, self._workspace.settings.snapshot
+        changes = change_words(chosen, snapshot).splitlines()
+        show_text(
+            self.changes, tr("Will change: {changes}", changes=joined(*changes)) if changes else ""
+        )
+        values = snapshot.base.values | presets.PRESETS.get(chosen, {})
+        self._judge.setVisible(bool(values[LOOP_ON]))
 
     def _connect(self) -> None:
-        chosen = next(name for name, choice in self.choices.items() if choice.isChecked())
+        chosen = self.choices.choice
 
         def connect(store: SettingsStore) -> None:
-            if chosen != "keep" and (changes := presets.changes(chosen, store.load())):
-                store.save(changes)
+            if chosen != OWN:
+                presets.apply(chosen, store)
             connection.connect(store.home)
 
         self._accept.setEnabled(False)

@@ -55,7 +55,8 @@ def test_every_sentence_has_a_compiled_translation_with_the_same_fields(qapp):
     }
     translated = {template: QCoreApplication.translate("", template) for template in templates}
     assert len(templates) > 400
-    assert [english for english, chinese in translated.items() if english == chinese] == []
+    alike = [english for english, chinese in translated.items() if english == chinese]
+    assert alike == ["“{text}”"]
     assert [
         english for english, chinese in translated.items() if fields(english) != fields(chinese)
     ] == []

@@ -208,3 +208,15 @@ def test_purge_ends_a_headless_engine_and_leaves_only_the_settings(run, home, se
     assert run("disconnect", "--purge")[::2] == (0, "")
     assert serve.wait() == 0
     assert list(home.path.iterdir()) == [home.settings]
+
+
+def test_connect_changes_settings_only_with_a_preset_and_says_which(cli, home):
+    refused = cli("connect", "--preset", "roomy")
+    assert (refused.returncode, home.patch.exists()) == (1, False)
+    assert "recommended, baseline, watch" in refused.stderr
+    assert (cli("connect").returncode, home.settings.exists()) == (0, False)
+
+    assert "maxStalledSteps: null -> 6" in cli("connect", "--preset", "recommended").stdout
+    assert cli("config", "get", "turn-budget.onLimit").stdout.strip() == '"ask"'
+    cli("connect", "--preset", "baseline")
+    assert cli("config", "get", "turn-budget.maxStepsPerTask").stdout.strip() == "null"

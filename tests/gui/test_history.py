@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
-from tests.engine.events import event, step, turn, write_log
+from tests.engine.events import call, event, message, returned, step, turn, write_log
 
 
 @pytest.fixture
@@ -92,3 +92,23 @@ def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home
     user.press("Set aside", user.dialog())
     user.sees("Turns: 30")
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]
+
+
+def test_what_if_tries_the_limits_on_tasks_stalls_and_loops(user, home):
+    same = [call("a", "read", {}), returned("a", "same")]
+    loop = message("Wait. " * 2000)
+    rounds = [one for n in (1, 2, 3) for one in turn(n, [*step(), *same], at=n)]
+    write_log(home, "goal", rounds)
+    write_log(home, "loop", turn(1, [event("step/start"), loop], at=9))
+    page = user.go("history")
+    user.until(lambda: len(titles(page)) == 4)
+    page.tabs.setCurrentIndex(1)
+    user.sees("The most in one task: 3")
+    for key, typed, stopped in (("maxStepsPerTask", "1", 2), ("maxStalledSteps", "1", 1)):
+        editor = page.what_if.editors[f"turn-budget.{key}"]
+        editor.switch.click(), user.enter(editor.box, typed)
+        user.sees(f"would have stopped {stopped} of 4 turns")
+        user.press("Back to saved")
+    user.sees("would have stopped 0 of 4 turns")
+    user.press("Cut repeating responses")
+    user.sees("would have stopped 1 of 4 turns")

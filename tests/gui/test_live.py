@@ -4,10 +4,13 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
+from dsh_guard.engine import reports
+from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS
+from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.widgets.words import compact
-from tests.engine.events import event, header, message
+from tests.engine.events import call, event, header, message, returned
 from tests.engine.fake_bridge import FakeBridge
 
 
@@ -17,7 +20,7 @@ def card(user):
 
 
 def figures(user):
-    return [gauge.reading.figure() for gauge in card(user).gauges.values()]
+    return [gauge.reading.figure() for gauge in card(user).gauges.values() if not gauge.isHidden()]
 
 
 def other_session(bridge, name, at, **more):
@@ -223,3 +226,27 @@ def test_with_a_tray_the_window_closes_to_it_and_a_stop_is_notified(
         user.until(lambda: user.desktop.tray.toolTip() == "Fullest turn. Steps: 1 / 1")
         bridge.step(), bridge.end("blocked")
         user.until(lambda: "Stopped: 1 of 1 steps" in notified)
+
+
+def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, store, bridge):
+    store.save({"turn-budget.maxStalledSteps": 2, "turn-budget.maxStepsPerTask": 9})
+    alerts, bodies = Alerts(user.workspace.turns, user.window), []
+    alerts.raised.connect(lambda title, body: bodies.append(body))
+    while bridge.step() == "admit":
+        bridge.emit(call("a", "bash", {"command": "cat <b>"}), returned("a", "same"))
+    bridge.end("blocked")
+    user.sees("Stopped: 2 of 2 stalled steps, repeating “bash: cat <b>”")
+    assert figures(user)[3:5] == ["3 / 9", "2 / 2"]
+    assert bodies[-1].endswith("cat ‹b›”")
+
+
+def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home):
+    monkeypatch.setattr(enforcement, "SLOW_TOOL_SECONDS", 0.3)
+    alerts, bodies = Alerts(user.workspace.turns, user.window), []
+    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bridge.step(), bridge.emit(call("a", "bash", {"command": "npm test"}))
+    user.sees("Still running after")
+    assert reports.status(home)["turns"][0]["slowTool"] == "bash: npm test"
+    bridge.emit(returned("a", "ok"))
+    user.sees("waiting for the model")
+    assert bodies == ["Running for over five minutes: bash: npm test"]

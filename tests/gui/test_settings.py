@@ -239,3 +239,20 @@ def test_settings_that_another_program_dropped_are_offered_back(user, home, stor
     user.sees("written without your dsh-guard settings (1)")
     user.press(answer)
     assert saved(store, STEPS) == steps and "written without" not in user.words()
+
+
+def test_a_preset_shows_what_it_will_change_and_writes_only_that(user, home):
+    home.settings.write_text("turn-budget:\n  maxStepsPerTurn: 150  # mine\n")
+    card = user.go("settings").presets
+    user.sees("My own settings", card)
+    user.press("Recommended")
+    user.sees("Tool calls per turn: 40 → 300", card)
+    assert "Steps per turn" not in card.changes.text()
+    user.press("Cancel")
+    assert "This will change" not in user.words(card)
+
+    for name in ("Watch only", "Recommended"):
+        user.press(name), user.press("Apply preset")
+    assert "maxStepsPerTurn: 150  # mine" in home.settings.read_text()
+    assert (card.choices.choice, card.changes.text()) == ("recommended", "")
+    assert user.workspace.settings.snapshot.settings.loop.enabled

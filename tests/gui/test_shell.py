@@ -15,9 +15,9 @@ PAGES = ("live", "settings", "lab", "history")
 @pytest.mark.parametrize(
     ("choice", "values"),
     [
-        ("Baseline limits", [24, 40, None, "block"]),
-        ("Roomier, with a token ceiling", [100, 200, 5_000_000, "block"]),
-        ("Watch only", [24, 40, None, "watch"]),
+        (None, [150, 300, None, "ask"]),
+        ("Baseline", [24, 40, None, "block"]),
+        ("Watch only", [150, 300, None, "watch"]),
     ],
 )
 def test_connect_names_the_file_first_and_starts_with_the_chosen_limits(
@@ -27,7 +27,9 @@ def test_connect_names_the_file_first_and_starts_with_the_chosen_limits(
     dialog = user.dialog()
     user.sees(str(home.patch), dialog)
     assert not home.patch.exists()
-    user.press(choice, dialog)
+    if choice:
+        user.press(choice, dialog)
+    assert ("one small paid call" in user.words(dialog)) == (choice != "Watch only")
     user.press("Connect", dialog)
 
     assert connection.is_connected(home)
@@ -96,6 +98,7 @@ def test_every_control_has_a_name_and_is_reached_by_tab(user, bridge):
                 b
                 for b in page.findChildren(QAbstractButton)
                 if b.isVisible() and b.isEnabled() and b.text()
+                if b.isChecked() or not b.group()  # the arrow keys reach the rest of a group
             ]
             assert [button.text() for button in buttons if button not in reached] == []
             unnamed = [

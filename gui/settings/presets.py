@@ -1,0 +1,120 @@
+"""Choosing a preset: what each is for, and what it would change."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
+
+from dsh_guard.engine.settings import presets
+from dsh_guard.engine.settings.schema import CALLS, OPTIONS, STEPS
+from dsh_guard.engine.settings.store import Snapshot
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.editors import value_words
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.basics import button, column, frame, label, row
+from dsh_guard.gui.widgets.words import tr
+
+OWN = "keep"
+
+
+def _described() -> dict[str, tuple[str, str]]:
+    baseline = presets.PRESETS["baseline"]
+    return {
+        "recommended": (
+            tr("Recommended"),
+            tr("Lets long work run, stops what is stuck, and asks you at a limit."),
+        ),
+        "baseline": (
+            tr("Baseline"),
+            tr(
+                "{steps} steps and {calls} tool calls a turn. Tight: long tasks will be stopped.",
+                steps=str(baseline[STEPS]),
+                calls=str(baseline[CALLS]),
+            ),
+        ),
+        "watch": (tr("Watch only"), tr("Meters and history. Nothing is stopped or steered.")),
+        OWN: (tr("My own settings"), tr("Changes nothing.")),
+    }
+
+
+def change_words(name: str, snapshot: Snapshot) -> str:
+    """One line for each setting that the choice would change."""
+    changes = {} if name == OWN else presets.changes(name, snapshot)
+    return "\n".join(
+        tr(
+            "{setting}: {old} → {new}",
+            setting=OPTIONS[key].shown.label,
+            old=value_words(OPTIONS[key], snapshot.base.values[key]),
+            new=value_words(OPTIONS[key], value),
+        )
+        for key, value in changes.items()
+    )
+
+
+class PresetChoices(QWidget):
+    chosen = Signal()
+
+    def __init__(self, *, side_by_side: bool) -> None:
+        super().__init__()
+        self.buttons: dict[str, QRadioButton] = {}
+        self._parts: dict[str, QWidget] = {}
+        self._group = QButtonGroup(self)
+        for name, (title, about) in _described().items():
+            choice = self.buttons[name] = QRadioButton(title)
+            choice.setFont(theme.font(bold=True))
+            choice.setAccessibleDescription(about)
+            self._group.addButton(choice)
+            words = row(label(about, "muted", wrap=True), margins=(22, 0, 0, 0))
+            self._parts[name] = frame(column(choice, words, None, spacing=0))
+        layout = (row if side_by_side else column)(spacing=10)
+        for part in self._parts.values():
+            layout.addWidget(part, int(side_by_side))
+        self.setLayout(layout)
+        self._group.buttonToggled.connect(self.chosen)
+
+    @property
+    def choice(self) -> str:
+        return next((name for name, one in self.buttons.items() if one.isChecked()), OWN)
+
+    def start_at(self, name: str) -> None:
+        self._parts[OWN].setHidden(name != OWN)
+        self.buttons[name].setChecked(True)
+        for one in self.buttons.values():  # Tab lands on the choice, and arrows reach the rest
+            policy = Qt.FocusPolicy.StrongFocus if one.isChecked() else Qt.FocusPolicy.ClickFocus
+            one.setFocusPolicy(policy)
+
+
+class PresetCard(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._workspace = workspace
+        self._in_force = ""
+        self.choices = PresetChoices(side_by_side=True)
+        self.changes = label(wrap=True)
+        buttons = row(
+            button(tr("Cancel"), self._cancel), button(tr("Apply preset"), self._apply, "primary")
+        )
+        words = column(label(tr("This will change"), bold=True), self.changes, spacing=2)
+        self._preview = frame(row(words, column(None, buttons), margins=(0, 10, 0, 0)), "field")
+        title = label(tr("Preset"), scale=1.15, bold=True)
+        self.setLayout(column(title, self.choices, self._preview, margins=(18, 13, 18, 13)))
+        self.choices.chosen.connect(self._show_changes)
+        workspace.settings.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        in_force = presets.in_force(self._workspace.settings.snapshot) or OWN
+        if in_force != self._in_force:
+            self._in_force = in_force
+            self.choices.start_at(in_force)
+        self._show_changes()
+
+    def _show_changes(self) -> None:
+        self.changes.setText(change_words(self.choices.choice, self._workspace.settings.snapshot))
+        self._preview.setVisible(bool(self.changes.text()))
+
+    def _cancel(self) -> None:
+        self.choices.start_at(self._in_force)
+
+    def _apply(self) -> None:
+        name = self.choices.choice
+        self._workspace.change(lambda store: presets.apply(name, store))
