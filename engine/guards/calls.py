@@ -13,7 +13,18 @@ LABEL_CHARS = 80
 _SUBJECTS = ("command", "file_path", "pattern", "url", "job_id", "name", "objective", "description")
 _REWORDED = ("description", "justification")
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
-_NO_ERROR_TEXT = re.compile(r"(?:\s|\(no output\)|\[stderr\])*")
+_NO_ERROR_TEXT = re.compile(r"(?:\(no output\)|\[stderr\]|[\W\d])*+")
+_EDITS = re.compile(
+    r"\b(?:(?:sed|perl) +-\w*i|(?:cat|echo|printf) [^|;&>]{0,500}+>>? *(?![ &]|/dev/)|tee |patch "
+    r"|git +(?:apply|bisect|checkout|revert|stash|switch)|(?:Set|Add)-Content|Out-File)"
+)
+# What differs with each run of one failing command: ids, addresses, and the names of scratch files.
+_ACCIDENTS = re.compile(
+    r"\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]{8,}"
+    r"|(?:node:|(?i:pid)[ =:]+|pytest-)\d+|\d{4}-\d\d-\d\dT\d\d[_-][\d_-]+)"
+)
+_FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")
+_COUNTS_ROUNDS = "get_goal"
 _UNIT = r" ?(?:[nµum]?s|(?:milli)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?|毫?秒|分钟?|小时)(?![a-z])"
 # It begins with a plain digit, which lets the search pass over all other text quickly.
 _TIMES = re.compile(
@@ -37,6 +48,8 @@ class Call:
     started: float
     since: float
     """On the steady clock."""
+    edits: bool = False
+    """A command that changes files and then fails as before has still tried something new."""
     has_nested_calls: bool = False
     is_slow: bool = False
 
@@ -55,25 +68,29 @@ class Call:
             if isinstance(subject := given.get(key), str) and subject:
                 label = f"{name}: {one_line(subject, LABEL_CHARS)}"
                 break
-        return Call(name, label, hash(repr(sorted(compared))), time, now)
+        edits = isinstance(command := given.get("command"), str) and _EDITS.search(command)
+        return Call(name, label, hash(repr(sorted(compared))), time, now, bool(edits))
 
     def fingerprints(self, result: Returned) -> tuple[int, int | None]:
         """Of the call with its result, and of its error if it failed with an error text.
 
         A Code Mode program is known by its nested calls and its result, however it is worded.
         """
-        text, error = _without_times(result.text), None
+        text, error = "" if self.name == _COUNTS_ROUNDS else _without_times(result.text), None
         exit_code = _EXIT_CODE.search(text, max(0, len(text) - 40))
         if result.is_error or exit_code:
             words = text[: exit_code.start()] if exit_code else text
-            error = None if _NO_ERROR_TEXT.fullmatch(words) else hash((self.name, words))
+            words = _ACCIDENTS.sub("", words)
+            text = words + (exit_code[0] if exit_code else "")
+            if not (self.edits or _NO_ERROR_TEXT.fullmatch(words)):
+                error = hash((self.name, words))
         return hash((self.name, not self.has_nested_calls and self.arguments, text)), error
 
 
 def error_line(result: Returned) -> str:
     """The end of an error mostly names its cause."""
     words = _EXIT_CODE.sub("", result.text[-1000:]).strip()
-    return one_line(words.rpartition("\n")[2], LABEL_CHARS)
+    return one_line(_FOLDERS.sub("", words.rpartition("\n")[2]), LABEL_CHARS)
 
 
 def _without_times(text: str) -> str:

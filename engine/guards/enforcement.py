@@ -47,7 +47,10 @@ def before_step(
             turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn), ends_goal
         )
     turn.admitted_steps = step
-    turn.task.admitted.add(turn)
+    turn.admit_step()
+    if (allowed := turn.task.notes.allowance) and not turn.progress.streak:
+        ended = turn.allowance_key(LIMITS["stalled"])
+        turn.task.notes.allowance = {key: allowed[key] for key in allowed if key != ended}
     if turn.lacks_step_starts:
         turn.responding_since = now.steady
     messages, log_format = [], session.header.format
@@ -145,8 +148,9 @@ def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
         if limit.name in amounts and (cap := budget.cap(limit)):
             overshoot = max(0, limit.measure(spend, budget.settings) - cap)
             notes = turn.task.notes if limit.spans_turns else turn.notes
-            more = notes.allowance.get(limit.name, 0) + overshoot + amounts[limit.name]
-            notes.allowance = {**notes.allowance, limit.name: more}
+            key = turn.allowance_key(limit)
+            more = notes.allowance.get(key, 0) + overshoot + amounts[limit.name]
+            notes.allowance = {**notes.allowance, key: more}
     turn.notes.declined = (turn.root or turn).notes.declined = False
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
@@ -188,7 +192,7 @@ def _named(breach: Breach, turn: Turn) -> Breach:
     """With what was repeated, for the limits that are about that."""
     if breach.limit.scope is Scope.STREAK:
         return breach._replace(repeated=turn.progress.repeated())
-    if breach.limit.is_switch and turn.repeating:
+    if breach.limit is LIMITS["repeating"] and turn.repeating:
         return breach._replace(repeated=phrase("“{text}”", text=turn.repeating))
     return breach
 

@@ -59,10 +59,14 @@ class Changes:
 
 
 class Family:
-    """In a replay no refusal took place, so one turn's must not stop the rest of its task."""
+    """In a replay no refusal took place, so one turn's must not stop the rest of its task.
 
-    def __init__(self, *, is_replay: bool = False) -> None:
+    An older bridge neither pauses a goal nor tells of one, so a round after Stop now is the user's.
+    """
+
+    def __init__(self, *, is_replay: bool = False, hears_of_goals: bool = True) -> None:
         self._is_replay = is_replay
+        self._hears_of_goals = hears_of_goals
         self.sessions: dict[str, Session] = {}
         self._judging: dict[str, Evaluation] = {}
         self._changes = Changes()
@@ -106,6 +110,8 @@ class Family:
             return _outside_a_turn(hook)
         match hook:
             case BeforeStep():
+                if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
+                    session.user_set_goal = True
                 session.open_step_with(turn, hook.sources)
                 answer = enforcement.before_step(session, turn, hook, rules, now)
                 if isinstance(answer, Reject):
@@ -145,8 +151,11 @@ class Family:
         self._touch(session)
 
     def stop(self, turn: Turn) -> None:
-        """Stop now."""
-        self._stop_task(turn.task, STOPPED_BY_USER)
+        """Stop now. A message typed into the turn has left its earlier subagents in other tasks."""
+        helpers = [one.open_turn for one in self.sessions.values()]
+        tasks = [one.task for one in helpers if one and one.root is turn]
+        for task in dict.fromkeys([turn.task, *tasks]):
+            self._stop_task(task, STOPPED_BY_USER)
 
     def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
         """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""
@@ -257,8 +266,9 @@ class Family:
         turn, task = session.turn, session.parents_task()
         if turn is None or task is None:
             return
-        if turn.notes.task and (owner := self.sessions.get(task.session)):
-            task = owner.tasks.get(turn.notes.task, task)
+        noted = [one.notes.task for one in session.turns() if one.notes.task]
+        if noted and (owner := self.sessions.get(task.session)):
+            task = owner.tasks.get(noted[-1], task)
         credited = turn.notes.credited_steps if turn.restored else len(turn.steps)
         session.task = turn.task = task
         turn.credit_steps(len(turn.steps) - (credited if task.restored else 0))

@@ -19,16 +19,21 @@ _KEPT_UNBROKEN_CHARS = 40_000
 _QUOTED_CHARS = 60
 # The next sentence's first character is needed, to know that this one's ending is complete.
 _END = re.compile(r"(?:\n|[.!?](?=[\sA-Z])|[。！？，；।؟۔](?![。！？，；।؟۔]))\s*+(?=\S)")
-_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
-_DATA_LINE = re.compile(r"""[|{"]|\[(?![A-Za-z]{2}|[^\x00-\x7f])""")
-_ITEM = re.compile(r"[-*+•] |\d+(?:[.)](?!\d)|、)|[<#\]}]")
+# Models also put a fence at the end of a line of prose, of a list item or of code.
+_FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,})|(?:[^`]|`(?!``))*+(`{3,})[\w+#-]*\Z")
+_DATA_LINE = re.compile(r"""[|{]|"(?![^"]*" [A-Za-z])|\[(?![A-Za-z]{2}|[^\x00-\x7f]|\d+\] \w)""")
+_ITEM = re.compile(r"[-*+•] |\d+(?:[.)](?!\d)|、)|[#\]}]|<(?!/?think|/?[｜|])")
+_FULL_STOP = re.compile(r"[.!?。！？।؟۔]\s*\Z|\n\s*\n")
 _SENTENCE = re.compile(r"[^|\t]*[.!?。！？，；।؟۔]\s*")
 _CODE_OR_DATA = re.compile(r"""[{}\[\];=|\t"]|,\S|\w\(|\b(?i:true|false|null|none|nan|n/a)\b""")
 _SEPARATOR = re.compile(r"[\s,;|]")
 
 
 class Repetition:
-    def __init__(self) -> None:
+    """An answer may be a long list, column or listing of equal lines. Reasoning has no such use."""
+
+    def __init__(self, *, is_reasoning: bool = False) -> None:
+        self._is_reasoning = is_reasoning
         self.found: str | None = None
         """A short quotation of what repeats."""
         self._pending = ""
@@ -58,29 +63,34 @@ class Repetition:
 
     def _take(self, piece: str, *, is_whole: bool) -> None:
         words = piece.rstrip()
+        _, newline, indent = piece[len(words) :].rpartition("\n")
         if self._starts_line:
             self._begin_line(words)
+        if (fence := _FENCE.match(words)) and (self._starts_line if fence[1] else newline):
+            self._pass_fence(fence[1] or fence[2])
         if is_whole:
             self._unbroken = ""
-            self._count(words, len(piece))
+            is_row = (self._starts_line or bool(newline)) and not _FULL_STOP.search(piece)
+            self._count(words, len(piece), is_row=is_row)
         elif not (self._fence or self._is_data):
             self._unbroken = self._unbroken[-_KEPT_UNBROKEN_CHARS:] + piece
             self._look_for_period()
         if not is_whole:
             self._is_new(words)
         self._item_chars_left -= len(piece)
-        _, newline, indent = piece[len(words) :].rpartition("\n")
         self._starts_line, self._is_indented = is_whole and bool(newline), len(indent) > 1
 
     def _begin_line(self, words: str) -> None:
-        if fence := _FENCE.match(words):
-            if not self._fence:
-                self._fence = fence[0]
-            elif words.startswith(self._fence):
-                self._fence = ""
         self._is_data = bool(_DATA_LINE.match(words))
-        is_item = fence or self._is_indented or _ITEM.match(words)
+        is_item = self._is_indented or _ITEM.match(words)
         self._item_chars_left = _LONGEST_ITEM if is_item else 0
+
+    def _pass_fence(self, fence: str) -> None:
+        if not self._fence:
+            self._fence = fence
+        elif fence.startswith(self._fence):
+            self._fence = ""
+        self._item_chars_left = _LONGEST_ITEM
 
     def _is_new(self, words: str) -> bool:
         """Anything new ends the run, also in a table or in code."""
@@ -93,7 +103,7 @@ class Repetition:
         self._run_chars = self._distinct_chars = 0
         return True
 
-    def _count(self, words: str, chars: int) -> None:
+    def _count(self, words: str, chars: int, *, is_row: bool) -> None:
         if self._is_new(words):
             return
         self._run_chars += chars
@@ -101,9 +111,10 @@ class Repetition:
             self._run.add(hash(words))
             self._distinct_chars += chars
         is_long = self._run_chars >= max(LONG_STREAM_CHARS, REPEATS * self._distinct_chars)
-        is_structured = self._fence or self._is_data or self._item_chars_left > 0
+        is_listed = self._fence or self._item_chars_left > 0 or (is_row and len(self._run) > 1)
+        is_structured = self._is_data or (is_listed and not self._is_reasoning)
         if is_long and not is_structured and _is_prose(words):
-            self.found = one_line(words, _QUOTED_CHARS)
+            self.found = one_line(words, _QUOTED_CHARS).rstrip(".。")
 
     def _look_for_period(self) -> None:
         text = self._unbroken

@@ -1,5 +1,6 @@
 """One dsh session: folds its events into turns, and keeps the notes that must outlive an engine."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable
 from typing import assert_never
@@ -74,7 +75,7 @@ class Session:
         self._request = ""
         self._progress = Progress()
         self._opening: Opening | None = None
-        self._user_set_goal = False
+        self.user_set_goal = False
         self._noted_tasks: dict[Opening | None, TaskNotes] = {}
         self._taken: object = None
 
@@ -97,7 +98,7 @@ class Session:
             case Inherited():
                 self.turn, self.earlier, self.tasks = None, {}, {}
             case GoalSet():
-                self._user_set_goal = self.open_turn is None
+                self.user_set_goal = self.open_turn is None
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():
@@ -144,6 +145,7 @@ class Session:
             self.task,
             self._progress,
         )
+        self.turn.credit_steps(0)
         return self.turn
 
     def open_step_with(self, turn: Turn, senders: Collection[str]) -> None:
@@ -156,14 +158,14 @@ class Session:
         if self.header.parent:  # it stays with its task, unless it was idle and is given new work
             begins = not turn.steps and ("user" in senders or "agent-message" in senders)
         else:
-            begins = not OPENERS.isdisjoint(senders) or (self._user_set_goal and "goal" in senders)
+            begins = not OPENERS.isdisjoint(senders) or (self.user_set_goal and "goal" in senders)
         if begins and opening != self._opening:
             self._begin_task(opening)
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
 
     def _begin_task(self, opening: Opening) -> None:
-        self._opening, self._user_set_goal, self._progress = opening, False, Progress()
+        self._opening, self.user_set_goal, self._progress = opening, False, Progress()
         if task := self.parents_task():
             self.task = task
         else:
@@ -176,6 +178,7 @@ class Session:
         if turn := self.open_turn:
             turn.task.admitted.discard(turn)
             turn.task, turn.progress = self.task, self._progress
+            turn.credit_steps(0)
 
     def _forget(self) -> None:
         """Lets go of the earlier turns that nothing needs any longer."""
@@ -216,6 +219,8 @@ class Session:
         noted: dict[int, Turn] = {}
         self._noted_tasks = {found.opening: found for found in checkpoint.tasks}
         for event in with_senders(log):
+            if isinstance(event, TurnStarted):
+                self._begin_unlogged_tasks(event.number)
             self.fold(event, now)
             if self.turn and self.turn.number in notes:
                 noted[self.turn.number] = self.turn
@@ -223,12 +228,16 @@ class Session:
             turn.notes, turn.restored = notes[number], True
         self.earlier = {number: turn for number, turn in noted.items() if turn is not self.turn}
         self.paused = checkpoint.paused
-        for opening, unmatched in list(self._noted_tasks.items()):
-            if opening is None:
-                self.task.notes.stop = unmatched.stop
-            elif opening > (self._opening or (0, 0)):  # its first step was held, or rejected
-                self._begin_task(opening)
+        self._begin_unlogged_tasks(math.inf)
+        if newest := self._noted_tasks.get(None):
+            self.task.notes.stop = newest.stop
         self._noted_tasks = {}
+
+    def _begin_unlogged_tasks(self, before_turn: float) -> None:
+        """The log lacks the opening of a task whose first step was held, or rejected."""
+        for opening in filter(None, list(self._noted_tasks)):
+            if opening > (self._opening or (0, 0)) and opening[0] < before_turn:
+                self._begin_task(opening)
 
     def _fold_into(self, turn: Turn, event: TurnEvent, now: float) -> None:
         match event:

@@ -11,7 +11,7 @@ from dsh_guard.engine.guards.notes import Charge, TurnNotes
 from dsh_guard.engine.guards.progress import Progress
 from dsh_guard.engine.guards.repetition import Repetition
 from dsh_guard.engine.guards.task import Task
-from dsh_guard.engine.limits import METERED, Counting, Limit, Spend
+from dsh_guard.engine.limits import METERED, Counting, Limit, Scope, Spend
 from dsh_guard.engine.phrases import Phrase, filled, phrase
 
 
@@ -141,9 +141,18 @@ class Turn:
             int(self.repeating is not None),
         )
 
+    def allowance_key(self, limit: Limit) -> str:
+        """Each session of a task has a streak of its own."""
+        return f"{limit.name}:{self.session}" if limit.scope is Scope.STREAK else limit.name
+
     def allowance(self, counting: Counting) -> Mapping[str, int]:
-        own, tasks = self.notes.allowance, self.task.notes.allowance
-        own = {**own, **tasks} if tasks else own
+        own = self.notes.allowance
+        if tasks := self.task.notes.allowance:
+            own = {**own} | {
+                limit.name: tasks.get(self.allowance_key(limit), 0)
+                for limit in METERED
+                if limit.spans_turns
+            }
         if self.root is None or not self.root.notes.allowance:
             return own
         roots = self.root.notes.allowance
@@ -153,13 +162,18 @@ class Turn:
             if limit.shared(counting)
         }
 
+    def admit_step(self) -> None:
+        self.task.admitted.add(self)
+        self.place_in_task = self.task.steps(self) + 1
+
     def start_step(self, time: float) -> None:
         self.progress.end_step()
         self.start_attempt(time)
         self.steps.append(Step(time))
+        if self not in self.task.admitted:
+            self.admit_step()
         self.task.admitted.discard(self)
         self.credit_steps(1)
-        self.place_in_task = self.task.steps(self)
         self.text = ""
         self.call_numbers.clear()
         self.running.clear()
@@ -204,7 +218,8 @@ class Turn:
         if self.responding_since is None:
             self.responding_since = now
         attempt.streams = attempt.streams or {}
-        stream = attempt.streams.setdefault(streamed.kind, Repetition())
+        is_reasoning = streamed.kind.startswith("reasoning")
+        stream = attempt.streams.setdefault(streamed.kind, Repetition(is_reasoning=is_reasoning))
         stream.feed(streamed.text)
         if stream.found is not None:
             self.repeating = stream.found

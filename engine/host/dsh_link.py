@@ -186,7 +186,8 @@ class DshLink:
                 checkpoint = Checkpoint.load(str(synced.checkpoint))
         except ValueError as error:
             self._services.log.warning("Going by the log of %s alone: %.500r", header.id, error)
-        family = self.families.get(header.parent) or self.families.get(header.id) or Family()
+        family = self.families.get(header.parent) or self.families.get(header.id)
+        family = family or Family(hears_of_goals="tasks" in self.peer.capabilities)
         self.families[header.id] = family
         self._closed.pop(header.id, None)
         family.join(header, log, checkpoint, self._clock.now().steady)

@@ -73,6 +73,49 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
     assert failing("(no output)\n[exit code: 1]") is failing("boom\n[exit code: 0]") is None
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "requests"),
+    [
+        ("grep -c word{n} a.txt", "0", None),
+        ("cat > a.py <<E\nx = {n}\nE\npytest", "AssertionError", None),
+        ("sed -i s/{n}/0/ a.py && pytest", "AssertionError", None),
+        ("git checkout v{n} && make", "AssertionError", None),
+        ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
+        ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
+        ("npm test", "See _logs/2026-01-02T12_48_0{n}_123Z-debug-0.log", 5),
+        ("node a.js", "(node:10{n}) Error", 5),
+        ("pytest", "<Shop at 0x7f00aa0{n}> in /tmp/pytest-{n}/", 5),
+        ("deploy", "RequestId: 0000000{n}-aaaa-bbbb-cccc-0123456789ab", 5),
+    ],
+)
+def test_a_failing_command_repeats_whatever_its_ids_but_not_after_a_new_edit(
+    command, output, requests
+):
+    def steps(n):
+        return [("bash", {"command": command.format(n=n)}, f"{output.format(n=n)}\n[exit code: 1]")]
+
+    assert requests_made(roomy(), steps) == requests
+
+
+def test_a_goal_that_only_reads_itself_is_stalled():
+    assert requests_made(roomy(), lambda n: [("get_goal", {}, f'"roundsStarted": {n}')]) == 5
+
+
+def test_an_error_is_quoted_without_its_folders():
+    dsh, error = roomy(), f'cannot read "{"/deep" * 30}/a.py"\n[exit code: 1]'
+    requests_made(dsh, lambda n: [("bash", {"command": str(n)}, error)])
+    assert render(dsh.turn().notes.stop).endswith('“cannot read "a.py"”')
+
+
+def test_allow_more_serves_one_streak_of_one_session():
+    dsh = roomy(onLimit="ask", maxStalledSteps=2)
+    assert requests_made(dsh, lambda n: [("read", {}, "a")]) == 3
+    dsh.family.allow(dsh.session(), dsh.turn(), {"stalled": 10}, dsh.rules)
+    dsh.open("a", parent="s")
+    assert dsh.turn("a").allowance(dsh.rules.settings.budget)["stalled"] == 0
+    assert requests_made(dsh, lambda n: [("read", {}, "b")]) == 3
+
+
 def test_one_new_call_excuses_its_step():
     assert requests_made(roomy(), lambda n: [("read", {}, "a"), ("read", {"n": n}, "a")]) is None
 

@@ -39,6 +39,10 @@ COLLAPSES = {
     "blank lines": "\n" * 20_000,
     "within a list item": "1. Read it. " + "Wait. OK. Let me see. " * 2000,
     "a passage with code": "Let me try this:\n```py\nx = f(1)\n```\nNo, that fails.\n" * 1000,
+    "a thinking tag": "</think>\n" * 3000,
+    "after a fence that ends a line": "It is: ```py\nx = 1\n```\n" + "Wait. OK. " * 3000,
+    "after a fence closed on its code": "```py\nx = 1```\n" + "Wait. OK. " * 3000,
+    "after a quotation": '"foo" is the name. ' + "Wait. OK. " * 3000,
     "after a closed fence": "```\ncode\n```\n" + "Wait. OK. " * 3000,
 }
 ZEROS = "0 0 0 0 0 0 0 0\n" * 3000
@@ -54,6 +58,9 @@ LEFT_ALONE = {
     "a bare matrix": ZEROS,
     "fenced prose": "````md\n```\n" + "Hello there, friend.\n" * 2000 + "```\n````\n",
     "fenced padding": "```\n" + "A" * 30_000 + "\n```",
+    "fenced after a loose fence": "It is: ```\nx\n```\nNext:\n```\n" + "Lorem ipsum.\n" * 900,
+    "labels": shuffled("positive", "negative", "neutral", glue="\n"),
+    "places": shuffled("Berlin, Germany", "Paris, France", "北京，中国", glue="\n"),
     "csv": "north,open,none\n" * 3000,
     "bare code": "count += step(1);\n" * 2000,
     "a list": "- Nothing to report. All is well.\n" * 2000,
@@ -64,8 +71,8 @@ LEFT_ALONE = {
 }
 
 
-def found_at(text, chunk=50):
-    repetition = Repetition()
+def found_at(text, chunk=50, is_reasoning=False):
+    repetition = Repetition(is_reasoning=is_reasoning)
     for start in range(0, len(text), chunk):
         repetition.feed(text[start : start + chunk])
         if repetition.found is not None:
@@ -76,6 +83,27 @@ def found_at(text, chunk=50):
 @pytest.mark.parametrize("name", COLLAPSES)
 def test_a_collapse_is_found_within_8000_characters(name):
     assert 4000 < found_at(INTRO + COLLAPSES[name]) - len(INTRO) <= 8050
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Let me check.\n- Wait, verify.\n" * 999,
+        "```py\nx = 1\n" + "Wait. Hmm. " * 999,
+        "Go\nOK\n" * 9999,
+    ],
+    ids=["bullets", "an open fence", "bare lines"],
+)
+def test_reasoning_collapses_also_in_a_list_or_a_fence(text):
+    assert found_at(text, is_reasoning=True) <= 8050
+    assert found_at(text) is None
+
+
+@pytest.mark.parametrize(
+    "name", ["a table", "indented json", "a fenced matrix", "bare code", "csv"]
+)
+def test_reasoning_may_hold_data(name):
+    assert found_at(INTRO + LEFT_ALONE[name], is_reasoning=True) is None
 
 
 def test_a_long_passage_is_found_by_its_fifth_time():

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from dsh_guard.engine.events.values import Header
+from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Cancel, Deny, Reject, Wait
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.phrases import render
@@ -132,3 +133,45 @@ def test_a_session_that_an_older_engine_had_halted_stays_stopped():
     older = {"version": 2, "turns": [{"number": 1}], "paused": False, "halted": True}
     dsh.family.join(*dsh.logs["s"], Checkpoint.load(json.dumps(older)), dsh.seconds)
     assert (type(next_turn(dsh, "subagent-settled")), next_turn(dsh, "user")) == (Reject, Admit())
+
+
+def test_of_two_steps_admitted_together_only_the_later_is_the_tasks_last():
+    dsh = Dsh(maxStepsPerTask=2, wrapUp=True)
+    dsh.open("a", parent="s")
+    dsh.ask(BeforeStep("s")), dsh.ask(BeforeStep("a"))
+    dsh.start_step("s", ()), dsh.start_step("a", ())
+    assert [type(dsh.call("c", name)) for name in "sa"] == [Admit, Deny]
+
+
+def test_stop_now_reaches_the_subagents_from_before_a_typed_message():
+    dsh = Dsh()
+    dsh.step(), dsh.open("a", parent="s"), dsh.step("a"), dsh.step(sources=("user",))
+    dsh.family.stop(dsh.turn())
+    assert cancelled(dsh) == ["s", "a"]
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_a_subagent_that_is_idle_through_a_restart_stays_with_its_stopped_task(steps):
+    dsh = Dsh()
+    dsh.step(), dsh.open("a", parent="s")
+    for _ in range(steps):
+        dsh.step("a")
+    dsh.end(name="a"), dsh.family.stop(dsh.turn()), next_turn(dsh, "user")
+    dsh.emit(event("turn/start", turn=2), to="a"), dsh.restart_engine()
+    assert isinstance(dsh.step("a", sources=("tool-jobs",)), Reject)
+
+
+def test_a_task_whose_first_step_was_rejected_keeps_its_later_steps_through_a_restart():
+    dsh = Dsh(maxProviderTokensPerSession=10)
+    dsh.step()
+    assert isinstance(next_turn(dsh, "user"), Reject)
+    dsh.rules = Dsh().rules
+    next_turn(dsh, "goal"), dsh.step(), dsh.restart_engine()
+    assert dsh.turn().spend().task_steps == 2
+
+
+def test_behind_an_older_bridge_a_goal_can_be_resumed_after_stop_now():
+    dsh = Dsh()
+    dsh.family = Family(hears_of_goals=False)
+    dsh.open("s"), dsh.step(), dsh.family.stop(dsh.turn())
+    assert [type(next_turn(dsh, sender)) for sender in ("tool-jobs", "goal")] == [Reject, Admit]
