@@ -202,7 +202,7 @@ _DECLARED = (
         meter=phrase("Repeating"),
         spent=phrase("a response fell into a loop"),
         amount=phrase("repeating responses cut"),
-        advice=phrase("A plain “continue” mostly falls back in, so type /compact first"),
+        advice=phrase("Type /compact before you go on, or the loop will probably return"),
     ),
     Limit(
         name="session_tokens",

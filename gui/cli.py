@@ -148,6 +148,7 @@ def _connect(home: Home, arguments: argparse.Namespace) -> int:
 
 def _apply_preset(home: Home, name: str) -> None:
     from dsh_guard.engine.settings import presets
+    from dsh_guard.engine.settings.schema import LOOP_ON
     from dsh_guard.engine.settings.store import SettingsStore
 
     if name not in presets.PRESETS:
@@ -161,6 +162,8 @@ def _apply_preset(home: Home, name: str) -> None:
     print(f"Preset {name}: " + ("changed these settings." if changed else "already in force."))
     for key, value in changed.items():
         print(f"  {key}: {json.dumps(before[key])} -> {json.dumps(value)}")
+    if (before | changed)[LOOP_ON]:
+        print(render(presets.PAID_JUDGE))
 
 
 def _disconnect(home: Home, arguments: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """Sets of ordinary settings to start with."""
 
 from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.settings.schema import (
     CALLS,
     LOOP_ON,
@@ -12,6 +13,10 @@ from dsh_guard.engine.settings.schema import (
 )
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 
+PAID_JUDGE = phrase(
+    "A judge checks whether a turn stopped halfway. That is one small paid call to "
+    "your model for each turn that used a tool."
+)
 _LIMITS: Values = {
     STEPS: 150,
     CALLS: 300,

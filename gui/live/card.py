@@ -9,10 +9,10 @@ from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.limits import METERED, PER_TURN, WITHIN_TASK
 from dsh_guard.engine.views.shapes import MeterView, TurnView
 from dsh_guard.gui.live.actions import LabelButtons, TurnActions
-from dsh_guard.gui.live.gauge import Gauge, reading_of
+from dsh_guard.gui.live.gauge import Gauge, Gauges, reading_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, show_text
+from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, set_tone, show_text
 from dsh_guard.gui.widgets.words import (
     compact,
     duration,
@@ -27,8 +27,6 @@ from dsh_guard.gui.widgets.words import (
 
 INDENT = 24
 SHOWN_VERDICTS = 3
-SHORT_OUTCOME_CHARS = 56
-"""A longer one names a cause or a fix, so it is shown whole, on lines of its own."""
 
 
 def title_of(view: TurnView) -> str:
@@ -80,21 +78,19 @@ class TurnCard(QWidget):
         self.gauges = {name: Gauge() for name in (*(one.name for one in WITHIN_TASK), "steers")}
         self.timeline = Timeline()
         self._origin = Line("muted", scale=0.9)
-        self._failure = label(tone="danger", wrap=True)
+        self._reason = label(bold=True, wrap=True)
         self._actions: TurnActions | None = None
         self._verdicts = column(spacing=0)
         self._verdict_rows: list[QWidget] = []
-        gauges = row(*self.gauges.values(), spacing=20)
-        for index, stretch in enumerate((*(6 if one.in_tokens else 4 for one in WITHIN_TASK), 3)):
-            gauges.setStretch(index, stretch)
+        self._gauges = Gauges()
         self._footer = row(self.activity)
         body = column(
             column(self.title, self._origin, spacing=0),
-            gauges,
+            self._gauges,
             self.timeline,
             self._verdicts,
+            self._reason,
             self._footer,
-            self._failure,
             margins=(16, 12, 16, 12),
         )
         self._indented = row(frame(body, "card"))
@@ -108,18 +104,12 @@ class TurnCard(QWidget):
         self._origin.set_text(joined(origin_of(meter), *_asides(meter)))
         for name, gauge in self.gauges.items():
             gauge.show_reading(reading_of(meter, name))
-        for limit in WITHIN_TASK:
-            is_off = limit not in PER_TURN and not meter["limits"].get(limit.name)
-            self.gauges[limit.name].setHidden(is_off)
+        shown = [
+            one.name for one in WITHIN_TASK if one in PER_TURN or meter["limits"].get(one.name)
+        ]
+        self._gauges.show_only([self.gauges[name] for name in (*shown, "steers")])
         self.timeline.show_turn(meter)
-        words, tone = activity_of(meter)
-        is_long = bool(meter["end"]) and (
-            meter["end"] == "error" or len(words) > SHORT_OUTCOME_CHARS
-        )
-        brief = tr("Stopped") if meter["stopped"] else tr("Failed")
-        is_long &= tone == "danger"
-        self.activity.set_text(f"■ {brief}" if is_long else words, tone)
-        show_text(self._failure, words[2:] if is_long else "")
+        self.show_activity(meter)
         has_actions = not meter["end"] or meter["stopped"]  # after a stop, a pause may be wanted
         if self._actions is None and has_actions:
             self._actions = TurnActions(self._workspace)
@@ -127,6 +117,14 @@ class TurnCard(QWidget):
         if self._actions:
             self._actions.show_meter(meter)
             self._actions.setVisible(has_actions)
+
+    def show_activity(self, meter: MeterView) -> None:
+        """A hold or a stop names a cause or a fix, so it is shown whole, on lines of its own."""
+        words, tone = activity_of(meter)
+        is_whole = bool(meter["hold"]) or tone == "danger"
+        self.activity.set_text("" if is_whole else words, tone)
+        show_text(self._reason, words if is_whole else "")
+        set_tone(self._reason, tone)
 
     def show_verdict(self, evaluation: Evaluation) -> None:
         if not evaluation["ending"]:

@@ -1,16 +1,19 @@
 """A figure against its limit."""
 
+import math
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from dsh_guard.engine.limits import LIMITS, PER_TURN
 from dsh_guard.engine.views.meters import NEAR
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.words import at_least, compact, say, tip, token_split, tr
+
+GAUGE_CHARS = 25
 
 
 class Reading(NamedTuple):
@@ -130,3 +133,37 @@ class Gauge(QWidget):
             if at and at < scale:
                 mark = QRectF(bar.width() * at / scale - 1, bar.top() - 3, 2, bar.height() + 6)
                 painter.fillRect(mark, theme.color("text"))
+
+
+class Gauges(QWidget):
+    """As many in a row as can be read, in rows of equal length."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[Gauge] = []
+        self._columns = 0
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setHorizontalSpacing(20)
+        self._grid.setVerticalSpacing(4)
+
+    def show_only(self, gauges: list[Gauge]) -> None:
+        if gauges != self._shown:
+            for gauge in self._shown:
+                self._grid.removeWidget(gauge)
+                gauge.hide()
+            self._shown, self._columns = gauges, 0
+            self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        count = max(1, len(self._shown))
+        fit = max(3, self.width() // (GAUGE_CHARS * self.fontMetrics().averageCharWidth()))
+        columns = math.ceil(count / math.ceil(count / fit))
+        if columns != self._columns:
+            self._columns = columns
+            for index, gauge in enumerate(self._shown):
+                self._grid.addWidget(gauge, *divmod(index, columns))
+                gauge.show()

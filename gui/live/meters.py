@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.gui.live.card import TurnCard, activity_of
+from dsh_guard.gui.live.card import TurnCard
 from dsh_guard.gui.models.turns import Key, key_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column
@@ -101,4 +101,4 @@ class MeterList(QWidget):
         """Only the ages move with the clock; every figure is pushed."""
         for key, card in self.cards.items():
             if (meter := self._turns.meters.get(key)) and not meter["end"]:
-                card.activity.set_text(*activity_of(meter))
+                card.show_activity(meter)

@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
 
 from dsh_guard.engine.settings import presets
-from dsh_guard.engine.settings.schema import CALLS, OPTIONS, STEPS
+from dsh_guard.engine.settings.schema import CALLS, LOOP_ON, OPTIONS, STEPS
 from dsh_guard.engine.settings.store import Snapshot
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import value_words
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.basics import button, column, frame, label, row
-from dsh_guard.gui.widgets.words import tr
+from dsh_guard.gui.widgets.basics import button, column, frame, label, row, show_text
+from dsh_guard.gui.widgets.words import say, tr
 
 OWN = "keep"
 
@@ -35,18 +35,29 @@ def _described() -> dict[str, tuple[str, str]]:
     }
 
 
-def change_words(name: str, snapshot: Snapshot) -> str:
-    """One line for each setting that the choice would change."""
-    changes = {} if name == OWN else presets.changes(name, snapshot)
-    return "\n".join(
-        tr(
-            "{setting}: {old} → {new}",
-            setting=OPTIONS[key].shown.label,
-            old=value_words(OPTIONS[key], snapshot.base.values[key]),
-            new=value_words(OPTIONS[key], value),
-        )
-        for key, value in changes.items()
-    )
+class PresetChanges(QWidget):
+    """What a choice would change, a line for each setting, and whether the judge would be paid."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names, self.values = label(tone="muted"), label()
+        self._title = label(tr("This will change"), bold=True)
+        self._judge = label(say(presets.PAID_JUDGE), wrap=True)
+        lines = row(self.names, self.values, None, spacing=16)
+        self.setLayout(column(self._title, lines, self._judge, spacing=6))
+
+    def show_choice(self, name: str, snapshot: Snapshot) -> bool:
+        """Returns whether it would change anything."""
+        old, changes = snapshot.base.values, {} if name == OWN else presets.changes(name, snapshot)
+        steps = [
+            " → ".join(value_words(OPTIONS[key], value) for value in (old[key], new))
+            for key, new in changes.items()
+        ]
+        show_text(self.names, "\n".join(say(OPTIONS[key].shown.label) for key in changes))
+        show_text(self.values, "\n".join(steps))
+        self._title.setVisible(bool(changes))
+        self._judge.setVisible(bool((old | changes)[LOOP_ON]))
+        return bool(changes)
 
 
 class PresetChoices(QWidget):
@@ -89,12 +100,13 @@ class PresetCard(QFrame):
         self._workspace = workspace
         self._in_force = ""
         self.choices = PresetChoices(side_by_side=True)
-        self.changes = label(wrap=True)
+        self.changes = PresetChanges()
         buttons = row(
             button(tr("Cancel"), self._cancel), button(tr("Apply preset"), self._apply, "primary")
         )
-        words = column(label(tr("This will change"), bold=True), self.changes, spacing=2)
-        self._preview = frame(row(words, column(None, buttons), margins=(0, 10, 0, 0)), "field")
+        preview = row(self.changes, column(None, buttons), spacing=20, margins=(0, 10, 0, 0))
+        preview.setStretch(0, 1)
+        self._preview = frame(preview, "field")
         title = label(tr("Preset"), scale=1.15, bold=True)
         self.setLayout(column(title, self.choices, self._preview, margins=(18, 13, 18, 13)))
         self.choices.chosen.connect(self._show_changes)
@@ -109,8 +121,8 @@ class PresetCard(QFrame):
         self._show_changes()
 
     def _show_changes(self) -> None:
-        self.changes.setText(change_words(self.choices.choice, self._workspace.settings.snapshot))
-        self._preview.setVisible(bool(self.changes.text()))
+        snapshot = self._workspace.settings.snapshot
+        self._preview.setVisible(self.changes.show_choice(self.choices.choice, snapshot))
 
     def _cancel(self) -> None:
         self.choices.start_at(self._in_force)

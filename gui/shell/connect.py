@@ -7,13 +7,12 @@ from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings import presets
-from dsh_guard.engine.settings.schema import LOOP_ON
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.settings.presets import OWN, PresetChoices, change_words
+from dsh_guard.gui.settings.presets import OWN, PresetChanges, PresetChoices
 from dsh_guard.gui.shell.homes import Switch, UnguardedHome
-from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
-from dsh_guard.gui.widgets.words import joined, say, tr
+from dsh_guard.gui.widgets.basics import Banner, button, column, label, row
+from dsh_guard.gui.widgets.words import say, tr
 
 
 class ConnectDialog(QDialog):
@@ -31,14 +30,7 @@ class ConnectDialog(QDialog):
             folder=str(home.guard),
         )
         self.choices = PresetChoices(side_by_side=False)
-        self.changes = label(tone="muted", scale=0.9, wrap=True)
-        self._judge = label(
-            tr(
-                "A judge checks whether a turn stopped halfway. That is one small paid call to "
-                "your model for each turn that used a tool."
-            ),
-            wrap=True,
-        )
+        self.changes = PresetChanges()
         self.originals, self.failure = Banner("warning"), Banner("danger")
         accept = self._accept = button(tr("Connect"), self._connect, "primary")
         self.setLayout(
@@ -49,7 +41,6 @@ class ConnectDialog(QDialog):
                 self.originals,
                 self.choices,
                 self.changes,
-                self._judge,
                 self.failure,
                 None,
                 row(None, button(tr("Cancel"), self.reject), accept),
@@ -66,13 +57,7 @@ class ConnectDialog(QDialog):
         self.resize(540, self.heightForWidth(540))
 
     def _show_changes(self) -> None:
-        chosen, snapshot = self.choices.choice, self._workspace.settings.snapshot
-        changes = change_words(chosen, snapshot).splitlines()
-        show_text(
-            self.changes, tr("Will change: {changes}", changes=joined(*changes)) if changes else ""
-        )
-        values = snapshot.base.values | presets.PRESETS.get(chosen, {})
-        self._judge.setVisible(bool(values[LOOP_ON]))
+        self.changes.show_choice(self.choices.choice, self._workspace.settings.snapshot)
 
     def _connect(self) -> None:
         chosen = self.choices.choice

@@ -296,10 +296,6 @@
         <translation>中断重复的响应</translation>
     </message>
     <message>
-        <source>A plain “continue” mostly falls back in, so type /compact first</source>
-        <translation>直接说“继续”多半会再次陷入循环，请先输入 /compact</translation>
-    </message>
-    <message>
         <source>Over all of a session&apos;s own turns, however many tasks it has had.</source>
         <translation>统计会话自身的所有回合，不论其中有多少个任务。</translation>
     </message>
@@ -1600,6 +1596,10 @@
         <translation>工具调用</translation>
     </message>
     <message>
+        <source>Type /compact before you go on, or the loop will probably return</source>
+        <translation>继续之前请先输入 /compact，否则很可能再次陷入循环</translation>
+    </message>
+    <message>
         <source>Session tokens</source>
         <translation>会话 token</translation>
     </message>
@@ -1872,10 +1872,6 @@
         <translation>判定模型会检查回合是否半途而止：每个用过工具的回合，会向你的模型多发一次很小的付费调用。</translation>
     </message>
     <message>
-        <source>Will change: {changes}</source>
-        <translation>将更改：{changes}</translation>
-    </message>
-    <message>
         <source>Connect</source>
         <translation>连接</translation>
     </message>
@@ -1906,10 +1902,6 @@
     <message>
         <source>Changes nothing.</source>
         <translation>不做任何更改。</translation>
-    </message>
-    <message>
-        <source>{setting}: {old} → {new}</source>
-        <translation>{setting}：{old} → {new}</translation>
     </message>
     <message>
         <source>Apply preset</source>

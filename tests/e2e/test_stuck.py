@@ -142,7 +142,7 @@ def test_a_response_that_repeats_itself_is_cancelled_but_not_a_table_or_data(rig
         assert rig.run(rig.task(reply), name).finish_reason == "aborted"
         stop = render(onlooker.ended(name)["outcome"])
         assert stop.startswith("Stopped: a response fell into a loop, repeating “")
-        assert stop.endswith("type /compact first")
+        assert "Type /compact" in stop
     for name in ("a table", "json", "a fenced matrix"):
         reply = Streaming(LEFT_ALONE[name], pause=0)
         assert rig.run(rig.task(reply), name).finish_reason == "completed"

@@ -21,6 +21,7 @@ def test_connect_watch_the_meter_and_stop_the_running_turn_from_a_card(rig, open
     connection.disconnect(rig.home)
     user = open_window()
     user.press("Connect…")
+    user.press("Baseline", user.dialog())
     user.press("Connect", user.dialog())
     gate = Gate()
     task = rig.task(WORK, WORK, gate, WORK)
@@ -133,7 +134,7 @@ def test_results_that_were_paid_for_outlast_the_window_and_dsh(rig, open_window)
 @pytest.mark.only_on("0.2")
 def test_a_run_can_be_cancelled_and_test_judge_shows_route_answer_or_error(rig, open_window):
     user = open_window()
-    rig.run(rig.task(DONE))
+    assert rig.run(rig.task(DONE)).finish_reason == "completed"
     gate = Gate(Reply("true"))
     rig.judge.replies = [gate]
     user.go("lab")

@@ -246,13 +246,13 @@ def test_a_preset_shows_what_it_will_change_and_writes_only_that(user, home):
     card = user.go("settings").presets
     user.sees("My own settings", card)
     user.press("Recommended")
-    user.sees("Tool calls per turn: 40 → 300", card)
-    assert "Steps per turn" not in card.changes.text()
+    user.sees("40 → 300", card), user.sees("paid call", card)
+    assert card.changes.names.text().startswith("Tool calls per turn\n")
     user.press("Cancel")
     assert "This will change" not in user.words(card)
 
     for name in ("Watch only", "Recommended"):
         user.press(name), user.press("Apply preset")
     assert "maxStepsPerTurn: 150  # mine" in home.settings.read_text()
-    assert (card.choices.choice, card.changes.text()) == ("recommended", "")
+    assert (card.choices.choice, card.changes.names.text()) == ("recommended", "")
     assert user.workspace.settings.snapshot.settings.loop.enabled
