@@ -101,7 +101,7 @@ class Limit:
     @property
     def spans_turns(self) -> bool:
         """Whether it counts on through the turns of a task. So does what Allow more adds."""
-        return self.scope in (Scope.STREAK, Scope.TASK)
+        return self.scope > Scope.TURN
 
 
 def own_tokens(spend: Spend, counting: Counting) -> int:

@@ -6,6 +6,8 @@ from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase, phrase
 
+USUAL_SECONDS = 3600
+
 
 def until(home: Home) -> float | None:
     """When the current pause ends, if there is one."""

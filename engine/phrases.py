@@ -27,6 +27,10 @@ def listed(items: Iterable[Phrase]) -> Phrase:
     return reduce(lambda first, more: phrase("{first}; {more}", first=first, more=more), items)
 
 
+def sentences(*items: Phrase) -> Phrase:
+    return reduce(lambda first, more: phrase("{first} {more}", first=first, more=more), items)
+
+
 def render(
     said: Phrase, translate: Callable[[str], str] = str, quote: Callable[[str], str] = str
 ) -> str:

@@ -51,6 +51,7 @@ def status_lines(report: Report) -> list[str]:
         state = " (held)" if turn["held"] else "" if turn["enforced"] else " (not enforced)"
         name = turn["title"] or turn["session"]
         lines.append(f"{name}, turn {turn['turn']}: {', '.join(figures)}{state}")
+        lines.append(f"  Session: {turn['session']}")
         if turn["slowTool"]:
             lines.append(f"  Running for over five minutes: {turn['slowTool']}")
     if engine and not report["turns"]:
@@ -58,6 +59,7 @@ def status_lines(report: Report) -> list[str]:
     if stop := report["lastStop"]:
         name = stop["title"] or stop["session"]
         lines.append(f"Last stop: {name}, turn {stop['turn']}. {stop['reason']}")
+        lines.append(f"  Session: {stop['session']}")
     return lines
 
 

@@ -13,6 +13,7 @@ from dsh_guard.engine.phrases import GuardError, explain, phrase, render
 
 if TYPE_CHECKING:
     from dsh_guard.engine.settings.store import Snapshot
+    from dsh_guard.engine.speech.wishes import Action
 
 ENGINE_ALREADY_RUNS = 3
 Command = Callable[[Home, argparse.Namespace], int]
@@ -102,6 +103,20 @@ def parser() -> argparse.ArgumentParser:
     )
     for command in (status, replay):
         command.add_argument("--json", action="store_true", help="print JSON")
+    session = "its id, as `status` shows it, or the start of that"
+    stop = add(commands, "stop", _stop, "stop a session's task now")
+    allow = add(commands, "allow", _allow, "allow a session more, and let it go on")
+    go_on = add(commands, "continue", _continue, "open a new turn in a session that was stopped")
+    for command in (stop, allow, go_on):
+        command.add_argument("session", metavar="SESSION", help=session)
+    allow.add_argument("amount", metavar="AMOUNT", nargs="?", default="", help="such as 50 or 2M")
+    allow.add_argument("--limit", metavar="KEY", help="raise this one, such as maxStepsPerTask")
+    go_on.add_argument(
+        "--wrap-up", action="store_true", help="just one step, to say what is done and what is left"
+    )
+    pause = add(commands, "pause", _pause, "lift one session's limits, or all for an hour")
+    pause.add_argument("session", metavar="SESSION", nargs="?", help=session)
+    pause.add_argument("--off", action="store_true", help="end the pause")
     add(commands, "doctor", _doctor, "check the set-up, and say how to fix each finding")
     return top
 
@@ -265,6 +280,36 @@ def _replay(home: Home, arguments: argparse.Namespace) -> int:
     report = reports.replay(home, arguments.log, snapshot, _profile(home, arguments))
     _print_json(report) if arguments.json else _print_lines(reports.replay_lines(report))
     _warn(snapshot)
+    return 0
+
+
+def _stop(home: Home, arguments: argparse.Namespace) -> int:
+    return _grant(home, arguments.session, "stop")
+
+
+def _allow(home: Home, arguments: argparse.Namespace) -> int:
+    return _grant(home, arguments.session, "more", arguments.amount, arguments.limit)
+
+
+def _continue(home: Home, arguments: argparse.Namespace) -> int:
+    return _grant(home, arguments.session, "wrap" if arguments.wrap_up else "continue")
+
+
+def _pause(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine import remote
+
+    if arguments.session is not None:
+        return _grant(home, arguments.session, "unpause" if arguments.off else "pause")
+    print(render(remote.pause_all(home, on=not arguments.off)))
+    return 0
+
+
+def _grant(
+    home: Home, session: str, action: "Action", amount: str = "", key: str | None = None
+) -> int:
+    from dsh_guard.engine import remote
+
+    _print_lines([render(remote.grant(home, session, action, amount, key))])
     return 0
 
 

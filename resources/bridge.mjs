@@ -5,33 +5,40 @@ import { record } from './bridge/folder.mjs'
 import { callJudge } from './bridge/judge.mjs'
 import { standDown } from './bridge/launcher.mjs'
 import { Link } from './bridge/link.mjs'
+import { Rows, askUser } from './bridge/page.mjs'
+import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
-import { senderOf, toMessage } from './bridge/turns.mjs'
-import { endWorkflows, pauseGoal, runningJobs } from './bridge/work.mjs'
+import { forEngine, toMessage } from './bridge/turns.mjs'
+import { endWorkflows, noteGoal, pauseGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Order } from './bridge/types.d.ts' */
 
 export const name = 'dsh-guard'
 export const inject = ['llm']
 
+/** The capability that an engine must have to be asked each hook. @type {Record<string, string>} */
+const NEEDS = { retry: 'retries', broke: 'speech' }
+
 /** @param {Context} ctx */
 export function apply(ctx) {
   const profile = decodeURIComponent(path.posix.basename(String(ctx.baseUrl ?? '')))
   const agents = () => ctx.get('agents').list()
-  /** @type {Map<string, AbortController>} */
-  const judging = new Map()
+  /** Judge calls and questions, which the engine may withdraw. @type {Map<string, AbortController>} */
+  const errands = new Map()
   const link = new Link(greet, obey)
   const sessions = new Sessions(link)
+  const rows = new Rows(ctx)
+  const resumes = new Resumes(ctx)
 
   function greet() {
     link.send({ type: 'hello', role: 'bridge', profile })
-    for (const controller of judging.values()) controller.abort()
+    for (const controller of errands.values()) controller.abort()
     sessions.resend()
   }
 
   /** @param {Order} order */
   function obey(order) {
-    const agent = 'session' in order && agents().find(agent => agent.id === order.session)
+    const agent = 'session' in order ? agents().find(({ id }) => id === order.session) : undefined
     switch (order.type) {
       case 'checkpoints':
         for (const [id, kept] of Object.entries(order.states)) sessions.keep(id, kept)
@@ -59,25 +66,63 @@ export function apply(ctx) {
         link.send({ type: 'answer', id: order.id, provider, model })
         break
       }
-      case 'judge': {
-        const controller = new AbortController()
-        judging.set(order.id, controller)
-        callJudge(ctx, order.call, controller.signal).then(reply => {
-          judging.delete(order.id)
-          if (!controller.signal.aborted) link.send({ type: 'answer', id: order.id, ...reply })
+      case 'judge':
+        runErrand(order.id, async signal => ({
+          type: 'answer',
+          ...(await callJudge(ctx, order.call, signal)),
+        }))
+        break
+      case 'ask':
+        runErrand(order.id, async signal => ({
+          type: 'chose',
+          session: order.session,
+          ...(await askUser(ctx, agent, order, signal)),
+        }))
+        break
+      case 'take-up':
+        runErrand(order.id, async () => {
+          const found = agent ?? (await load(order.session))
+          if (found) sessions.sync(sessions.track(found.session, found.status !== 'idle'))
+          return { type: 'answer' }
         })
         break
-      }
       case 'withdraw':
-        judging.get(order.id)?.abort()
+        errands.get(order.id)?.abort()
+        break
+      case 'tell':
+        if (agent) rows.leave(agent, order)
+        break
+      case 'open-turn': {
+        const isNewest = (sessions.get(order.session)?.turn ?? order.after) === order.after
+        if (agent?.status === 'idle' && isNewest) resumes.open(agent, order.message, order.withGoal)
+      }
     }
   }
+
+  /**
+   * @param {string} id
+   * @param {(signal: AbortSignal) => Promise<object>} work gives the message to answer with
+   */
+  async function runErrand(id, work) {
+    const controller = new AbortController()
+    errands.set(id, controller)
+    const reply = await work(controller.signal).catch(() => ({ type: 'answer' }))
+    if (errands.get(id) === controller) errands.delete(id)
+    if (!controller.signal.aborted) link.send({ id, ...reply })
+  }
+
+  /**
+   * Only the web host can load a session from disk.
+   * @param {string} id
+   */
+  const load = async id => (await ctx.get('sessionController')?.resolveAgent(id))?.agent
 
   /**
    * @param {Agent} agent
    * @param {Decision} decision
    */
   function end(agent, { cancel, wake }) {
+    noteGoal(ctx, agent, false)
     if (cancel) cancelTurn(agent, cancel)
     if (wake) runQueuedMessage(agent)
   }
@@ -85,7 +130,7 @@ export function apply(ctx) {
   /**
    * @param {Agent} agent
    * @param {AbortSignal} signal
-   * @param {'step' | 'retry' | 'tool' | 'stopping'} hook
+   * @param {'step' | 'retry' | 'tool' | 'stopping' | 'broke'} hook
    * @param {() => object} details
    * @returns {Promise<Decision>}
    */
@@ -102,7 +147,7 @@ export function apply(ctx) {
       sessions.sync(entry)
       return { hook, session: agent.session.header.id, ...details() }
     }
-    const decision = await link.ask(question, signal, hook === 'retry' ? 'retries' : undefined)
+    const decision = await link.ask(question, signal, NEEDS[hook])
     if (!decision.failure) return decision
     const watchOnly = record('last-good.json')?.watchOnly
     return (entry.outage = (watchOnly?.[profile] ?? watchOnly?.['']) ? {} : decision)
@@ -131,17 +176,25 @@ export function apply(ctx) {
     // Before 0.1.5, the chunks of a response are events.
     if (event.type === 'assistant/chunk') sessions.forwardChunk(session, event.data?.chunk ?? {})
     sessions.forward(session, event)
+    // Nothing can be appended from inside a listener.
+    if (event.type === 'turn/end') queueMicrotask(() => rows.writeDue(session))
   })
   ctx.on('agent/assistant-stream', ({ agent, frame }) =>
     sessions.forwardChunk(agent.session, frame.chunk ?? frame),
   )
   ctx.on('session/disposed', session => sessions.close(session.header.id))
 
-  // 0.1.5 logs no end for a turn that the user stops in the middle of a response.
   ctx.on('agent/status', ({ agent, status }) => {
-    if (status !== 'idle' || !sessions.get(agent.id)?.active) return
-    const data = { reason: { kind: 'aborted' } }
-    sessions.forward(agent.session, { type: 'turn/end', time: Date.now(), data })
+    const entry = sessions.get(agent.id)
+    if (status !== 'idle' || !entry) return
+    // 0.1.5 logs no end for a turn that the user stops in the middle of a response.
+    if (entry.active && !entry.end) {
+      const data = { reason: { kind: 'aborted' } }
+      sessions.forward(agent.session, { type: 'turn/end', time: Date.now(), data })
+    }
+    rows.writeDue(agent.session)
+    if ((entry.end === 'error' || entry.end === 'max-tokens') && !isSubagent(agent))
+      resumes.afterBreak(agent, signal => ask(agent, signal, 'broke', () => ({})))
   })
 
   ctx.on(
@@ -150,7 +203,7 @@ export function apply(ctx) {
       const decision = await ask(agent, signal, 'step', () => ({
         turn,
         step,
-        sources: messages.map(senderOf),
+        sources: messages.map(forEngine),
       }))
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
         keepForNextTurn(agent, messages)
@@ -158,6 +211,8 @@ export function apply(ctx) {
         end(agent, decision)
         return { kind: 'reject' }
       }
+      resumes.stepAdmitted(agent)
+      noteGoal(ctx, agent, true)
       const others = await next()
       if (others.kind !== 'enter' || !decision.messages?.length) return others
       return { ...others, messages: [...others.messages, ...decision.messages.map(toMessage)] }
@@ -202,10 +257,28 @@ export function apply(ctx) {
     }
   })
 
+  ctx.inject(['commands'], ({ commands }) =>
+    commands.register({
+      name: 'guard',
+      description: "dsh-guard: this turn's spend against its limits",
+      input: { hint: 'more [amount] | continue | wrap | stop | pause [off]' },
+      async handler({ agent, rawInput, signal }) {
+        const entry = sessions.track(agent.session, agent.status !== 'idle')
+        const typed = () => {
+          sessions.sync(entry)
+          return { type: 'typed', session: agent.id, text: rawInput.slice(0, 200) }
+        }
+        const { text, failure } = await link.ask(typed, signal, 'speech')
+        if (text) return { kind: 'success', text }
+        return { kind: 'error', text: failure ?? 'An older engine runs. Run `dsh-guard doctor`.' }
+      },
+    }),
+  )
+
   ctx.effect(() => {
     link.search()
     return () => {
-      for (const controller of judging.values()) controller.abort()
+      for (const controller of errands.values()) controller.abort()
       link.close()
     }
   })

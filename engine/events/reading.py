@@ -12,8 +12,11 @@ from typing import Any
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean
 from dsh_guard.engine.events.usage import report_of
 from dsh_guard.engine.events.values import (
+    CONTINUE,
     LONG_STREAM_CHARS,
     NEWEST_LOG_FORMAT,
+    RESUME,
+    WRAP_UP,
     Called,
     Compacted,
     Event,
@@ -41,7 +44,8 @@ _NOT_RUN = (
     "Error: dsh-guard: ",
     "Error: tool call aborted before dispatch",
 )
-_QUOTED_SENDERS = ("user", "turn-budget", "loop-continue")
+_OURS = ("turn-budget", "loop-continue")
+_QUOTED_SENDERS = ("user", *_OURS)
 Data = dict[str, Any]
 
 
@@ -62,6 +66,14 @@ def event_of(raw: object) -> Event | None:
     if isinstance(raw, dict) and isinstance(kind := raw.get("type"), str) and kind in READERS:
         return READERS[kind](_seconds(raw.get("time")), _object(raw.get("data")))
     return None
+
+
+def sender_of(source: Data) -> str:
+    """A message's kind, the plugin that signed it, or which of our turn openers it is."""
+    sender = clean(source.get("plugin") or source.get("kind")).removeprefix("plugin:")
+    if sender in _OURS and (summary := source.get("summary")) in (CONTINUE, WRAP_UP, RESUME):
+        return str(summary)
+    return sender
 
 
 def streams_of(raw: Data) -> Iterator[Streamed]:
@@ -93,7 +105,7 @@ def _turn_ended(time: float, data: Data) -> Event:
     reason = _object(data.get("reason"))
     cause = _object(reason.get("error") or reason.get("reason"))
     detail = clean(cause.get("message") or cause.get("reason"), 1000)
-    return TurnEnded(time, clean(reason.get("kind")) or "unknown", detail)
+    return TurnEnded(time, clean(reason.get("kind")) or "unknown", detail, clean(cause.get("code")))
 
 
 def _chunk(time: float, data: Data) -> Event | None:
@@ -168,7 +180,7 @@ def _result(time: float, call_id: object, result: Data) -> Returned:
 
 def _said(time: float, data: Data) -> Event:
     source = _object(data.get("source"))
-    sender = clean(source.get("plugin") or source.get("kind")).removeprefix("plugin:")
+    sender = sender_of(source)
     text = _text(data.get("content")) if sender in _QUOTED_SENDERS else ""
     return Said(time, sender, text, source.get("form") == "notice", source)
 

@@ -10,6 +10,8 @@ from dsh_guard.engine.events.usage import Report
 NEWEST_LOG_FORMAT = 4
 LONG_STREAM_CHARS = 5000
 """The guards find nothing in reasoning or text that is shorter."""
+CONTINUE, WRAP_UP, RESUME = "Asked to continue", "Asked to wrap up", "Resumed"
+"""The senders of our messages that open a turn. Each is logged as its message's summary."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class TurnEnded:
     time: float
     kind: str
     detail: str = ""
+    code: str = ""
+    """What kind of error it was, by dsh's name for it."""
 
 
 @dataclass(frozen=True, slots=True)

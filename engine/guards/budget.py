@@ -12,6 +12,7 @@ LAST_STEP_NOTICE = (
     "Answer now: say what is done, what is left, and how to pick it up."
 )
 TASK_STOPPED_DENIAL = f"{DENIAL_OPENING} this task has been stopped. Call no more tools."
+WRAP_UP_DENIAL = f"{DENIAL_OPENING} the user has asked you to wrap up. Call no more tools."
 _WIDEST_FIRST = sorted(LIMITS.values(), key=lambda limit: -limit.scope)
 _CHECKED = {point: [limit for limit in _WIDEST_FIRST if point in limit.checked] for point in Point}
 _ONE_PER_STEP = [limit for limit in _WIDEST_FIRST if limit.one_per_step]
@@ -58,9 +59,14 @@ class Budget:
         """Whether another step, or a tool call in it, would be refused."""
         return self.before_step(spend, denied_steps) or self.before_call(_a_step_on(spend))
 
-    def next_step_is_last(self, spend: Spend, denied_steps: int) -> bool:
-        out_of_calls = denied_steps > 0 and self._reached(_CHECKED[Point.CALL], spend)
-        return bool(out_of_calls or self._reached(_ONE_PER_STEP, _a_step_on(spend)))
+    def after_next_step(self, spend: Spend, denied_steps: int) -> Breach | None:
+        """The limit that makes the next step the last, if that can be foreseen."""
+        out_of_calls = self._reached(_CHECKED[Point.CALL], spend) if denied_steps else None
+        return out_of_calls or self._reached(_ONE_PER_STEP, _a_step_on(spend))
+
+    def before_task(self, spend: Spend) -> Breach | None:
+        """What would refuse a new task its first step."""
+        return self._reached((one for one in _WIDEST_FIRST if one.scope > Scope.TASK), spend)
 
     def any_reached(self, spend: Spend) -> bool:
         """No check refuses a spend for which this is false."""

@@ -11,18 +11,18 @@ from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Event, Header, TurnEnded
-from dsh_guard.engine.guards import continuation, enforcement
+from dsh_guard.engine.guards import continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.hooks import (
     Admit,
-    AskJudge,
     BeforeCall,
     BeforeRetry,
     BeforeStep,
     BeforeStopping,
+    BrokeOff,
+    Cancel,
     Close,
     Decision,
-    EndWorkflows,
     Fail,
     Hook,
     Judged,
@@ -31,14 +31,16 @@ from dsh_guard.engine.guards.hooks import (
     PauseGoal,
     Reject,
     Rules,
+    SteerOn,
+    Wait,
     WhileRunning,
 )
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.limits import Scope
-from dsh_guard.engine.phrases import Phrase
+
+KEPT_UNTOLD = 20
 
 
 class Ended(NamedTuple):
@@ -54,6 +56,8 @@ class Changes:
     sessions: dict[Session, None] = field(default_factory=dict)
     """Those whose meter or checkpoint may have changed."""
     ended: list[Ended] = field(default_factory=list)
+    followed: list[tuple[Session, Turn]] = field(default_factory=list)
+    """Ended turns that have ceased to be their session's newest."""
     evaluations: list[Evaluation] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
 
@@ -82,7 +86,9 @@ class Family:
                 self._adopt(session, turn)
                 self._rejoin(turn)
             if turn.end and not turn.notes.recorded:
-                self._changes.ended.append(Ended(session, turn, late=True))
+                self._ended(Ended(session, turn, late=True))
+                if turn is not session.turn:
+                    self._changes.followed.append((session, turn))
         if header.parent and header.parent != header.id:
             session.parents_task = partial(self._task_of, header.parent)
             self._rejoin_task(session)
@@ -90,9 +96,9 @@ class Family:
 
     def fold(self, session_id: str, event: Event, now: float) -> None:
         session = self.sessions[session_id]
-        was_open = session.open_turn
+        newest, was_open = session.turn, session.open_turn
         session.fold(event, now)
-        self._moved_on(session, was_open)
+        self._moved_on(session, newest, was_open)
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""
@@ -105,6 +111,8 @@ class Family:
         if isinstance(hook, BeforeStep) and hook.position:
             self._follow(session, *hook.position)
         turn, rules = session.open_turn, self.rules_for(session, rules)
+        if isinstance(hook, BrokeOff):
+            return self._after_break(session, rules, now)
         if turn is None:
             self._conclude(session, rules)
             return _outside_a_turn(hook)
@@ -113,19 +121,17 @@ class Family:
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
                     session.user_set_goal = True
                 session.open_step_with(turn, hook.sources)
-                answer = enforcement.before_step(session, turn, hook, rules, now)
-                if isinstance(answer, Reject):
-                    self._follow_up(session, turn, answer)
-                return answer
+                decision: Decision = enforcement.before_step(session, turn, hook, rules, now)
             case BeforeCall():
                 return enforcement.before_call(turn, hook, rules, now)
             case BeforeRetry():
-                return enforcement.before_retry(turn, hook, rules, now)
+                decision = enforcement.before_retry(turn, hook, rules, now)
             case WhileRunning() if turn.responding_since is None:
                 return enforcement.while_calling(turn, now)
             case WhileRunning():
-                return enforcement.while_responding(turn, rules, now)
+                decision = enforcement.while_responding(turn, rules, now)
             case BeforeStopping():
+                turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
                 found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
                 decision = continuation.before_stopping(session, turn, hook, rules, now, found)
             case Judged():
@@ -134,28 +140,46 @@ class Family:
                 )
             case _:
                 assert_never(hook)
-        if not isinstance(decision, AskJudge):
+        if isinstance(decision, Reject | Cancel) and not self._is_replay:
+            self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
+        elif isinstance(decision, Close):
+            self._order(stops.on_closing(session, turn))
+        if isinstance(decision, Close | SteerOn):
             self._conclude(session, rules)
         return decision
 
     def withdraw(self, hook: Hook, rules: Rules) -> None:
         """dsh no longer waits for a hook that was told to wait, or that went to the judge."""
         session = self._touch(self.sessions[hook.session])
-        if isinstance(hook, BeforeStopping | Judged):
+        if isinstance(hook, BeforeStopping | Judged | BrokeOff):
             self._conclude(session, rules)
-        elif session.turn:
-            enforcement.release(session.turn, hook)
+        if session.turn:
+            holds.release(session.turn, hook)
+            session.turn.resumes_at = None
 
     def allow(self, session: Session, turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
-        enforcement.allow(turn, amounts, rules)
+        holds.allow(turn, amounts, enforcement.budget_of(turn, rules))
         self._touch(session)
+
+    def wrap_up(self, session: Session, turn: Turn) -> None:
+        """An open turn's next step is its last, and an ended one gets one step in a new turn."""
+        if turn.end:
+            self._order([resumes.asked_for(session, turn, wrap_up=True)])
+        else:
+            holds.wrap_up(turn)
+            self._order([Order(session.id, PauseGoal())])
+
+    def carry_on(self, session: Session, turn: Turn, allowance: dict[str, int]) -> None:
+        """Continue. `allowance` is for the new task."""
+        session.next_allowance = allowance
+        self._order([resumes.asked_for(session, turn, wrap_up=False)])
 
     def stop(self, turn: Turn) -> None:
         """Stop now. A message typed into the turn has left its earlier subagents in other tasks."""
         helpers = [one.open_turn for one in self.sessions.values()]
         tasks = [one.task for one in helpers if one and one.root is turn]
         for task in dict.fromkeys([turn.task, *tasks]):
-            self._stop_task(task, STOPPED_BY_USER)
+            self._order(stops.by_user(self.sessions.values(), task))
 
     def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
         """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""
@@ -180,6 +204,13 @@ class Family:
         turn = self.sessions[session_id].turn if session_id in self.sessions else None
         return bool(turn and (turn.running or turn.responding_since is not None))
 
+    def goes_on(self, turn: Turn) -> bool:
+        """Whether the task of an ended turn is known to have more to come."""
+        helpers = (one.task for one in self.sessions.values() if one.open_turn)
+        return not turn.task.notes.stop and (
+            turn.resumes_at is not None or turn.notes.left_work or turn.task in helpers
+        )
+
     def is_judging(self, session: Session) -> bool:
         return session.id in self._judging
 
@@ -187,47 +218,43 @@ class Family:
         changes, self._changes = self._changes, Changes()
         return changes
 
-    def _follow_up(self, session: Session, turn: Turn, stop: Reject) -> None:
-        """Some limits reach further than the turn that met them."""
-        if stop.breach is None or turn.task.notes.stop or self._is_replay:
-            return
-        if stop.breach.limit.scope is Scope.TASK:
-            self._stop_task(turn.task, stop.why)
-        elif stop.breach.limit.scope is Scope.STREAK:
-            self._changes.orders.append(Order(session.id, PauseGoal()))
+    def _after_break(self, session: Session, rules: Rules, now: Now) -> Decision:
+        if (turn := session.turn) is None or turn.end is None:
+            return Close()
+        found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
+        decision = resumes.after_break(session, turn, rules, now, found, self._changes.orders)
+        if not isinstance(decision, Wait):
+            self._conclude(session, rules)
+        return decision
 
-    def _stop_task(self, task: Task, why: Phrase) -> None:
-        """A limit lets the responses that it has allowed finish, since they are paid for."""
-        task.notes.stop, orders = why, self._changes.orders
-        by_user = why == STOPPED_BY_USER
-        for member in self.sessions.values():
-            if member.id != task.session and member.task is not task:
-                continue
-            orders.append(Order(member.id, EndWorkflows(task.id, task.started, task.followed)))
-            self._touch(member)
-            if member.task is not task:
-                continue
-            orders.append(Order(member.id, PauseGoal()))
-            if turn := member.open_turn:
-                is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
-                if by_user or not (is_ending and not turn.held):
-                    turn.notes.stop = why
-                    orders.append(Order(member.id, enforcement.cancel(turn, None)))
+    def _order(self, orders: Iterable[Order]) -> None:
+        for order in orders:
+            self._changes.orders.append(order)
+            self._touch(self.sessions[order.session])
+
+    def _ended(self, ended: Ended) -> None:
+        self._changes.ended.append(ended)
+        if parent := self.sessions.get(ended.session.header.parent):
+            if text := stops.for_parent(ended.session, ended.turn):
+                parent.untold = tuple(dict.fromkeys([*parent.untold, text]))[-KEPT_UNTOLD:]
+            self._touch(parent)
 
     def _follow(self, session: Session, number: int, step: int) -> None:
         """dsh's own turn and step hold even where its events were lost on us."""
-        was_open = session.open_turn
+        newest, was_open = session.turn, session.open_turn
         turn = session.follow(number)
-        self._moved_on(session, was_open)
+        self._moved_on(session, newest, was_open)
         while len(turn.steps) < step - 1:
             turn.start_step(session.time)
 
-    def _moved_on(self, session: Session, was_open: Turn | None) -> None:
+    def _moved_on(self, session: Session, newest: Turn | None, was_open: Turn | None) -> None:
         turn = session.open_turn
         if was_open and was_open.end:
-            self._changes.ended.append(Ended(session, was_open))
+            self._ended(Ended(session, was_open))
         if turn and turn is not was_open:
             self._adopt(session, turn)
+            if newest and newest.end:
+                self._changes.followed.append((session, newest))
         if turn and turn.root:
             self._credit(turn)
         if turn and (owner := self.sessions.get(turn.task.session)):

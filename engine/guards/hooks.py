@@ -17,11 +17,12 @@ class Now(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """`can_ask` is whether anyone is there to answer for a held turn."""
+    """`can_ask` is whether a window is open, and `speaks` whether the bridge can speak in dsh."""
 
     settings: Settings
     paused: bool = False
     can_ask: bool = False
+    speaks: bool = False
 
     @property
     def enforced(self) -> bool:
@@ -80,7 +81,14 @@ class Judged:
     verdict: Verdict
 
 
-Hook = BeforeStep | BeforeRetry | BeforeCall | WhileRunning | BeforeStopping | Judged
+@dataclass(frozen=True, eq=False)
+class BrokeOff:
+    """A root session's turn has ended in an error or at the output cap, and nothing follows it."""
+
+    session: str
+
+
+Hook = BeforeStep | BeforeRetry | BeforeCall | WhileRunning | BeforeStopping | Judged | BrokeOff
 
 
 class Message(NamedTuple):
@@ -135,6 +143,13 @@ class SteerOn:
 
 
 @dataclass(frozen=True)
+class Resume:
+    """A new turn opens with this, and a goal that the break has disarmed goes on."""
+
+    message: Message
+
+
+@dataclass(frozen=True)
 class Fail:
     """The guards cannot tell, so the turn ends with an error."""
 
@@ -171,12 +186,33 @@ class EndWorkflows:
 
 
 @dataclass(frozen=True)
+class Tell:
+    """A row for the user, left once the turn has ended. A log gets one row of each `name`.
+
+    With `names_jobs`, it also lists the shell jobs that then still run.
+    """
+
+    name: str
+    words: Phrase
+    names_jobs: bool = False
+
+
+@dataclass(frozen=True)
+class OpenTurn:
+    """Only if the session is still idle after turn `after`."""
+
+    message: Message
+    after: int
+    with_goal: bool
+
+
+@dataclass(frozen=True)
 class Order:
     """Something for dsh to do to a session, that answers no hook."""
 
     session: str
-    action: Cancel | PauseGoal | EndWorkflows
+    action: Cancel | PauseGoal | EndWorkflows | Tell | OpenTurn
 
 
-Answer = Admit | Reject | Cancel | Deny | Close | SteerOn | Fail
+Answer = Admit | Reject | Cancel | Deny | Close | SteerOn | Resume | Fail
 Decision = Answer | Wait | AskJudge

@@ -65,6 +65,12 @@ class TurnNotes:
     passed: tuple[str, ...] = ()
     """Limits that were reached but not enforced."""
     stop: Phrase | None = None
+    wrapped_at: Phrase | None = None
+    """What it had spent when it was left with nothing more than a step to answer in."""
+    last_step: int = 0
+    """The step in which the user has asked it to wrap up. No limit refuses that one."""
+    left_work: bool = False
+    """Subagents or jobs still ran as it ended."""
     judge_charges: tuple[Charge, ...] = ()
     marks: tuple[Mark, ...] = ()
     parent: TurnKey | None = None
@@ -116,6 +122,7 @@ class TaskNotes:
     delegated_steps: int | None = None
     """The steps of its subagents, or None if it has started none."""
     allowance: Mapping[str, int] = field(default_factory=dict)
+    declined: bool = False
     stop: Phrase | None = None
     jobs: tuple[str, ...] = ()
     """The shell jobs that ran on when it was stopped."""
@@ -157,6 +164,7 @@ class Checkpoint:
     turns: list[TurnNotes] = field(default_factory=list)
     tasks: list[TaskNotes] = field(default_factory=list)
     paused: bool = False
+    untold: tuple[str, ...] = ()
     version: int = FORMAT.version
 
     def dump(self) -> str:

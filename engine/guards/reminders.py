@@ -29,6 +29,10 @@ def plugin_source(plugin: str, log_format: int) -> dict[str, Any]:
     return {"kind": f"plugin:{plugin}"} if log_format >= 4 else {"kind": "plugin", "plugin": plugin}
 
 
+def notice_source(plugin: str, summary: str, log_format: int) -> dict[str, Any]:
+    return plugin_source(plugin, log_format) | {"form": "notice", "summary": summary}
+
+
 def source(text: str, log_format: int) -> dict[str, Any]:
     sections = [{"name": PLUGIN, "text": text}]
     return plugin_source(PLUGIN, log_format) | {"form": "snapshot", "sections": sections}

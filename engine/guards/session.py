@@ -9,6 +9,9 @@ from dsh_guard.engine.events.openings import with_senders
 from dsh_guard.engine.events.text import clip
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import (
+    CONTINUE,
+    RESUME,
+    WRAP_UP,
     Called,
     Compacted,
     Event,
@@ -29,6 +32,7 @@ from dsh_guard.engine.events.values import (
     TurnStarted,
 )
 from dsh_guard.engine.guards import reminders
+from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE
 from dsh_guard.engine.guards.notes import (
     Charge,
     Checkpoint,
@@ -71,6 +75,12 @@ class Session:
         self.turn: Turn | None = None
         self.earlier: dict[int, Turn] = {}
         """Ended turns that History may still lack, or whose subagents may still run."""
+        self.untold: tuple[str, ...] = ()
+        """Notices about its stopped subagents, for its next step."""
+        self.next_allowance: dict[str, int] = {}
+        """For the task that Continue is about to begin."""
+        self.last_worked = 0
+        """The number of its newest turn that took a step."""
         self.time = header.created
         self._request = ""
         self._progress = Progress()
@@ -161,6 +171,9 @@ class Session:
             begins = not OPENERS.isdisjoint(senders) or (self.user_set_goal and "goal" in senders)
         if begins and opening != self._opening:
             self._begin_task(opening)
+            if CONTINUE in senders and self.next_allowance:
+                self.task.notes.allowance = self.next_allowance
+            self.next_allowance = {}
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
 
@@ -204,12 +217,13 @@ class Session:
 
     def checkpoint(self) -> Checkpoint:
         tasks = [task.notes for task in self.tasks.values()]
-        return Checkpoint([turn.notes for turn in self.turns()], tasks, self.paused)
+        return Checkpoint([turn.notes for turn in self.turns()], tasks, self.paused, self.untold)
 
     def take_checkpoint(self) -> Checkpoint | None:
         """None if it would be the same as the last one taken."""
         turns = [turn_values(turn.notes) for turn in self.turns()]
-        values = self.paused, turns, [task_values(task.notes) for task in self.tasks.values()]
+        tasks = [task_values(task.notes) for task in self.tasks.values()]
+        values = self.paused, self.untold, turns, tasks
         is_new, self._taken = values != self._taken, values
         return self.checkpoint() if is_new else None
 
@@ -217,6 +231,7 @@ class Session:
         """Folds the log so far, and gives its turns the notes that an earlier engine left."""
         notes = {found.number: found for found in checkpoint.turns}
         noted: dict[int, Turn] = {}
+        self.untold = checkpoint.untold
         self._noted_tasks = {found.opening: found for found in checkpoint.tasks}
         for event in with_senders(log):
             if isinstance(event, TurnStarted):
@@ -244,7 +259,7 @@ class Session:
             case StepStarted():
                 self.open_step_with(turn, event.senders)
                 turn.start_step(self.time)
-                turn.responding_since = now
+                turn.responding_since, self.last_worked = now, turn.number
             case Responded():
                 turn.hear(event, self.time)
             case Streamed():
@@ -266,6 +281,8 @@ class Session:
                     turn.compaction_tokens += event.report.usage.counted()
             case TurnEnded():
                 turn.finish(event.kind, event.detail, self.time)
+                turn.end_code = event.code
+                turn.task.errors += event.kind == "error" and not self.header.parent
             case _:
                 assert_never(event)
 
@@ -274,11 +291,17 @@ class Session:
             request = clip(said.text.strip(), KEPT_REQUEST_CHARS)
             if request and not (self._request and _BARE_CONTINUE.fullmatch(request)):
                 turn.request = self._request = request
+        elif said.sender in (CONTINUE, WRAP_UP, RESUME):
+            turn.opener = said.sender
+            turn.task.resumes += said.sender == RESUME
+            turn.cut_short |= said.sender == WRAP_UP
         elif said.sender == STEERING_PLUGIN:
             turn.open_step(self.time)
             turn.steers.append(Steer(len(turn.steps), said.text))
         elif said.is_notice:
             turn.progress.told |= said.text.startswith(NOTICE_OPENING)
+            turn.cut_short |= said.text == LAST_STEP_NOTICE
+            self.untold = tuple(text for text in self.untold if text != said.text)
         elif said.sender == reminders.PLUGIN:
             turn.open_step(self.time).reminded = True
             step, log_format = len(turn.steps), self.header.format

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from dsh_guard.engine.events.values import CONTINUE
 from dsh_guard.engine.guards.notes import TaskNotes
 
-OPENERS = frozenset({"user", "user-question-reply", "schedule"})
+OPENERS = frozenset({"user", "user-question-reply", "schedule", CONTINUE})
 """The senders whose message starts a task."""
 NEWS = frozenset({"subagent-settled", "subagent-report", "agent-message", "tool-jobs"})
 """The senders whose message gives a stalled model something new to go on."""
@@ -22,6 +23,9 @@ class Task:
     followed: float | None = None
     """When the session's next task began."""
     own_steps: int = 0
+    resumes: int = 0
+    errors: int = 0
+    """Turns of its root session that ended in an error."""
     admitted: set[object] = field(default_factory=set)
     """Turns whose next step is allowed but not yet logged. Others must count it already."""
 

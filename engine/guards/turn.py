@@ -33,6 +33,10 @@ class Breach(NamedTuple):
 class Hold(NamedTuple):
     breach: Breach
     until: float
+    wraps_up: bool
+    """With no answer the model still gets a step to answer in."""
+    in_page: bool
+    """The question stands in dsh's page, or may yet."""
 
 
 @dataclass(slots=True)
@@ -95,6 +99,11 @@ class Turn:
     is_goal_round: bool = False
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
+    newest_cut_off: bool = False
+    cut_short: bool = False
+    """It was told to wrap up, or was denied a call. Unlike its notes, a log tells this too."""
+    opener: str = ""
+    """The sender of our message that opened it, if one did."""
     steers: list[Steer] = field(default_factory=list)
     broken_reminders: list[tuple[int, str]] = field(default_factory=list)
     # The open step:
@@ -116,7 +125,10 @@ class Turn:
     # How it ended:
     end: str | None = None
     end_detail: str = ""
+    end_code: str = ""
     ended: float | None = None
+    resumes_at: float | None = None
+    """On the steady clock, while a resume waits."""
 
     def spend(self, before_call: int | None = None) -> Spend:
         """As it is now, or counting only the logged calls before number `before_call`."""
@@ -141,15 +153,21 @@ class Turn:
             int(self.repeating is not None),
         )
 
+    @property
+    def is_stopped(self) -> bool:
+        """With its task. A step to wrap up in may be asked of a task that has been stopped."""
+        return bool(self.notes.stop if self.notes.last_step else self.task.notes.stop)
+
     def allowance_key(self, limit: Limit) -> str:
-        """Each session of a task has a streak of its own."""
-        return f"{limit.name}:{self.session}" if limit.scope is Scope.STREAK else limit.name
+        """Each session of a task has a streak and a session total of its own."""
+        is_own = limit.scope in (Scope.STREAK, Scope.SESSION)
+        return f"{limit.name}:{self.session}" if is_own else limit.name
 
     def allowance(self, counting: Counting) -> Mapping[str, int]:
         own = self.notes.allowance
         if tasks := self.task.notes.allowance:
             own = {**own} | {
-                limit.name: tasks.get(self.allowance_key(limit), 0)
+                limit.name: own.get(limit.name, 0) + tasks.get(self.allowance_key(limit), 0)
                 for limit in METERED
                 if limit.spans_turns
             }
@@ -190,7 +208,7 @@ class Turn:
     def start_attempt(self, time: float) -> None:
         self._end_attempt(time)
         self.trace.append(self.spend())
-        self.attempt, self.repeating = _Attempt(time), None
+        self.attempt, self.repeating, self.newest_cut_off = _Attempt(time), None, False
 
     def open_step(self, time: float) -> Step:
         """The step that runs. If dsh logged no start that we know, it starts here."""
@@ -208,6 +226,7 @@ class Turn:
             self.usage, attempt.usage = self.usage.plus(change), usage
         attempt.has_output |= response.has_output
         self.cut_off |= response.cut_off
+        self.newest_cut_off |= response.cut_off
         if response.text is not None:
             self.text = response.text
         if response.is_over:
@@ -239,6 +258,7 @@ class Turn:
                 self.progress.returned(call, result, time)
             else:
                 self.notes.deny(self.call_numbers[result.id])
+                self.cut_short = True
 
     def add_tool(self, name: str, label: str) -> None:
         if self.steps:

@@ -1,4 +1,4 @@
-"""The last turn that was stopped, in a file of its own: dsh shows no reason, so we always can."""
+"""The last turn that was stopped, in a file of its own, so that it can be shown with no engine."""
 
 from functools import cache
 

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Any, assert_never
 
+from dsh_guard.engine import logs
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.judge import Route
@@ -14,13 +16,15 @@ from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import GuardError, explain, phrase
 from dsh_guard.engine.protocol import commands
-from dsh_guard.engine.protocol.bridge import TellRoute
+from dsh_guard.engine.protocol.bridge import TakeUp, TellRoute
 from dsh_guard.engine.protocol.commands import Command, Reply
 from dsh_guard.engine.protocol.messages import Withdraw
 from dsh_guard.engine.views.shapes import EngineState
 
 MOST_IN_STATUS = 2000
 ROUTE_SECONDS = 5
+LOAD_SECONDS = 30
+NAMED_SESSIONS = 5
 NO_DSH = phrase(
     "No dsh is running. The judge is called through dsh's own model service, so start one, "
     "for example with `dsh web`."
@@ -76,16 +80,18 @@ class Commands:
             case commands.Allow():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
                 family.allow(session, turn, command.amounts, link.rules)
-                self._changed(link, family, session)
+                link.changed(family, session.id)
             case commands.Stop():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
                 family.stop(turn)
-                self._changed(link, family, session)
+                link.changed(family, session.id)
             case commands.PauseSession():
                 link, family, session = self._session(command.session)
                 family.pause(session, command.paused)
-                self._changed(link, family, session)
-                services.announce()
+                link.changed(family, session.id)
+            case commands.Grant():
+                link, name = await self._named(command.session)
+                return link.grant(name, command.wish)
             case commands.Pause():
                 services.conditions.pause(command.seconds)
             case commands.FindRoute():
@@ -113,10 +119,27 @@ class Commands:
         last_stop = self._services.recorder.last_stop
         return {"turns": meters[:MOST_IN_STATUS], "last_stop": last_stop, "state": self._state()}
 
-    def _changed(self, link: DshLink, family: Family, session: Session) -> None:
-        link.settle(family, session.id)
-        link.review()
-        self._services.conditions.wake()
+    async def _named(self, start: str) -> tuple[DshLink, str]:
+        """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
+        known = {name for link in self._links for name in link.families}
+        if start not in known:
+            found = await asyncio.to_thread(logs.find, self._services.home.sessions)
+            known |= {path.parent.name for path in found}
+        name = _only(start, known)
+        # Of two dsh that have a session of one name, the one in which it runs is meant.
+        having = [link for link in self._links if name in link.families]
+        if having:
+            return max(
+                having, key=lambda one: bool(one.families[name].sessions[name].open_turn)
+            ), name
+        for link in [link for link in self._links if link.rules.speaks]:
+            with link.peer.question(partial(TakeUp, session=name)) as answer:
+                await asyncio.wait([answer], timeout=LOAD_SECONDS)
+            if name in link.families:
+                return link, name
+        raise GuardError(
+            phrase("No running dsh has session {name}. Start `dsh web`, and try again.", name=name)
+        )
 
     def _session(self, name: str) -> tuple[DshLink, Family, Session]:
         for link in self._links:
@@ -147,3 +170,18 @@ class Commands:
         if fields is None:
             raise GuardError(NO_DSH)
         return {"provider": clean(fields.get("provider")), "model": clean(fields.get("model"))}
+
+
+def _only(start: str, names: set[str]) -> str:
+    """dsh's page puts `session-` before each id, which may be left out."""
+    if start in names:
+        return start
+    found = sorted(name for name in names if name.startswith((start, f"session-{start}")))
+    if not (start and found):
+        raise GuardError(phrase("No session's id begins with “{start}”.", start=start))
+    if len(found) > 1:
+        some = ", ".join(found[:NAMED_SESSIONS])
+        raise GuardError(
+            phrase("{count} sessions begin so, such as {some}.", count=len(found), some=some)
+        )
+    return found[0]

@@ -37,9 +37,9 @@ class Conditions:
         self._watcher.close()
         self.clock.close()
 
-    def rules(self, profile: str) -> Rules:
+    def rules(self, profile: str, speaks: bool) -> Rules:
         settings = self.snapshot.resolved(profile).settings
-        return Rules(settings, self.paused_until is not None, self._can_ask())
+        return Rules(settings, self.paused_until is not None, self._can_ask(), speaks)
 
     def pause(self, seconds: float) -> None:
         self._pause_until(pause.start(self._home, seconds))

@@ -9,6 +9,7 @@ from functools import partial
 from typing import assert_never
 
 from dsh_guard.engine.events.reading import event_of, header_of
+from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.events.values import Event, Header
 from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.family import Family
@@ -29,22 +30,28 @@ from dsh_guard.engine.guards.hooks import (
 from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.stops import MORE
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history.recorder import WAITING_TURNS, Recorder
 from dsh_guard.engine.history.store import record_of
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.host import language
 from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.feed import Feed
 from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.phrases import render
+from dsh_guard.engine.phrases import GuardError, render, sentences
 from dsh_guard.engine.protocol import bridge
-from dsh_guard.engine.protocol.messages import Withdraw
+from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.speech.questions import Questions
+from dsh_guard.engine.speech.wishes import Outcome, Wish, Wishes, typed
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.turns import meter_view
 
 
 @dataclass(frozen=True)
 class Services:
+    home: Home
     conditions: Conditions
     feed: Feed
     recorder: Recorder
@@ -70,10 +77,12 @@ class DshLink:
         self._closed: dict[str, Session] = {}
         """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
+        self._questions = Questions()
+        self._say = partial(language.say, services.home)
 
     @property
     def rules(self) -> Rules:
-        return self._services.conditions.rules(self.profile)
+        return self._services.conditions.rules(self.profile, "speech" in self.peer.capabilities)
 
     def sessions(self) -> Iterator[tuple[Family, Session]]:
         return ((family, family.sessions[name]) for name, family in self.families.items())
@@ -116,13 +125,27 @@ class DshLink:
 
     def settle(self, family: Family, name: str) -> None:
         """Follows any change to a session: watches what runs, and passes on what has changed."""
+        cancels = []
         if family.is_running(name):
             match family.decide(WhileRunning(name), self.rules, self._clock.now()):
                 case Wait(until):
                     self._look_again(family, name, until)
                 case Cancel() as cancel:
-                    self.peer.send(bridge.message_of(Order(name, cancel)))
-        self._publish(family)
+                    cancels.append(Order(name, cancel))
+        self._publish(family, *cancels)
+
+    def changed(self, family: Family, name: str) -> None:
+        """The user has stepped in, so whatever waits is decided afresh."""
+        self.settle(family, name)
+        self.review()
+        self._services.conditions.wake()
+        self._services.announce()
+
+    def grant(self, name: str, wish: Wish) -> Outcome:
+        family = self.families[name]
+        outcome = self._wishes(family).grant(family.sessions[name], wish)
+        self.changed(family, name)
+        return outcome
 
     def recorded(self, name: str, number: int) -> None:
         family = self.families.get(name)
@@ -151,6 +174,10 @@ class DshLink:
                 self._fold(message.session, filter(None, map(event_of, message.events)))
             case bridge.Asked():
                 self._ask(message.id, message.question())
+            case bridge.Typed():
+                self._typed(message)
+            case bridge.Chose():
+                self._chose(message)
             case Withdraw():
                 self._withdraw(message.id)
             case bridge.Opened():
@@ -166,6 +193,26 @@ class DshLink:
                 self._close_session(message.session)
             case _:
                 assert_never(message)
+
+    def _wishes(self, family: Family) -> Wishes:
+        return Wishes(family, self.rules, self._clock.now())
+
+    def _typed(self, command: bridge.Typed) -> None:
+        try:
+            outcome = self.grant(command.session, typed(clean(command.text)))
+            if outcome["offer"]:
+                raise GuardError(sentences(outcome["words"], MORE))
+            answer = bridge.Decided(command.id, text=self._say(outcome["words"]))
+        except GuardError as error:
+            answer = bridge.Decided(command.id, failure=self._say(error.phrase))
+        self.peer.send(answer)
+
+    def _chose(self, chose: bridge.Chose) -> None:
+        if family := self.families.get(chose.session):
+            wishes, text = self._wishes(family), clean(chose.text)
+            if again := self._questions.answer(wishes, chose.id, chose.choice, text):
+                self.peer.send(bridge.Ask.of(again, self._say))
+            self.changed(family, chose.session)
 
     def _fold(self, name: str, events: Iterable[Event]) -> None:
         if name in self._opening:
@@ -269,19 +316,23 @@ class DshLink:
     def _reply(self, number: int, answer: Answer) -> None:
         self.peer.send(bridge.Decided.of(number, answer))
 
-    def _publish(self, family: Family) -> None:
+    def _publish(self, family: Family, *orders: Order) -> None:
         services, changes = self._services, family.take_changes()
-        self._keep(changes.sessions)
-        for order in changes.orders:
-            self.peer.send(bridge.message_of(order))
+        messages = [bridge.message_of(order, self._say) for order in (*changes.orders, *orders)]
+        messages += map(Withdraw, self._questions.withdrawn())
+        for session in changes.sessions:
+            if session.turn and session.turn.hold:
+                question = self._questions.ask(self._wishes(family), session)
+                messages += [bridge.Ask.of(question, self._say)] if question else []
+        self._keep(changes.sessions, *messages)
         for evaluation in changes.evaluations:
             if evaluation["debug"]:
                 services.log.info("%s", _log_line(evaluation))
             services.feed.evaluated(evaluation)
         for session, turn, late in changes.ended:
             services.recorder.add(record_of(session, turn, self.profile, late=late))
-            if turn is not session.turn:
-                services.feed.ended(self.meter(family, session, turn))
+        for session, turn in changes.followed:
+            services.feed.ended(self.meter(family, session, turn))
         for session in changes.sessions:
             if (newest := session.turn) and newest.end:
                 services.feed.ended(self.meter(family, session, newest))
@@ -289,7 +340,7 @@ class DshLink:
                 meter = partial(self.meter, family, session, newest)
                 services.feed.running((session.id, newest.number), meter)
 
-    def _keep(self, sessions: Iterable[Session]) -> None:
+    def _keep(self, sessions: Iterable[Session], *then: Message) -> None:
         """Hands the bridge each checkpoint that differs from the one that it has."""
         states = {}
         for session in sessions:
@@ -300,7 +351,9 @@ class DshLink:
             if session.id in self._closed and not session.is_wanted:
                 del self._closed[session.id]
         if states:
-            self.peer.send(bridge.Checkpoints(states))
+            then = bridge.Checkpoints(states), *then
+        if then:
+            self.peer.send(*then)
 
 
 def _log_line(evaluation: Evaluation) -> str:

@@ -48,8 +48,9 @@ class Peer:
             else:
                 yield fields
 
-    def send(self, message: Message) -> None:
-        self.write(message.encode())
+    def send(self, *messages: Message) -> None:
+        """In one write, so that an engine that is killed has sent all of them or none."""
+        self.write(b"".join([message.encode() for message in messages]))
 
     def write(self, line: bytes) -> None:
         """Never waits: a client that does not read is dropped, so that it slows no one."""

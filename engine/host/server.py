@@ -52,7 +52,7 @@ class Engine:
             lambda turns: self._loop.call_soon_threadsafe(self._recorded, turns),
             lambda: self._loop.call_soon_threadsafe(self._announce),
         )
-        self._services = Services(conditions, feed, recorder, self._log, self._announce)
+        self._services = Services(home, conditions, feed, recorder, self._log, self._announce)
         self._commands = Commands(self._services, self._links, self._state, self._leave_if_headless)
 
     def leave(self) -> None:

@@ -1,19 +1,23 @@
 """The messages between the bridge and the engine. The bridge's side is in its `types.d.ts`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, assert_never
 
 from typing_extensions import TypedDict
 
-from dsh_guard.engine.events.reading import ID_CHARS
+from dsh_guard.engine.events.reading import ID_CHARS, sender_of
 from dsh_guard.engine.events.text import clean, one_line
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.calls import LABEL_CHARS
 from dsh_guard.engine.guards.judge import JudgeCall
-from dsh_guard.engine.phrases import render
+from dsh_guard.engine.phrases import Phrase, phrase, render
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
+from dsh_guard.engine.speech.questions import Choice, Question
 
 NAMED_JOBS = 10
+Say = Callable[[Phrase], str]
+"""Puts a sentence in the user's language."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Asked(Message):
     """One of dsh's hooks. Fields that hold a model's or a plugin's words are taken as they come."""
 
     id: int
-    hook: Literal["step", "retry", "tool", "stopping"]
+    hook: Literal["step", "retry", "tool", "stopping", "broke"]
     session: str
     sources: tuple[Any, ...] = ()
     turn: int | None = None
@@ -63,7 +67,8 @@ class Asked(Message):
         match self.hook:
             case "step":
                 position = (self.turn, self.step) if self.turn and self.step else None
-                return hooks.BeforeStep(self.session, tuple(map(clean, self.sources)), position)
+                senders = (sender_of(s) if isinstance(s, dict) else clean(s) for s in self.sources)
+                return hooks.BeforeStep(self.session, tuple(senders), position)
             case "retry":
                 return hooks.BeforeRetry(self.session)
             case "tool":
@@ -73,6 +78,29 @@ class Asked(Message):
             case "stopping":
                 since = tuple(time / 1000 for time in self.running if time)
                 return hooks.BeforeStopping(self.session, since)
+            case "broke":
+                return hooks.BrokeOff(self.session)
+
+
+@dataclass(frozen=True)
+class Typed(Message):
+    """The user has typed `/guard` and this text. It is answered as a hook is."""
+
+    id: int
+    session: str
+    text: Any
+    type: Literal["typed"] = "typed"
+
+
+@dataclass(frozen=True)
+class Chose(Message):
+    """Answers `Ask`. It has neither a choice nor text if the page could not ask."""
+
+    id: str
+    session: str
+    choice: Choice | None = None
+    text: Any = ""
+    type: Literal["chose"] = "chose"
 
 
 @dataclass(frozen=True)
@@ -88,7 +116,7 @@ class JobsLeft(Message):
         return [one_line(clean(label, 1000), LABEL_CHARS) for label in self.jobs[:NAMED_JOBS]]
 
 
-FromBridge = Opened | Events | Synced | Closed | Asked | JobsLeft | Withdraw
+FromBridge = Opened | Events | Synced | Closed | Asked | Typed | Chose | JobsLeft | Withdraw
 from_bridge = Decoder[FromBridge](FromBridge)
 
 
@@ -97,12 +125,13 @@ class Decided(Message):
     """`cancel` is a reason to cancel the turn with. `wake`: a queued message may run afterwards."""
 
     id: int
-    action: Literal["admit", "reject", "cancel", "deny", "close", "steer"] | None = None
+    action: Literal["admit", "reject", "cancel", "deny", "close", "steer", "resume"] | None = None
     messages: list[dict[str, Any]] | None = None
     reason: str | None = None
     cancel: str | None = None
     wake: bool | None = None
     failure: str | None = None
+    text: str | None = None
     type: Literal["decision"] = "decision"
 
     @staticmethod
@@ -121,6 +150,8 @@ class Decided(Message):
                 return Decided(number, "close")
             case hooks.SteerOn(message):
                 return Decided(number, "steer", [message._asdict()])
+            case hooks.Resume(message):
+                return Decided(number, "resume", [message._asdict()])
             case hooks.Fail(cause):
                 return Decided(number, failure=cause)
             case _:
@@ -159,7 +190,55 @@ class Listen(Message):
     type: Literal["listen"] = "listen"
 
 
-def message_of(order: hooks.Order) -> Message:
+@dataclass(frozen=True)
+class Tell(Message):
+    """`jobs` is a sentence to add if shell jobs run on, with `{jobs}` for their labels."""
+
+    session: str
+    name: str
+    text: str
+    jobs: str | None
+    type: Literal["tell"] = "tell"
+
+
+@dataclass(frozen=True)
+class OpenTurn(Message):
+    session: str
+    message: dict[str, Any]
+    after: int
+    withGoal: bool
+    type: Literal["open-turn"] = "open-turn"
+
+
+@dataclass(frozen=True)
+class Ask(Message):
+    """It stands in the page until it is answered or withdrawn."""
+
+    id: str
+    session: str
+    text: str
+    options: list[dict[str, str]]
+    type: Literal["ask"] = "ask"
+
+    @staticmethod
+    def of(question: Question, say: Say) -> "Ask":
+        options = [
+            {"choice": choice, "label": say(label), "description": say(description)}
+            for choice, (label, description) in question.options.items()
+        ]
+        return Ask(question.id, question.session, say(question.words), options)
+
+
+@dataclass(frozen=True)
+class TakeUp(Message):
+    """The bridge sends this idle session if dsh has it or can load it, and then answers."""
+
+    id: str
+    session: str
+    type: Literal["take-up"] = "take-up"
+
+
+def message_of(order: hooks.Order, say: Say) -> Message:
     """An older bridge passes over the orders that it does not know."""
     match action := order.action:
         case hooks.Cancel():
@@ -168,6 +247,12 @@ def message_of(order: hooks.Order) -> Message:
             return PauseGoal(order.session)
         case hooks.EndWorkflows():
             return EndWorkflows(order.session, action.task, action.since, action.until)
+        case hooks.Tell():
+            jobs = phrase("These jobs run on: {jobs}", jobs="{jobs}")
+            named = say(jobs) if action.names_jobs else None
+            return Tell(order.session, action.name, say(action.words), named)
+        case hooks.OpenTurn():
+            return OpenTurn(order.session, action.message._asdict(), action.after, action.with_goal)
         case _:
             assert_never(action)
 

@@ -12,6 +12,7 @@ from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
 from dsh_guard.engine.settings.kinds import MAX_SAFE_INTEGER
+from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.shapes import EngineState, MeterView
 
 _AS_IS = GetPydanticSchema(lambda source, handler: core_schema.any_schema())
@@ -53,6 +54,15 @@ class PauseSession(Request):
 
 
 @dataclass(frozen=True)
+class Grant(Request):
+    """`session` may be the start of an id. The result is an `Outcome`."""
+
+    session: str
+    wish: Wish
+    type: Literal["grant"] = "grant"
+
+
+@dataclass(frozen=True)
 class Pause(Request):
     """Pauses all limits. Zero seconds ends a pause."""
 
@@ -89,7 +99,7 @@ class Leave(Request):
     type: Literal["leave"] = "leave"
 
 
-Command = Status | Allow | Stop | PauseSession | Pause | FindRoute | Judge | Raise | Leave
+Command = Status | Allow | Stop | PauseSession | Grant | Pause | FindRoute | Judge | Raise | Leave
 from_client = Decoder[Command | Withdraw](Command | Withdraw)
 
 

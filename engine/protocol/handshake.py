@@ -21,6 +21,7 @@ CAPABILITIES = {
     "endings": phrase("no steer after a response that was cut off"),
     "inbox": phrase("queued messages that run after a stop"),
     "tasks": phrase("stopping a whole task, stalled steps and repeating responses"),
+    "speech": phrase("reasons, questions and /guard in dsh, Continue and resumes"),
 }
 """What each adds to the first release. The bridge has the same list, in `link.mjs`."""
 

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -81,6 +82,21 @@ class Limit(Count):
 class TokenLimit(Limit):
     def _refusal(self) -> GuardError:
         return GuardError(phrase("Use a token count such as 250000, 250k or 2M, or off."))
+
+
+@dataclass(frozen=True)
+class Amount(Kind):
+    """How much more to allow."""
+
+    in_tokens: bool
+
+    def parse(self, raw: object) -> int:
+        with suppress(GuardError):
+            if amount := (TokenLimit if self.in_tokens else Count)().parse(_word(raw).lstrip("+")):
+                return amount
+        if self.in_tokens:
+            raise GuardError(phrase("Use a token count such as 250000, 250k or 2M."))
+        raise GuardError(phrase("Use a whole number, 1 or more."))
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _RECOMMENDED: Values = _LIMITS | {
     "turn-budget.wrapUp": True,
     LOOP_ON: True,  # so that it undoes `watch`
     "loop-continue.steerBrokenCalls": True,
+    "loop-continue.maxResumes": 3,
 }
 _EVERY_LIMIT = [key_of(limit) for limit in LIMITS.values()]
 PRESETS: dict[str, Values] = {

@@ -62,7 +62,7 @@ class TurnBudget(_Section):
         Shown(
             "budget",
             phrase("Seconds to wait for an answer"),
-            phrase("Then a held turn stops. With no window open it stops at once."),
+            phrase("Then a held turn stops. It is asked about here and in dsh's page."),
         ),
     ] = 90
     wrap_up: Annotated[
@@ -154,6 +154,15 @@ class LoopContinue(_Section):
         Count(0, 100),
         Shown("continue", phrase("Steers per turn"), phrase("After this many, the turn closes.")),
     ] = 10
+    max_resumes: Annotated[
+        int,
+        Count(0, 100),
+        Shown(
+            "continue",
+            phrase("Resumes per task"),
+            phrase("New turns after a response was cut at the output cap, or a passing error."),
+        ),
+    ] = 0
     max_steps: Annotated[
         int,
         Count(1, 100),
@@ -175,7 +184,9 @@ class LoopContinue(_Section):
     dry_run: Annotated[
         bool,
         Switch(),
-        Shown("continue", phrase("Dry run"), phrase("Judge and record, but never steer.")),
+        Shown(
+            "continue", phrase("Dry run"), phrase("Judge and record, but never steer or resume.")
+        ),
     ] = False
     judge_first_step: Annotated[
         bool,

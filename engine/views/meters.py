@@ -1,10 +1,12 @@
 """What a meter calls for: which limit matters, what can be done about it, and when to speak up."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
-from dsh_guard.engine.limits import LIMITS
-from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.limits import LIMITS, METERED, Limit, Scope
+from dsh_guard.engine.phrases import Phrase, filled, phrase
+from dsh_guard.engine.views.shapes import MeterView, TurnView
 
 NEAR = 0.8
 News = Literal["stopped", "held", "slow", "near"]
@@ -35,6 +37,36 @@ def offer(meter: MeterView) -> tuple[str, int] | None:
         return None
     name = fullest_limit(meter)[1]
     return name, meter["offer"][name]
+
+
+def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
+    """Names a limit that, at the turn's rate so far, stops it before it has used `amount` more."""
+    used, steps = meter["used"], max(meter["steps"], 1)
+
+    def steps_left(limit: Limit, cap: int) -> float:
+        if limit.one_per_step or limit.scope is Scope.STREAK:
+            rate = float(limit.one_per_step or used[limit.name] > 0)
+        else:
+            rate = used["tokens" if limit.in_tokens else limit.name] / steps
+        return (cap - used[limit.name]) / rate if rate else math.inf
+
+    caps = {limit: cap for limit in METERED if (cap := meter["limits"].get(limit.name))}
+    wanted = steps_left(LIMITS[name], max(caps.pop(LIMITS[name]), used[name]) + amount)
+    first = min(caps, key=lambda limit: steps_left(limit, caps[limit]), default=None)
+    if first is None or wanted == math.inf or steps_left(first, caps[first]) >= wanted:
+        return None
+    spent = filled(first.spent, used=used[first.name], limit=caps[first])
+    return phrase("Another limit will probably stop it sooner: it is at {spent}.", spent=spent)
+
+
+def can_continue(view: TurnView) -> bool:
+    """Or wrap up, in a new turn. A subagent goes on only if its parent asks."""
+    is_unfinished = view["end"] != "completed" or view.get("cut_short", False)
+    return bool(view["end"]) and is_unfinished and not view["parent"]
+
+
+def can_stop(meter: MeterView) -> bool:
+    return not meter["end"] or (meter.get("goes_on", False) and not meter["parent"])
 
 
 def can_pause(meter: MeterView) -> bool:

@@ -18,6 +18,7 @@ class HoldView(TypedDict):
     limit: str
     words: Phrase
     until: float
+    wraps_up: NotRequired[bool]
 
 
 class TurnView(TypedDict):
@@ -43,6 +44,8 @@ class TurnView(TypedDict):
     outcome: Phrase | None
     stopped: bool
     task: NotRequired[str]
+    cut_short: NotRequired[bool]
+    """A guard left it less room than it may have needed."""
 
 
 class MeterView(TurnView):
@@ -64,6 +67,11 @@ class MeterView(TurnView):
     repeated: NotRequired[Phrase | None]
     """What its stalled steps repeat."""
     slow_tool: NotRequired[str]
+    is_newest: NotRequired[bool]
+    goes_on: NotRequired[bool]
+    """It has ended, but its task has not."""
+    resumes_at: NotRequired[float | None]
+    """On the wall clock, for the countdown alone."""
 
 
 class BridgeView(TypedDict):

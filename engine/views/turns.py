@@ -1,6 +1,7 @@
 """Describes the guards' turns as views."""
 
 from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards.enforcement import budget_of
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
@@ -13,7 +14,13 @@ from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.views.shapes import HoldView, MeterView, StepView, TurnView
 
 LIVE_STEPS = 120
+COMPLETED = phrase("Completed")
 INTERRUPTED = phrase("Interrupted: dsh went away")
+_OPENED = {
+    CONTINUE: phrase("You asked it to continue"),
+    WRAP_UP: phrase("You asked it to wrap up"),
+    RESUME: phrase("Resumed, since the last response broke off"),
+}
 
 
 def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> TurnView:
@@ -29,6 +36,8 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         {"step": steer.step, "kind": "steer", "words": phrase("Steered on")}
         for steer in turn.steers
     ]
+    if turn.opener:
+        marks.append({"step": 1, "kind": "steer", "words": _OPENED[turn.opener]})
     stop = notes.stop if turn.end in ("blocked", "aborted") else None
     if stop and stop == turn.task.notes.stop and (jobs := turn.task.notes.jobs):
         running = phrase("These jobs run on: {jobs}", jobs=", ".join(jobs))
@@ -56,6 +65,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "outcome": stop or _outcome(turn),
         "stopped": stop not in (None, NOT_WOKEN),
         "task": turn.task.id,
+        "cut_short": turn.cut_short or turn.task.notes.stop is not None,
     }
 
 
@@ -79,17 +89,21 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "hold": _hold_view(turn, now),
         "enforced": family.rules_for(session, rules).enforced,
         "paused": session.paused,
+        "is_newest": turn is session.turn,
+        "goes_on": turn is session.turn and bool(turn.end) and family.goes_on(turn),
+        "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,
     }
 
 
 def _hold_view(turn: Turn, now: Now) -> HoldView | None:
     if turn.hold is None:
         return None
-    breach, until = turn.hold
+    breach, until, wraps_up, _ = turn.hold
     return {
         "limit": breach.limit.name,
         "words": breach.words(),
         "until": now.wall + until - now.steady,
+        "wraps_up": wraps_up,
     }
 
 
@@ -103,8 +117,10 @@ def _outcome(turn: Turn) -> Phrase | None:
     match turn.end:
         case None:
             return None
+        case "completed" if turn.notes.wrapped_at:
+            return phrase("Wrapped up at {spent}", spent=turn.notes.wrapped_at)
         case "completed":
-            return phrase("Completed")
+            return COMPLETED
         case "blocked":
             return phrase("Blocked by a guard or plugin")
         case "aborted" if turn.end_detail:

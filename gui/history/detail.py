@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QFrame
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.history.queries import Detail
-from dsh_guard.gui.live.actions import LabelButtons
+from dsh_guard.engine.views.meters import can_continue
+from dsh_guard.gui.live.actions import CarryOn, LabelButtons
 from dsh_guard.gui.live.card import origin_of, outcome_of, title_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.models.workspace import Workspace
@@ -20,13 +21,14 @@ class TurnDetail(QFrame):
         self.timeline = Timeline()
         self._origin, self._said = Line("muted", scale=0.9), Line()
         self._labels = LabelButtons(workspace, "history")
+        self._carry_on = CarryOn(workspace)
         top = column(self.title, self._origin, spacing=0)
         self.setLayout(
             column(
                 top,
                 self.timeline,
                 row(self._said, self._labels),
-                self.outcome,
+                row(self.outcome, self._carry_on),
                 spacing=4,
                 margins=(16, 10, 16, 10),
             )
@@ -42,6 +44,8 @@ class TurnDetail(QFrame):
         self._origin.set_text(joined(origin_of(view), *_tokens(detail)))
         self.timeline.show_turn(view)
         self.outcome.set_text(*outcome_of(view))
+        self._carry_on.offer_for(view["session"], view["turn"])
+        self._carry_on.setVisible(can_continue(view))
         self._said.setVisible(ending is not None)
         self._labels.setVisible(ending is not None)
         if ending:

@@ -1,17 +1,23 @@
 """The buttons that act on one turn."""
 
+from functools import partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.cases import Label, Origin
 from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import filled
-from dsh_guard.engine.protocol.commands import Allow, PauseSession, Stop
+from dsh_guard.engine.protocol.commands import Allow, Grant, PauseSession, Stop
+from dsh_guard.engine.speech.questions import WRAP_UP_HELP
+from dsh_guard.engine.speech.wishes import Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.gui.live.allow import AllowDialog
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, label, row, set_tone
-from dsh_guard.gui.widgets.words import compact, tip, tr
+from dsh_guard.gui.widgets.words import compact, say, tip, tr
 
 
 def _pause_words(meter: MeterView) -> str:
@@ -20,19 +26,57 @@ def _pause_words(meter: MeterView) -> str:
     return tr("Pause this session's limits") if meter["end"] else tr("Pause limits")
 
 
+class CarryOn(QWidget):
+    """Continue and Wrap up, for a turn that ended unfinished."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._link = workspace.link
+        self._session, self._turn = "", 0
+        wrap_up = button(tr("Wrap up"), lambda: self._wish("wrap"))
+        wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
+        go_on = button(tr("Continue"), lambda: self._wish("continue"), "primary")
+        go_on.setToolTip(tip(tr("A new turn in this session, with the usual limits.")))
+        self.setLayout(row(wrap_up, go_on))
+
+    def offer_for(self, session: str, turn: int) -> None:
+        self._session, self._turn = session, turn
+
+    def _wish(self, action: Action) -> None:
+        session, turn = self._session, self._turn
+
+        def allow(name: str, amount: int) -> None:
+            self._link.request(self._link, Grant(session, Wish("more", str(amount), name, turn)))
+
+        def offer_more(outcome: Outcome) -> None:
+            if offer := outcome["offer"]:
+                why, action = say(outcome["words"]), tr("Allow and continue")
+                AllowDialog(self, why, action, dict([offer]), allow).open()
+
+        self._link.request(self, Grant(session, Wish(action, turn=turn)), offer_more)
+
+
 class TurnActions(QWidget):
     """Allow more raises the fullest limit, by the amount that the button states."""
 
-    def __init__(self, workspace: Workspace, *, with_pause: bool = True) -> None:
+    allowed = Signal(object)
+    """With a warning that another limit comes sooner, or None."""
+
+    def __init__(self, workspace: Workspace, *, is_small: bool = False) -> None:
         super().__init__()
         self._link = workspace.link
         self._meter: MeterView | None = None
-        self._allow = button("", self._allow_more)
+        self._allow = button("", self._allow_offer)
+        self._other = button(tr("Other amount…"), self._ask_amount)
+        self._wrap_up = button(tr("Wrap up"), self._wrap)
+        self._wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
+        self._carry_on = CarryOn(workspace)
         self._pause = button("", self._toggle_pause)
         self._pause.setToolTip(tip(tr("Lifts this session's limits until it closes in dsh.")))
-        self._with_pause = with_pause
+        self._is_small = is_small
         self._stop_now = button(tr("Stop now"), self._stop, "danger")
-        self.setLayout(row(self._pause, self._allow, self._stop_now))
+        buttons = self._pause, self._wrap_up, self._other, self._allow, self._carry_on
+        self.setLayout(row(*buttons, self._stop_now))
 
     def show_meter(self, meter: MeterView) -> None:
         self._meter = meter
@@ -41,18 +85,43 @@ class TurnActions(QWidget):
             more = filled(LIMITS[name].amount, amount=compact(amount))
             self._allow.setText(tr("Allow more: +{amount}", amount=more))
         self._allow.setVisible(offer is not None)
-        self._stop_now.setVisible(not meter["end"])
         set_tone(self._allow, "primary" if meter["hold"] else "")
+        is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
+        self._other.setVisible(is_roomy and offer is not None)
+        self._wrap_up.setVisible(is_roomy and is_newest and bool(meter["hold"]))
+        self._carry_on.offer_for(meter["session"], meter["turn"])
+        self._carry_on.setVisible(is_newest and meters.can_continue(meter))
+        self._stop_now.setVisible(meters.can_stop(meter))
         self._pause.setText(_pause_words(meter))
-        self._pause.setVisible(self._with_pause and meters.can_pause(meter))
+        self._pause.setVisible(is_roomy and meters.can_pause(meter))
 
-    def _allow_more(self) -> None:
+    def _allow_offer(self) -> None:
         if (meter := self._meter) and (offer := meters.offer(meter)):
-            self._link.request(self, Allow(meter["session"], meter["turn"], dict([offer])))
+            self._allow_more(meter, *offer)
+
+    def _ask_amount(self) -> None:
+        if (meter := self._meter) and (offer := meters.offer(meter)):
+            on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
+            offers = dict([offer]) | {name: meter["offer"][name] for name in on}
+            why = tr("It lasts for this turn, or for its task if the limit spans turns.")
+            allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
+            AllowDialog(self, why, tr("Allow"), offers, allow, advise).open()
+
+    def _allow_more(self, meter: MeterView, name: str, amount: int) -> None:
+        def granted(_: object) -> None:
+            self.allowed.emit(meters.sooner(meter, name, amount))
+
+        self._link.request(self, Allow(meter["session"], meter["turn"], {name: amount}), granted)
+
+    def _wrap(self) -> None:
+        if meter := self._meter:
+            self._link.request(self, Grant(meter["session"], Wish("wrap", turn=meter["turn"])))
 
     def _stop(self) -> None:
         if meter := self._meter:
-            self._link.request(self, Stop(meter["session"], meter["turn"]))
+            session, turn = meter["session"], meter["turn"]
+            between = Grant(session, Wish("stop", turn=turn))
+            self._link.request(self, between if meter["end"] else Stop(session, turn))
 
     def _toggle_pause(self) -> None:
         if meter := self._meter:

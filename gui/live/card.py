@@ -7,7 +7,10 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.limits import METERED, PER_TURN, WITHIN_TASK
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView, TurnView
+from dsh_guard.engine.views.turns import COMPLETED
 from dsh_guard.gui.live.actions import LabelButtons, TurnActions
 from dsh_guard.gui.live.gauge import Gauge, Gauges, reading_of
 from dsh_guard.gui.live.timeline import Timeline
@@ -46,15 +49,23 @@ def outcome_of(view: TurnView) -> tuple[str, str]:
         return f"○ {words}", "muted"
     if view["stopped"] or view["end"] in ("error", "blocked"):
         return f"■ {words}", "danger"
+    if view["end"] == "completed" and view["outcome"] != COMPLETED:
+        return f"▼ {words}", "warning"
     return (f"✓ {words}", "good") if view["end"] == "completed" else (f"○ {words}", "muted")
 
 
 def activity_of(meter: MeterView) -> tuple[str, str]:
     """Words and tone for what a turn is doing now."""
+    if when := meter.get("resumes_at"):
+        resumes = tr("Resumes in {left}", left=duration(when - time.time()))
+        return "▲ " + joined(resumes, say(meter["outcome"]) if meter["outcome"] else ""), "warning"
     if meter["end"]:
         return outcome_of(meter)
     if hold := meter["hold"]:
         left = duration(hold["until"] - time.time())
+        if hold.get("wraps_up"):
+            held = tr("Held at {spent}. Wraps up in {left}.", spent=hold["words"], left=left)
+            return held, "warning"
         return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left), "warning"
     if slow := meter.get("slow_tool"):
         taken = duration(time.time() - meter["step_started"])
@@ -79,6 +90,8 @@ class TurnCard(QWidget):
         self.timeline = Timeline()
         self._origin = Line("muted", scale=0.9)
         self._reason = label(bold=True, wrap=True)
+        self._sooner = label(tone="muted", wrap=True)
+        self._sooner.hide()
         self._actions: TurnActions | None = None
         self._verdicts = column(spacing=0)
         self._verdict_rows: list[QWidget] = []
@@ -90,6 +103,7 @@ class TurnCard(QWidget):
             self.timeline,
             self._verdicts,
             self._reason,
+            self._sooner,
             self._footer,
             margins=(16, 12, 16, 12),
         )
@@ -110,9 +124,14 @@ class TurnCard(QWidget):
         self._gauges.show_only([self.gauges[name] for name in (*shown, "steers")])
         self.timeline.show_turn(meter)
         self.show_activity(meter)
-        has_actions = not meter["end"] or meter["stopped"]  # after a stop, a pause may be wanted
+        if meter["end"] or meter["hold"]:
+            offer = meters.offer(meter)
+            self._show_sooner(meters.sooner(meter, *offer) if offer else None)
+        is_unfinished = meter.get("is_newest", meter["stopped"]) and meters.can_continue(meter)
+        has_actions = meters.can_stop(meter) or is_unfinished
         if self._actions is None and has_actions:
             self._actions = TurnActions(self._workspace)
+            self._actions.allowed.connect(self._show_sooner)
             self._footer.addWidget(self._actions)
         if self._actions:
             self._actions.show_meter(meter)
@@ -125,6 +144,9 @@ class TurnCard(QWidget):
         self.activity.set_text("" if is_whole else words, tone)
         show_text(self._reason, words if is_whole else "")
         set_tone(self._reason, tone)
+
+    def _show_sooner(self, warning: Phrase | None) -> None:
+        show_text(self._sooner, say(warning) if warning else "")
 
     def show_verdict(self, evaluation: Evaluation) -> None:
         if not evaluation["ending"]:

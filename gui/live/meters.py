@@ -72,7 +72,7 @@ class MeterList(QWidget):
         )
         self._more.setVisible(len(order) > len(shown))
         self._settling.start()
-        if not self._turns.running():
+        if not any(map(_counts_time, self._turns.meters.values())):
             self._clock.stop()
         elif not self._clock.isActive():
             self._clock.start()
@@ -100,5 +100,9 @@ class MeterList(QWidget):
     def _tick(self) -> None:
         """Only the ages move with the clock; every figure is pushed."""
         for key, card in self.cards.items():
-            if (meter := self._turns.meters.get(key)) and not meter["end"]:
+            if (meter := self._turns.meters.get(key)) and _counts_time(meter):
                 card.show_activity(meter)
+
+
+def _counts_time(meter: MeterView) -> bool:
+    return not meter["end"] or bool(meter.get("resumes_at"))

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from dsh_guard.engine import pause
 from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.history import last_stop
 from dsh_guard.engine.protocol.commands import Pause
 from dsh_guard.engine.settings.schema import DEBUG, OPTIONS
+from dsh_guard.gui.live.actions import CarryOn
 from dsh_guard.gui.live.debug import DebugLog
 from dsh_guard.gui.live.meters import MeterList
 from dsh_guard.gui.live.notices import EnforcementNotices
@@ -28,7 +30,6 @@ from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import moment, say, tip, title_words, tr
 
-PAUSE_SECONDS = 3600
 DEMO_START_MS = 5000
 
 
@@ -46,7 +47,8 @@ class LivePage(Page):
         self._demo = button(tr("Try the demo"), self._open_demo)
         self._headline = label(scale=1.25, bold=True)
         self._advice = label(tone="muted", wrap=True)
-        self._last_stop = Banner("danger")
+        self._carry_on = CarryOn(workspace)
+        self._last_stop = Banner("danger", self._carry_on)
         self._empty = self._empty_state()
         self._list = scrolling(column(self.meters, None, margins=(24, 0, 24, 16)))
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -98,6 +100,9 @@ class LivePage(Page):
         self._empty.setVisible(not workspace.turns.meters)
         stop = None if workspace.turns.meters else last_stop.read(workspace.home)
         self._last_stop.set_text(_stop_words(stop) if stop else "")
+        if stop:
+            self._carry_on.offer_for(stop["session"], stop["turn"])
+        self._carry_on.setVisible(bool(state and state["dsh"]))
         self._connect.setVisible(not connected)
         self._demo.setVisible(not workspace.is_demo)
         if workspace.is_demo:
@@ -124,7 +129,7 @@ class LivePage(Page):
         self._workspace.save({DEBUG: on})
 
     def _pause_limits(self) -> None:
-        self._workspace.link.request(self, Pause(PAUSE_SECONDS))
+        self._workspace.link.request(self, Pause(pause.USUAL_SECONDS))
 
     def _open_demo(self) -> None:
         from dsh_guard.engine.demo.run import NO_RUNTIME, has_runtime

@@ -12,6 +12,8 @@ from dsh_guard.engine.phrases import GuardError
 class Preferences:
     appearance: str = "system"
     language: str = "system"
+    shown_in: str = ""
+    """What `language` came to. The engine speaks it in dsh's page."""
     page: str = "live"
     geometry: str = ""
     notify: bool = True
@@ -28,3 +30,9 @@ class Preferences:
     def save(self, home: Home) -> None:
         with suppress(GuardError):
             records.WINDOW.write(home, asdict(self))
+
+    def share_language(self, home: Home) -> None:
+        """The rest is saved on quitting, but the engine needs this now."""
+        stored = self.load(home)
+        if (stored.language, stored.shown_in) != (self.language, self.shown_in):
+            self.save(home)

@@ -22,6 +22,10 @@ def key_of(view: MeterView | Evaluation) -> Key:
     return view["session"], view["turn"]
 
 
+def _state(meter: MeterView) -> object:
+    return meter["end"], not meter["hold"], not meter.get("resumes_at")
+
+
 class Turns(QObject):
     updated = Signal(object, object)
     """A meter, and the one that it replaces, or None."""
@@ -99,7 +103,7 @@ class Turns(QObject):
             oldest = next(iter(self._ended))
             del self._ended[oldest], self.meters[oldest]
         self.updated.emit(meter, old)
-        if old is None or (old["end"], not old["hold"]) != (meter["end"], not meter["hold"]):
+        if old is None or _state(old) != _state(meter):
             self.rearranged.emit()
 
     def _close_unconfirmed(self) -> None:

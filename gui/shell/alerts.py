@@ -1,4 +1,4 @@
-"""Words the moments worth interrupting the user for: dsh itself gives no reason for a stop."""
+"""Words the moments worth interrupting the user for."""
 
 from PySide6.QtCore import QObject, Signal
 

@@ -115,6 +115,7 @@ class Desktop(QObject):
     def _adopt(self, window: MainWindow) -> None:
         self.window = window
         window.attach(self.workspace)
+        self.workspace.preferences.share_language(self.workspace.home)
         self.window.close_requested.connect(self._close_window)
         self.window.home_chosen.connect(self.switch_home, Qt.ConnectionType.QueuedConnection)
         self.window.sidebar.options.aboutToShow.connect(self._fill_options)

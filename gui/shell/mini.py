@@ -26,7 +26,7 @@ class MiniMeter(QWidget):
         self.setWindowTitle("dsh-guard")
         self._workspace = workspace
         self.title, self.activity, self.gauge = Line(bold=True), Line(), Gauge()
-        self._actions = TurnActions(workspace, with_pause=False)
+        self._actions = TurnActions(workspace, is_small=True)
         top = row(self.title, button(tr("Open"), self.close, "link"))
         self.setLayout(
             column(

@@ -166,6 +166,6 @@ class MainWindow(QWidget):
 
 def new_window(app: QApplication, preferences: Preferences) -> MainWindow:
     """In the preferred language and look."""
-    use_language(app, preferences.language)
+    preferences.shown_in = use_language(app, preferences.language)
     theme.apply(app, preferences.appearance)
     return MainWindow(preferences)

@@ -205,7 +205,7 @@ class Line(QWidget):
 class Banner(QFrame):
     """A notice with buttons. It is hidden while it has nothing to say."""
 
-    def __init__(self, tone: str, *buttons: QPushButton) -> None:
+    def __init__(self, tone: str, *buttons: QWidget) -> None:
         super().__init__()
         self.setObjectName("banner")
         self.setProperty("tone", tone)

@@ -15,8 +15,8 @@ _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069\u200e\u200f\u061c]
 LANGUAGES = {"en": "English", "zh": "简体中文"}
 
 
-def use_language(app: QCoreApplication, choice: str) -> None:
-    """`choice` is a key of LANGUAGES, or anything else to follow the system."""
+def use_language(app: QCoreApplication, choice: str) -> str:
+    """`choice` is a key of LANGUAGES, or anything else to follow the system. Returns the key."""
     for translator in app.findChildren(QTranslator):
         app.removeTranslator(translator)
         translator.setParent(None)
@@ -32,6 +32,7 @@ def use_language(app: QCoreApplication, choice: str) -> None:
             translator = QTranslator(app)
             if translator.load(name, folder):
                 app.installTranslator(translator)
+    return choice
 
 
 def say(said: Phrase) -> str:

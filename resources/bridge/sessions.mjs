@@ -16,6 +16,7 @@ const STREAM_CHARS = 500
  * @property {string} [checkpoint]
  * @property {number} [turn]
  * @property {number} [turnStarted]
+ * @property {string} [end] how its newest turn ended
  * @property {Record<string, string>} [streams] what a response has written since it was last sent
  * @property {Decision} [outage] stands for the rest of a turn that has waited for an engine in vain
  */
@@ -40,10 +41,10 @@ export class Sessions {
   }
 
   /** @param {Session} session */
-  track(session) {
+  track(session, active = true) {
     const known = this.get(session.header.id)
     /** @type {Tracked} */
-    const entry = known?.session === session ? known : { session, active: true }
+    const entry = known?.session === session ? known : { session, active }
     this.#tracked.set(session.header.id, entry)
     this.#closed.delete(session.header.id)
     return entry
@@ -115,9 +116,11 @@ export class Sessions {
         active: true,
         turn: event.data?.turn,
         turnStarted: event.time,
+        end: undefined,
         outage: undefined,
       })
     }
+    if (event.type === 'turn/end') entry.end = event.data?.reason?.kind
     if (!this.#link.ready) return
     if (entry.synced) {
       const line = trimmed(event)

@@ -6,6 +6,9 @@ const TEXT_END = 20_000 // UTF-16 units from each end: at least what the engine 
 const ERROR_OPENING = 50 // enough to tell a call that never ran
 const RESENT_DETAIL_CHARS = 4_000_000
 
+/** @param {Session} session */
+export const logOf = session => session.snapshotEvents?.() ?? session.events
+
 /** @param {any} text */
 export const cut = text =>
   typeof text === 'string' && text.length > 2 * TEXT_END
@@ -98,7 +101,7 @@ function trimResponse({ usage, stream = [] }) {
 const TRIM = {
   'turn/start': ({ turn }) => ({ turn }),
   'turn/end': ({ reason: { kind, error, reason } }) => ({
-    reason: { kind, error: error && { message: cut(error.message) }, reason },
+    reason: { kind, error: error && { message: cut(error.message), code: error.code }, reason },
   }),
   'step/start': ({ turn }) => ({ turn }),
   'llm/retry-started': () => ({}),
@@ -160,7 +163,7 @@ export function trimmed({ type, time, data }, detailed = true) {
  * @param {Session} session
  */
 export function trimmedLog(session) {
-  const events = [...(session.snapshotEvents?.() ?? session.events)]
+  const events = [...logOf(session)]
   const { seedLength } = session.header
   if (seedLength)
     events.splice(seedLength, 0, { type: 'session/end-seed', data: { inherited: true } })

@@ -24,6 +24,16 @@ export const toMessage = ({ text, source }) => ({
 /** @param {Message} message */
 export const senderOf = ({ source }) => source?.plugin ?? source?.kind
 
+/**
+ * Our notices go whole, so that the engine can tell which each is.
+ * @param {Message} message
+ */
+export const forEngine = message =>
+  /turn-budget$|loop-continue$/.test(senderOf(message)) ? message.source : senderOf(message)
+
+/** @param {Message} message */
+export const opensATurn = message => [...SAID_ONCE, 'goal'].includes(senderOf(message))
+
 /** @param {Agent} agent */
 export const isSubagent = agent => agent.session.header.origin === 'subagent'
 

@@ -30,6 +30,7 @@ export interface Session {
   snapshotEvents?(): DshEvent[]
   /** In place of `snapshotEvents` on dsh 0.1.0 and 0.1.1. */
   events: DshEvent[]
+  append(type: string, data: object): void
 }
 
 export interface Agent {
@@ -42,6 +43,7 @@ export interface Agent {
   inject(message: Message): void
   steer(message: Message): void
   whenIdle(): Promise<void>
+  runMaintenance(job: (signal: AbortSignal) => Promise<void>): Promise<void>
 }
 
 interface Hooked {
@@ -57,6 +59,7 @@ interface Listeners {
   'session/event'(session: Session, event: DshEvent): void
   'session/disposed'(session: Session): void
   'agent/status'(payload: { agent: Agent; status: Agent['status'] }): void
+  'agent/inbox/inserted'(payload: { agent: Agent; message: Message }): void
   'agent/assistant-stream'(payload: { agent: Agent; frame: { type: string; chunk?: Chunk } }): void
   'agent/pre-step': Waterfall<
     Hooked & { turn: number; step: number; messages: Message[] },
@@ -92,6 +95,22 @@ interface Goals {
   get(agent: Agent): { id: string; revision: number; phase: string; activation: string } | undefined
   disarm(agent: Agent): void
   pause(agent: Agent, goal: { id: string; revision: number }): void
+  resume(agent: Agent, goal: { id: string; revision: number }): void
+}
+
+interface UserQuestions {
+  ask(
+    request: Hooked & { questions: object[] },
+  ): Promise<{ answers: { selected: string[]; custom?: string }[] }>
+}
+
+interface Commands {
+  register(command: {
+    name: string
+    description: string
+    input: { hint: string }
+    handler(call: Hooked & { rawInput: string }): Promise<{ kind: string; text: string }>
+  }): void
 }
 
 export interface Context {
@@ -106,6 +125,12 @@ export interface Context {
   get(name: 'agents'): { list(): Agent[] }
   get(name: 'jobs'): Jobs | undefined
   get(name: 'goals'): Goals | undefined
+  get(name: 'userQuestions'): UserQuestions | undefined
+  get(name: 'headlessStartup'): object | undefined
+  get(
+    name: 'sessionController',
+  ): { resolveAgent(id: string): Promise<{ agent?: Agent }> } | undefined
+  inject(names: ['commands'], use: (ctx: { commands: Commands }) => void): void
   get(
     name: 'agentDefaultModel',
   ): { currentSelection(): { provider?: string; model?: string } | undefined } | undefined
@@ -124,12 +149,24 @@ export interface Said {
 
 /** Empty when there is nothing to apply: the hook was cancelled, or goes unguarded. */
 export interface Decision {
-  action?: 'admit' | 'reject' | 'cancel' | 'deny' | 'close' | 'steer'
+  action?: 'admit' | 'reject' | 'cancel' | 'deny' | 'close' | 'steer' | 'resume'
   messages?: Said[]
   reason?: string
   cancel?: string
   wake?: boolean
   failure?: string
+  text?: string
+}
+
+export interface Row {
+  name: string
+  text: string
+  jobs?: string
+}
+
+export interface Question {
+  text: string
+  options: { choice: string; label: string; description: string }[]
 }
 
 export interface JudgeCall {
@@ -146,6 +183,10 @@ export type Order =
   | { type: 'cancel'; session: string; turn?: number; reason: string; wake?: boolean }
   | { type: 'pause-goal'; session: string }
   | { type: 'end-workflows'; session: string; task: string; since: number; until?: number }
+  | ({ type: 'tell'; session: string } & Row)
+  | ({ type: 'ask'; id: string; session: string } & Question)
+  | { type: 'open-turn'; session: string; message: Said; after: number; withGoal: boolean }
+  | { type: 'take-up'; id: string; session: string }
   | { type: 'listen'; streams: boolean }
   | { type: 'route'; id: string }
   | { type: 'judge'; id: string; call: JudgeCall }

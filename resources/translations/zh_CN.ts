@@ -336,6 +336,10 @@
         <translation>该回合已被停止。</translation>
     </message>
     <message>
+        <source>You asked it to wrap up.</source>
+        <translation>你已要求它收尾。</translation>
+    </message>
+    <message>
         <source>A response was cut off by the output cap, so dsh ends this turn regardless.</source>
         <translation>有响应被输出上限截断，dsh 无论如何都会结束本回合。</translation>
     </message>
@@ -404,12 +408,24 @@
         <translation>引擎无法识别命令 {name}。</translation>
     </message>
     <message>
+        <source>No running dsh has session {name}. Start `dsh web`, and try again.</source>
+        <translation>正在运行的 dsh 中没有会话 {name}。请启动 `dsh web` 后重试。</translation>
+    </message>
+    <message>
         <source>That session has closed.</source>
         <translation>该会话已关闭。</translation>
     </message>
     <message>
         <source>That turn has already ended.</source>
         <translation>该回合已经结束。</translation>
+    </message>
+    <message>
+        <source>No session&apos;s id begins with “{start}”.</source>
+        <translation>没有 ID 以“{start}”开头的会话。</translation>
+    </message>
+    <message>
+        <source>{count} sessions begin so, such as {some}.</source>
+        <translation>有 {count} 个会话以此开头，例如 {some}。</translation>
     </message>
     <message>
         <source>Stopped by you</source>
@@ -436,8 +452,16 @@
         <translation>“{call}”已运行超过五分钟</translation>
     </message>
     <message>
+        <source>Stopped: it called a tool when it was asked to wrap up</source>
+        <translation>已停止：要求收尾后它仍调用了工具</translation>
+    </message>
+    <message>
         <source>{why}. {more}</source>
         <translation>{why}。{more}</translation>
+    </message>
+    <message>
+        <source>You asked it to wrap up</source>
+        <translation>你已要求它收尾</translation>
     </message>
     <message>
         <source>“{text}”</source>
@@ -556,6 +580,10 @@
         <translation>请输入 token 数，例如 250000、250k 或 2M，或 off。</translation>
     </message>
     <message>
+        <source>Use a token count such as 250000, 250k or 2M.</source>
+        <translation>请填写 token 数，例如 250000、25万 或 2M。</translation>
+    </message>
+    <message>
         <source>Use a number from {low} to {high}.</source>
         <translation>请输入 {low} 到 {high} 之间的数。</translation>
     </message>
@@ -566,6 +594,22 @@
     <message>
         <source>Use one of: {names}.</source>
         <translation>请使用以下之一：{names}。</translation>
+    </message>
+    <message>
+        <source>No dsh is running in {home}.</source>
+        <translation>{home} 中没有正在运行的 dsh。</translation>
+    </message>
+    <message>
+        <source>Run `dsh-guard allow {session}` to allow more and go on.</source>
+        <translation>运行 `dsh-guard allow {session}` 可追加额度并继续。</translation>
+    </message>
+    <message>
+        <source>Not connected. Run `dsh-guard connect`.</source>
+        <translation>尚未连接。请运行 `dsh-guard connect`。</translation>
+    </message>
+    <message>
+        <source>Limits are no longer paused.</source>
+        <translation>上限已恢复。</translation>
     </message>
     <message>
         <source>Write some text, or reset this to the built-in wording.</source>
@@ -688,10 +732,6 @@
         <translation>等待决定的秒数</translation>
     </message>
     <message>
-        <source>Then a held turn stops. With no window open it stops at once.</source>
-        <translation>超时后挂起的回合将停止。没有打开窗口时立即停止。</translation>
-    </message>
-    <message>
         <source>Announce the last step</source>
         <translation>预告最后一步</translation>
     </message>
@@ -726,6 +766,10 @@
     <message>
         <source>Cancels a turn when one model response runs this long.</source>
         <translation>单次模型响应达到这个时长时，取消该回合。</translation>
+    </message>
+    <message>
+        <source>Then a held turn stops. It is asked about here and in dsh&apos;s page.</source>
+        <translation>超时后，挂起的回合即停止。本窗口和 dsh 网页会同时询问。</translation>
     </message>
     <message>
         <source>Send reminders</source>
@@ -784,6 +828,14 @@
         <translation>达到这个次数后，回合结束。</translation>
     </message>
     <message>
+        <source>Resumes per task</source>
+        <translation>每个任务的续接次数</translation>
+    </message>
+    <message>
+        <source>New turns after a response was cut at the output cap, or a passing error.</source>
+        <translation>回复被输出上限截断或遇到临时错误后，自动开启的新回合数。</translation>
+    </message>
+    <message>
         <source>Steps shown to the judge</source>
         <translation>提供给判定的步骤数</translation>
     </message>
@@ -804,8 +856,8 @@
         <translation>试运行</translation>
     </message>
     <message>
-        <source>Judge and record, but never steer.</source>
-        <translation>只判定和记录，从不引导。</translation>
+        <source>Judge and record, but never steer or resume.</source>
+        <translation>只判定和记录，不引导也不续接。</translation>
     </message>
     <message>
         <source>Judge turns without tools</source>
@@ -910,6 +962,18 @@
     <message>
         <source>Completed</source>
         <translation>已完成</translation>
+    </message>
+    <message>
+        <source>You asked it to continue</source>
+        <translation>你已要求它继续</translation>
+    </message>
+    <message>
+        <source>Resumed, since the last response broke off</source>
+        <translation>上一条回复中断，已续接</translation>
+    </message>
+    <message>
+        <source>Wrapped up at {spent}</source>
+        <translation>已收尾：{spent}</translation>
     </message>
     <message>
         <source>Blocked by a guard or plugin</source>
@@ -1488,8 +1552,32 @@
         <translation>暂停上限</translation>
     </message>
     <message>
+        <source>Continue</source>
+        <translation>继续</translation>
+    </message>
+    <message>
+        <source>A new turn in this session, with the usual limits.</source>
+        <translation>在此会话中开启新回合，上限照常。</translation>
+    </message>
+    <message>
+        <source>Allow and continue</source>
+        <translation>追加并继续</translation>
+    </message>
+    <message>
+        <source>Other amount…</source>
+        <translation>其他额度…</translation>
+    </message>
+    <message>
         <source>Allow more: +{amount}</source>
         <translation>追加额度：+{amount}</translation>
+    </message>
+    <message>
+        <source>It lasts for this turn, or for its task if the limit spans turns.</source>
+        <translation>仅对本回合有效；跨回合的上限则对整个任务有效。</translation>
+    </message>
+    <message>
+        <source>Allow</source>
+        <translation>追加</translation>
     </message>
     <message>
         <source>In the lab as:</source>
@@ -1510,6 +1598,14 @@
     <message>
         <source>turn {turn}</source>
         <translation>第 {turn} 回合</translation>
+    </message>
+    <message>
+        <source>Resumes in {left}</source>
+        <translation>{left}后续接</translation>
+    </message>
+    <message>
+        <source>Held at {spent}. Wraps up in {left}.</source>
+        <translation>已挂起：{spent}。{left}后收尾。</translation>
     </message>
     <message>
         <source>Held at {spent}. Stops in {left}.</source>
@@ -2084,6 +2180,10 @@
         <translation>{first}；{more}</translation>
     </message>
     <message>
+        <source>{first} {more}</source>
+        <translation>{first}{more}</translation>
+    </message>
+    <message>
         <source>Settings have an error: last good values in force</source>
         <translation>设置有错误：沿用最后一次有效的值</translation>
     </message>
@@ -2196,6 +2296,10 @@
         <translation>停止整个任务、识别停滞步骤和重复的响应</translation>
     </message>
     <message>
+        <source>reasons, questions and /guard in dsh, Continue and resumes</source>
+        <translation>dsh 中的停止原因、询问和 /guard，以及继续和续接</translation>
+    </message>
+    <message>
         <source>tokens unknown for {count} of the steps</source>
         <translation>有 {count} 步的 token 用量未知</translation>
     </message>
@@ -2234,6 +2338,250 @@
     <message>
         <source>{spent}, repeating {what}</source>
         <translation>{spent}，重复内容：{what}</translation>
+    </message>
+    <message>
+        <source>Not resumed. {reason}</source>
+        <translation>未续接。{reason}</translation>
+    </message>
+    <message>
+        <source>Not resumed. The task has had all {most} of its resumes.</source>
+        <translation>未续接。本任务的 {most} 次续接已用完。</translation>
+    </message>
+    <message>
+        <source>Resume {number} of {most}.</source>
+        <translation>第 {number} 次续接，最多 {most} 次。</translation>
+    </message>
+    <message>
+        <source>{resume} Dry run, so not resumed.</source>
+        <translation>{resume}试运行，因此未续接。</translation>
+    </message>
+    <message>
+        <source>Not resumed. Something else came first.</source>
+        <translation>未续接。等待期间已有其他操作。</translation>
+    </message>
+    <message>
+        <source>Resumes are off.</source>
+        <translation>续接已关闭。</translation>
+    </message>
+    <message>
+        <source>Its response had fallen into a loop.</source>
+        <translation>它的回复已陷入循环。</translation>
+    </message>
+    <message>
+        <source>Waiting would not mend this error ({code}).</source>
+        <translation>此错误（{code}）不会因等待而消失。</translation>
+    </message>
+    <message>
+        <source>Its last response was whole.</source>
+        <translation>它的最后一条回复是完整的。</translation>
+    </message>
+    <message>
+        <source>the response was again cut off at the output cap</source>
+        <translation>回复再次被输出上限截断</translation>
+    </message>
+    <message>
+        <source>the provider failed again ({code})</source>
+        <translation>提供商再次出错（{code}）</translation>
+    </message>
+    <message>
+        <source>dsh-guard gave up at {used} of {used} resumes: {cause}.</source>
+        <translation>dsh-guard 已放弃续接（{used} / {used} 次）：{cause}。</translation>
+    </message>
+    <message>
+        <source>Type /guard continue to go on.</source>
+        <translation>输入 /guard continue 可继续。</translation>
+    </message>
+    <message>
+        <source>Type /guard more to allow more and go on.</source>
+        <translation>输入 /guard more 可追加额度并继续。</translation>
+    </message>
+    <message>
+        <source>The goal goes on with its next round.</source>
+        <translation>目标将进入下一轮。</translation>
+    </message>
+    <message>
+        <source>dsh-guard stopped this turn after its step to wrap up in.</source>
+        <translation>收尾的一步已用完，dsh-guard 已停止本回合。</translation>
+    </message>
+    <message>
+        <source>dsh-guard stopped this task at {spent}.</source>
+        <translation>dsh-guard 已停止本任务：{spent}。</translation>
+    </message>
+    <message>
+        <source>dsh-guard stopped this turn at {spent}.</source>
+        <translation>dsh-guard 已停止本回合：{spent}。</translation>
+    </message>
+    <message>
+        <source>dsh-guard stopped this turn: {spent}.</source>
+        <translation>dsh-guard 已停止本回合：{spent}。</translation>
+    </message>
+    <message>
+        <source>{clause}.</source>
+        <translation>{clause}。</translation>
+    </message>
+    <message>
+        <source>dsh-guard stopped this task, as you asked.</source>
+        <translation>dsh-guard 已按你的要求停止本任务。</translation>
+    </message>
+    <message>
+        <source>dsh-guard had this turn wrap up at {spent}.</source>
+        <translation>dsh-guard 已让本回合收尾：{spent}。</translation>
+    </message>
+    <message>
+        <source>One more step, without tools, to say what is done and what is left.</source>
+        <translation>再给一步，不能使用工具，只说明已完成和未完成的内容。</translation>
+    </message>
+    <message>
+        <source>“{text}” is not an amount.</source>
+        <translation>“{text}”不是有效的额度。</translation>
+    </message>
+    <message>
+        <source>This task is held at {spent}.</source>
+        <translation>本任务已挂起：{spent}。</translation>
+    </message>
+    <message>
+        <source>Subagent “{title}” is held at {spent}.</source>
+        <translation>子代理“{title}”已挂起：{spent}。</translation>
+    </message>
+    <message>
+        <source>This turn is held at {spent}.</source>
+        <translation>本回合已挂起：{spent}。</translation>
+    </message>
+    <message>
+        <source>With no answer in {seconds} s, it wraps up.</source>
+        <translation>{seconds} 秒内未回答则收尾。</translation>
+    </message>
+    <message>
+        <source>With no answer in {seconds} s, it stops.</source>
+        <translation>{seconds} 秒内未回答则停止。</translation>
+    </message>
+    <message>
+        <source>Go on for {amount}, or type an amount.</source>
+        <translation>追加 {amount}，也可自行输入额度。</translation>
+    </message>
+    <message>
+        <source>Allow more</source>
+        <translation>追加额度</translation>
+    </message>
+    <message>
+        <source>Wrap up</source>
+        <translation>收尾</translation>
+    </message>
+    <message>
+        <source>Stop</source>
+        <translation>停止</translation>
+    </message>
+    <message>
+        <source>Stop the whole task now.</source>
+        <translation>立即停止整个任务。</translation>
+    </message>
+    <message>
+        <source>Type /guard alone, or with: more [AMOUNT], continue, wrap, stop, pause [off].</source>
+        <translation>请单独输入 /guard，或在其后加上：more [额度]、continue、wrap、stop、pause [off]。</translation>
+    </message>
+    <message>
+        <source>dsh-guard is on. This session has had no turn yet.</source>
+        <translation>dsh-guard 已开启。此会话还没有回合。</translation>
+    </message>
+    <message>
+        <source>This session has had no turn yet.</source>
+        <translation>此会话还没有回合。</translation>
+    </message>
+    <message>
+        <source>The session has gone on since that turn.</source>
+        <translation>该回合之后，会话已继续进行。</translation>
+    </message>
+    <message>
+        <source>A subagent is paused through the session that started it.</source>
+        <translation>子代理的上限需通过启动它的会话来暂停。</translation>
+    </message>
+    <message>
+        <source>This session&apos;s limits are paused until it closes in dsh.</source>
+        <translation>此会话的上限已暂停，直到它在 dsh 中关闭。</translation>
+    </message>
+    <message>
+        <source>This session&apos;s limits are no longer paused.</source>
+        <translation>此会话的上限已恢复。</translation>
+    </message>
+    <message>
+        <source>Turn {turn}: {spent}.</source>
+        <translation>第 {turn} 回合：{spent}。</translation>
+    </message>
+    <message>
+        <source>Tokens are unknown for {count} of the steps.</source>
+        <translation>有 {count} 步的 token 用量未知。</translation>
+    </message>
+    <message>
+        <source>It is about to be resumed.</source>
+        <translation>即将续接。</translation>
+    </message>
+    <message>
+        <source>Limits are not enforced.</source>
+        <translation>当前未执行上限。</translation>
+    </message>
+    <message>
+        <source>{key} is off.</source>
+        <translation>{key} 未开启。</translation>
+    </message>
+    <message>
+        <source>Allowed more: +{amount}.</source>
+        <translation>已追加额度：+{amount}。</translation>
+    </message>
+    <message>
+        <source>Going on in a new turn.</source>
+        <translation>已在新回合中继续。</translation>
+    </message>
+    <message>
+        <source>A new turn would stop at once: {spent}.</source>
+        <translation>新回合会立即被停止：{spent}。</translation>
+    </message>
+    <message>
+        <source>That turn has ended. Continue gives a new one, with the usual limits.</source>
+        <translation>该回合已结束。“继续”会开启新回合，上限照常。</translation>
+    </message>
+    <message>
+        <source>It gets one more step, without tools, to say what is done and left.</source>
+        <translation>它还有一步，不能使用工具，只说明已完成和未完成的内容。</translation>
+    </message>
+    <message>
+        <source>That task has already been stopped.</source>
+        <translation>该任务已被停止。</translation>
+    </message>
+    <message>
+        <source>Nothing is running in that session.</source>
+        <translation>该会话中没有正在运行的内容。</translation>
+    </message>
+    <message>
+        <source>Stopping the task.</source>
+        <translation>正在停止任务。</translation>
+    </message>
+    <message>
+        <source>Restart dsh first: it still has an older bridge.</source>
+        <translation>请先重启 dsh：它仍在使用旧版桥接。</translation>
+    </message>
+    <message>
+        <source>A subagent goes on only if its parent asks it to.</source>
+        <translation>子代理只有在其上级要求时才会继续。</translation>
+    </message>
+    <message>
+        <source>A turn is still running in that session.</source>
+        <translation>该会话中仍有回合在运行。</translation>
+    </message>
+    <message>
+        <source>There is nothing to pick up: the last turn was completed.</source>
+        <translation>没有需要继续的内容：上一回合已完成。</translation>
+    </message>
+    <message>
+        <source>Another limit will probably stop it sooner: it is at {spent}.</source>
+        <translation>另一项上限可能会更早将其停止，目前为 {spent}。</translation>
+    </message>
+    <message>
+        <source>Limit</source>
+        <translation>上限</translation>
+    </message>
+    <message>
+        <source>Amount</source>
+        <translation>额度</translation>
     </message>
 </context>
 </TS>

@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import socket
+import subprocess
+import sys
 import threading
 import time
 import uuid
@@ -51,11 +53,19 @@ class Streaming(Reply):
     pause: float = 0.005
 
 
+class Dropped(Reply):
+    """Its stream ends cleanly after the text, with no sign that the response is over."""
+
+
 class BothDialects(ScriptedModel):
     """Adds the streamed chat completions that dsh 0.1.5 uses."""
 
     def stream(self, path, reply):
         whole = super().stream(path, reply) if path.endswith("/messages") else self._chat(reply)
+        if isinstance(reply, Dropped):
+            events = "".join(whole).split("\n\n")
+            yield "".join(f"{event}\n\n" for event in events[:-3])
+            return
         if not isinstance(reply, Streaming):
             yield "".join(whole)
             return
@@ -155,7 +165,7 @@ class Rig:
         self.model = BothDialects(self._answer)
         self._tasks = []
         self._folder = folder
-        self._patches = []
+        self.patches = []
         self._options = {}
         self._environment = {
             "DSH_TELEMETRY_DISABLED": "1",
@@ -227,9 +237,9 @@ class Rig:
         )
 
     def patch(self, rows):
-        path = self._folder / f"patch-{len(self._patches)}.yml"
+        path = self._folder / f"patch-{len(self.patches)}.yml"
         path.write_text(json.dumps(rows))
-        self._patches.append(str(path))
+        self.patches.append(str(path))
 
     def in_code_mode(self, line):
         runtime = {"id": "code-runtime", "name": "@deepseek-ai/dsh-code-runtime-worker-thread"}
@@ -275,7 +285,7 @@ class Rig:
             dsh_home=str(self.home.path),
             cwd=str(self.project),
             dsh_bin=self.executable,
-            patches=tuple(self._patches),
+            patches=tuple(self.patches),
             base_url=self.model.url,
             api_key="scripted-key",
             env=self._environment,
@@ -284,6 +294,24 @@ class Rig:
             **self._options,
         )
         self.stack.callback(dsh.close)
+        return dsh
+
+    def run_dsh(self, profile, *arguments):
+        """As from a terminal."""
+        patches = [word for patch in self.patches for word in ("--patch", patch)]
+        secrets = {"DEEPSEEK_BASE_URL": self.model.url, "DEEPSEEK_API_KEY": "scripted-key"}
+        program = self.executable or shutil.which("dsh", path=Path(sys.executable).parent)
+        dsh = subprocess.Popen(
+            [program, "--profile", profile, *patches, *arguments],
+            cwd=self.project,
+            env=os.environ | self._environment | secrets | {"DSH_HOME": str(self.home.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self.stack.enter_context(dsh)
+        self.stack.callback(dsh.kill)
         return dsh
 
     @property
@@ -307,8 +335,9 @@ class Rig:
     def start(self, task, session="main"):
         return self.pool.submit(self.dsh.run, task.prompt, session_id=session)
 
-    def onlooker(self):
-        self.dsh.start()
+    def onlooker(self, starting_dsh=True):
+        if starting_dsh:
+            self.dsh.start()
         onlooker = Onlooker(self.home)
         self.stack.callback(onlooker.close)
         return onlooker
@@ -330,6 +359,10 @@ class Rig:
 def rows(path, kind):
     with logs.zstd.open(path) if path.suffix == ".zstd" else path.open("rb") as file:
         return [row["data"] for row in map(json.loads, file) if row["type"] == kind]
+
+
+def guard_rows(rig, session="main"):
+    return [row["text"] for row in rows(rig.log(session), "command/done")]
 
 
 def goal_changes(rig):

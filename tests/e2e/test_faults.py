@@ -1,9 +1,5 @@
-import json
-import os
-import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,7 +11,18 @@ from dsh_guard.engine.history import last_stop, store
 from dsh_guard.engine.host import clock
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import election
-from tests.e2e.rig import DONE, PROMISE, READ, WORK, Gate, Task, error_of, said_by, write
+from tests.e2e.rig import (
+    DONE,
+    PROMISE,
+    READ,
+    WORK,
+    Gate,
+    Task,
+    error_of,
+    guard_rows,
+    said_by,
+    write,
+)
 from tests.waiting import until_files
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -303,20 +310,13 @@ def test_a_killed_dsh_closes_its_meters(rig):
     assert rig.command("status")["turns"] == []
 
 
-def test_dsh_headless_is_guarded_and_exits_while_the_engine_lives_on(rig, line):
+def test_dsh_headless_is_guarded_and_exits_while_the_engine_lives_on(rig):
     rig.set(maxStepsPerTurn=3)
     task = rig.task(WORK)
-    untitled = rig.project / "untitled.yml"
-    untitled.write_text(json.dumps([{"id": "session-title-llm", "disabled": True}]))
-    executable = rig.executable or Path(sys.executable).with_name("dsh")
-    subprocess.run(
-        [executable, "--profile", "headless", "--patch", untitled, task.prompt],
-        env=os.environ | {"DEEPSEEK_BASE_URL": rig.model.url, "DEEPSEEK_API_KEY": "x"},
-        cwd=rig.project,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        timeout=60,
-    )
+    rig.patch([{"id": "session-title-llm", "disabled": True}])
+    _, stderr = rig.run_dsh("headless", task.prompt).communicate(timeout=60)
 
     assert len(task.requests) == 3
+    assert stderr.count("dsh-guard stopped this turn at 3 of 3 steps.") == 1
+    assert len(guard_rows(rig, "*")) == 1
     assert reports.status(rig.home)["lastStop"]["reason"] == "Stopped: 3 of 3 steps"

@@ -65,7 +65,7 @@ def test_a_denied_call_names_its_limit(spend, budget, key):
 
 def test_the_last_step_is_the_one_at_the_limit_or_after_a_denial():
     cases = [(Spend(1, 4), 0), (Spend(2), 0), (Spend(1, 4), 1)]
-    assert [BUDGET.next_step_is_last(*case) for case in cases] == [False, True, True]
+    assert [bool(BUDGET.after_next_step(*case)) for case in cases] == [False, True, True]
 
 
 def test_a_steer_needs_room_for_a_step_and_a_call_in_it():

@@ -171,7 +171,7 @@ def test_the_model_is_told_once_a_streak_and_the_stop_names_the_call(restart):
             dsh.restart_engine()
     assert told == [0, 0, 0, 0, 1, 0, 0, 0, 1, 0]
     assert render(dsh.step().why) == "Stopped: 5 of 5 stalled steps, repeating “bash: b”"
-    assert [order.action for order in dsh.family.take_changes().orders] == [PauseGoal()]
+    assert PauseGoal() in [order.action for order in dsh.family.take_changes().orders]
 
 
 @pytest.mark.parametrize("sender", ["subagent-settled", "tool-jobs", "user"])

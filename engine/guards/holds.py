@@ -1,0 +1,94 @@
+"""What becomes of a limit that is reached: `onLimit`, and the user's answers to a held turn."""
+
+from collections.abc import Mapping
+
+from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.hooks import Hook, Now, Rules, Wait
+from dsh_guard.engine.guards.notes import TaskNotes, TurnNotes
+from dsh_guard.engine.guards.turn import Breach, Hold, Turn
+from dsh_guard.engine.limits import LIMITS, METERED, Scope
+from dsh_guard.engine.phrases import filled, phrase
+
+
+def standing(
+    breach: Breach | None,
+    turn: Turn,
+    hook: Hook,
+    rules: Rules,
+    now: Now,
+    *,
+    wraps_up: bool = False,
+    logged_calls: int = 0,
+) -> Breach | Wait | None:
+    """The breach stands, is let pass, or waits for the user's answer."""
+    if turn.is_stopped:  # nothing is left to ask about
+        release(turn, hook)
+        return breach
+    budget, breach = rules.settings.budget, breach and named(breach, turn)
+    if breach and not rules.enforced:
+        note_passed(turn, breach)
+        breach = None
+    if breach and budget.on_limit == "ask" and not _asked(turn, breach, rules).declined:
+        hold = Hold(breach, now.steady + budget.ask_seconds, wraps_up, rules.speaks)
+        if (old := turn.hold) and (old.breach.limit, old.breach.cap) == (breach.limit, breach.cap):
+            hold = old._replace(breach=breach, wraps_up=wraps_up)
+        if (rules.can_ask or hold.in_page) and now.steady < hold.until:
+            turn.hold, turn.held[hook] = hold, logged_calls
+            return Wait(hold.until)
+        if rules.can_ask or hold.in_page or wraps_up:
+            _asked(turn, breach, rules).declined = True
+    release(turn, hook)
+    return breach
+
+
+def release(turn: Turn, hook: Hook) -> None:
+    turn.held.pop(hook, None)
+    if not turn.held:
+        turn.hold = None
+
+
+def allow(turn: Turn, amounts: Mapping[str, int], budget: Budget) -> None:
+    """If the turn has overshot a limit, the amount counts from what it spent, so all is usable."""
+    spend = turn.spend()
+    for limit in METERED:
+        if limit.name in amounts and (cap := budget.cap(limit)):
+            overshoot = max(0, limit.measure(spend, budget.settings) - cap)
+            notes = turn.task.notes if limit.spans_turns else turn.notes
+            key = turn.allowance_key(limit)
+            more = notes.allowance.get(key, 0) + overshoot + amounts[limit.name]
+            notes.allowance = {**notes.allowance, key: more}
+    turn.notes.declined = (turn.root or turn).notes.declined = turn.task.notes.declined = False
+    turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
+
+
+def wrap_up(turn: Turn) -> None:
+    """The next step is the turn's last, whatever its limits say."""
+    notes = turn.notes
+    if not notes.last_step:
+        notes.last_step, notes.declined = max(len(turn.steps), turn.admitted_steps) + 1, True
+        so_far = filled(LIMITS["steps"].amount, amount=f"{len(turn.steps):,}")
+        notes.wrapped_at = turn.hold.breach.words() if turn.hold else so_far
+        notes.mark(len(turn.steps), "notice", phrase("You asked it to wrap up"))
+
+
+def named(breach: Breach, turn: Turn) -> Breach:
+    """With what was repeated, for the limits that are about that."""
+    if breach.limit.scope is Scope.STREAK:
+        return breach._replace(repeated=turn.progress.repeated())
+    if breach.limit is LIMITS["repeating"] and turn.repeating:
+        return breach._replace(repeated=phrase("“{text}”", text=turn.repeating))
+    return breach
+
+
+def note_passed(turn: Turn, breach: Breach) -> None:
+    if breach.limit.name not in turn.notes.passed:
+        turn.notes.passed += (breach.limit.name,)
+        words = phrase("Limit reached but not enforced: {spent}", spent=breach.words())
+        turn.notes.mark(len(turn.steps), "limit", words)
+
+
+def _asked(turn: Turn, breach: Breach, rules: Rules) -> TurnNotes | TaskNotes:
+    """The notes of whatever the breached total belongs to."""
+    if breach.limit.scope is Scope.TASK:
+        return turn.task.notes
+    return (turn.root if turn.root and breach.limit.shared(rules.settings.budget) else turn).notes

@@ -1,0 +1,106 @@
+"""What follows from a stop: what else ends with it, and who is told why."""
+
+from collections.abc import Iterable, Iterator
+
+from dsh_guard.engine.guards import enforcement
+from dsh_guard.engine.guards.hooks import EndWorkflows, Order, PauseGoal, Reject, Stop, Tell
+from dsh_guard.engine.guards.notes import STOPPED_BY_USER
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.task import Task
+from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.limits import Scope
+from dsh_guard.engine.phrases import Phrase, phrase, render, sentences
+
+GO_ON = phrase("Type /guard continue to go on.")
+MORE = phrase("Type /guard more to allow more and go on.")
+_NEXT_ROUND = phrase("The goal goes on with its next round.")
+
+
+def follow_up(
+    sessions: Iterable[Session], session: Session, turn: Turn, stop: Stop
+) -> Iterator[Order]:
+    """Some limits reach further than the turn that met them."""
+    breach = stop.breach
+    if turn.task.notes.stop:  # it has been told of already
+        return
+    if breach is None:
+        words = phrase("dsh-guard stopped this turn after its step to wrap up in.")
+        yield _row(session, words, GO_ON)
+        return
+    limit, spent = breach.limit, breach.words()
+    if limit.scope is Scope.TASK:
+        words = phrase("dsh-guard stopped this task at {spent}.", spent=spent)
+        yield from _stop_task(sessions, turn.task, stop.why, words)
+        return
+    words = phrase("dsh-guard stopped this turn at {spent}.", spent=spent)
+    if limit.scope is Scope.RESPONSE:
+        words = phrase("dsh-guard stopped this turn: {spent}.", spent=spent)
+    advice = GO_ON
+    if limit.scope is Scope.STREAK:
+        yield Order(session.id, PauseGoal())
+    elif limit.scope > Scope.TASK:
+        advice = MORE
+    elif turn.is_goal_round and isinstance(stop, Reject) and not stop.ends_goal:
+        advice = _NEXT_ROUND
+    if limit.advice:
+        advice = sentences(phrase("{clause}.", clause=limit.advice), advice)
+    yield _row(session, words, advice)
+
+
+def by_user(sessions: Iterable[Session], task: Task) -> Iterator[Order]:
+    words = phrase("dsh-guard stopped this task, as you asked.")
+    return _stop_task(sessions, task, STOPPED_BY_USER, words)
+
+
+def on_closing(session: Session, turn: Turn) -> Iterator[Order]:
+    """A turn that was made to wrap up looks finished in dsh."""
+    if (spent := turn.notes.wrapped_at) and not turn.is_stopped:
+        words = phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent)
+        goal_goes_on = turn.is_goal_round and not turn.notes.last_step
+        yield _row(session, words, _NEXT_ROUND if goal_goes_on else GO_ON)
+
+
+def for_parent(session: Session, turn: Turn) -> str | None:
+    """dsh tells a parent that its stopped subagent "declined the task"."""
+    notes = turn.notes
+    if turn.end in ("blocked", "aborted") and notes.stop:
+        why = render(notes.stop)
+    elif turn.end == "completed" and notes.wrapped_at:
+        why = f"It had to wrap up at {render(notes.wrapped_at)}"
+    else:
+        return None
+    return (
+        f"[turn-budget] dsh-guard ended subagent {session.id}, so its work may be unfinished. "
+        f"{why}."
+    )
+
+
+def _stop_task(
+    sessions: Iterable[Session], task: Task, why: Phrase, words: Phrase
+) -> Iterator[Order]:
+    """A limit lets the responses that it has allowed finish, since they are paid for."""
+    was_stopped, task.notes.stop = task.notes.stop, why
+    for member in sessions:
+        if member.id != task.session and member.task is not task:
+            continue
+        yield Order(member.id, EndWorkflows(task.id, task.started, task.followed))
+        if member.task is not task:
+            continue
+        yield Order(member.id, PauseGoal())
+        turn = member.open_turn
+        if turn or (member.id == task.session and not was_stopped):
+            yield _row(member, words, GO_ON, names_jobs=True)
+        if turn:
+            is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
+            if why == STOPPED_BY_USER or not (is_ending and not turn.held):
+                turn.notes.stop = why
+                yield Order(member.id, enforcement.cancel(turn, None))
+
+
+def _row(session: Session, words: Phrase, advice: Phrase, *, names_jobs: bool = False) -> Order:
+    """Nothing can be typed to a subagent, so its row has no advice."""
+    assert session.turn
+    name = f"turn-{session.turn.number}" if session.open_turn else f"after-{session.turn.number}"
+    if session.header.parent:
+        return Order(session.id, Tell(name, words))
+    return Order(session.id, Tell(name, sentences(words, advice), names_jobs))
