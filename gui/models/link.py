@@ -88,6 +88,8 @@ class EngineLink(QObject):
         return False
 
     def _handle(self, message: Notice | Lost) -> None:
+        if self._closing.is_set():  # it was on its way to a window that has gone
+            return
         match message:
             case StateChanged(state):
                 self.state, self.trouble = state, None
