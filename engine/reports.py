@@ -59,7 +59,8 @@ def status_lines(report: Report) -> list[str]:
     if stop := report["lastStop"]:
         name = stop["title"] or stop["session"]
         lines.append(f"Last stop: {name}, turn {stop['turn']}. {stop['reason']}")
-        lines.append(f"  Session: {stop['session']}")
+        if engine:
+            lines.append(f"  Session: {stop['session']}")
     return lines
 
 

@@ -5,7 +5,7 @@ import { record } from './bridge/folder.mjs'
 import { callJudge } from './bridge/judge.mjs'
 import { standDown } from './bridge/launcher.mjs'
 import { Link } from './bridge/link.mjs'
-import { Rows, askUser } from './bridge/page.mjs'
+import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
@@ -269,8 +269,9 @@ export function apply(ctx) {
           return { type: 'typed', session: agent.id, text: rawInput.slice(0, 200) }
         }
         const { text, failure } = await link.ask(typed, signal, 'speech')
-        if (text) return { kind: 'success', text }
-        return { kind: 'error', text: failure ?? 'An older engine runs. Run `dsh-guard doctor`.' }
+        if (text) return { kind: 'success', text: openable(text) }
+        const cause = failure ?? 'An older engine runs. Run `dsh-guard doctor`.'
+        return { kind: 'error', text: openable(cause) }
       },
     }),
   )

@@ -27,7 +27,8 @@ def follow_up(
         words = phrase("dsh-guard stopped this turn after its step to wrap up in.")
         yield _row(session, words, GO_ON)
         return
-    limit, spent = breach.limit, breach.words()
+    # The page shortens a row, so what was repeated comes after the advice.
+    limit, spent = breach.limit, breach._replace(repeated=None).words()
     if limit.scope is Scope.TASK:
         words = phrase("dsh-guard stopped this task at {spent}.", spent=spent)
         yield from _stop_task(sessions, turn.task, stop.why, words)
@@ -44,7 +45,8 @@ def follow_up(
         advice = _NEXT_ROUND
     if limit.advice:
         advice = sentences(phrase("{clause}.", clause=limit.advice), advice)
-    yield _row(session, words, advice)
+    repeated = [phrase("It was repeating {what}.", what=breach.repeated)] if breach.repeated else []
+    yield _row(session, words, advice, *repeated)
 
 
 def by_user(sessions: Iterable[Session], task: Task) -> Iterator[Order]:
@@ -97,10 +99,12 @@ def _stop_task(
                 yield Order(member.id, enforcement.cancel(turn, None))
 
 
-def _row(session: Session, words: Phrase, advice: Phrase, *, names_jobs: bool = False) -> Order:
+def _row(
+    session: Session, words: Phrase, advice: Phrase, *more: Phrase, names_jobs: bool = False
+) -> Order:
     """Nothing can be typed to a subagent, so its row has no advice."""
     assert session.turn
     name = f"turn-{session.turn.number}" if session.open_turn else f"after-{session.turn.number}"
     if session.header.parent:
-        return Order(session.id, Tell(name, words))
-    return Order(session.id, Tell(name, sentences(words, advice), names_jobs))
+        return Order(session.id, Tell(name, sentences(words, *more)))
+    return Order(session.id, Tell(name, sentences(words, advice, *more), names_jobs))

@@ -62,7 +62,7 @@ class TurnBudget(_Section):
         Shown(
             "budget",
             phrase("Seconds to wait for an answer"),
-            phrase("Then a held turn stops. It is asked about here and in dsh's page."),
+            phrase("In the window or in dsh's page. Then a held turn stops."),
         ),
     ] = 90
     wrap_up: Annotated[

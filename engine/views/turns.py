@@ -65,7 +65,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "outcome": stop or _outcome(turn),
         "stopped": stop not in (None, NOT_WOKEN),
         "task": turn.task.id,
-        "cut_short": turn.cut_short or turn.task.notes.stop is not None,
+        "cut_short": bool(turn.cut_short or notes.wrapped_at or turn.task.notes.stop),
     }
 
 

@@ -4,6 +4,13 @@ import { runningJobs, shellLabels } from './work.mjs'
 /** @import { Agent, Context, Question, Row, Session } from './types.d.ts' */
 
 const JOB_LABEL_CHARS = 80
+const ROW_BYTES = 80
+
+/**
+ * The page shortens a row to one line, and lets it be opened only if it holds a line end.
+ * @param {string} line
+ */
+export const openable = line => (Buffer.byteLength(line) > ROW_BYTES ? `${line}\n` : line)
 
 export class Rows {
   /** @type {WeakMap<Session, Map<string, () => void>>} */
@@ -54,7 +61,7 @@ export class Rows {
     const whole = jobs && named ? `${text} ${jobs.split('{jobs}').join(named)}` : text
     const line = whole.replace(/[\s\p{Cc}]+/gu, ' ')
     session.append('command/run', { commandId, name: 'guard', args: '', source: { kind: 'user' } })
-    session.append('command/done', { commandId, kind: 'error', text: line })
+    session.append('command/done', { commandId, kind: 'error', text: openable(line) })
     if (this.#ctx.get('headlessStartup')) process.stderr.write(`${line}\n`)
   }
 }

@@ -732,6 +732,10 @@
         <translation>等待决定的秒数</translation>
     </message>
     <message>
+        <source>In the window or in dsh&apos;s page. Then a held turn stops.</source>
+        <translation>可在窗口或 dsh 网页中回答。超时后，挂起的回合即停止。</translation>
+    </message>
+    <message>
         <source>Announce the last step</source>
         <translation>预告最后一步</translation>
     </message>
@@ -766,10 +770,6 @@
     <message>
         <source>Cancels a turn when one model response runs this long.</source>
         <translation>单次模型响应达到这个时长时，取消该回合。</translation>
-    </message>
-    <message>
-        <source>Then a held turn stops. It is asked about here and in dsh&apos;s page.</source>
-        <translation>超时后，挂起的回合即停止。本窗口和 dsh 网页会同时询问。</translation>
     </message>
     <message>
         <source>Send reminders</source>
@@ -2418,6 +2418,10 @@
     <message>
         <source>{clause}.</source>
         <translation>{clause}。</translation>
+    </message>
+    <message>
+        <source>It was repeating {what}.</source>
+        <translation>重复内容：{what}。</translation>
     </message>
     <message>
         <source>dsh-guard stopped this task, as you asked.</source>

@@ -362,7 +362,7 @@ def rows(path, kind):
 
 
 def guard_rows(rig, session="main"):
-    return [row["text"] for row in rows(rig.log(session), "command/done")]
+    return [row["text"].strip() for row in rows(rig.log(session), "command/done")]
 
 
 def goal_changes(rig):

@@ -23,10 +23,8 @@ def dsh(rig, line):
 
 
 @pytest.fixture
-def page(rig, dsh, browser, line):
-    page = web.Page(browser, dsh[1], rig.project)
-    yield page
-    page.photograph(f"end-{line}-{rig.home.path.parents[1].name}")
+def page(rig, dsh, browser):
+    return web.Page(browser, dsh[1], rig.project)
 
 
 def asked_again(rig):
@@ -45,16 +43,25 @@ def test_a_stop_says_why_and_guard_continue_carries_on(rig, page, line):
     page.sees(row)
     page.send("/guard")
     page.sees("Turn 1: 3 of 3 steps; 3 of 40 tool calls; 330 tokens.")
-    page.send("/guard sideways")
-    page.sees("Type /guard alone, or with")
     page.send("/guard continue")
     page.sees("The parser is fixed")
     page.photograph(f"continue-{line}")
 
     assert (page.count(row), len(task.requests)) == (1, 5)
     assert "dsh-guard stopped" not in str(task.requests[-1].body)
+    page.send("/guard sideways")
+    page.sees("Type /guard alone, or with")
     page.tab.reload()
     page.sees(row)
+
+
+def test_a_long_row_can_be_opened_to_read_it_whole(rig, page, line):
+    rig.set(maxStalledSteps=1)
+    page.send(rig.task(bash("echo 'a long command that prints the same words each time'")).prompt)
+    page.tab.get_by_text("dsh-guard stopped this turn at 1 of 1 stalled steps.").click()
+
+    page.tab.locator("pre", has_text="prints the same words each time").wait_for()
+    page.photograph(f"opened-{line}")
 
 
 def test_a_question_is_answered_in_the_page_with_no_window_and_across_an_engine_kill(

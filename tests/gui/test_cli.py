@@ -163,6 +163,10 @@ def test_status_shows_open_turns_and_remembers_the_last_stop(run, home, serve):
         bridge.step(), bridge.call("a"), bridge.step()
         assert printed(run("status", "--json"))["engine"] == {"pid": serve.pid}
         assert "Fix [2J, turn 1: 1 of 1 steps, 1 of 40 tool calls, 10 tokens\n" in run("status")[1]
+        assert "  Session: s\n" in run("status")[1]
+        assert "maxStepsPerTask is off" in run("allow", "s", "--limit", "maxStepsPerTask")[2]
+        assert "Use one of: maxStepsPerTurn" in run("allow", "s", "--limit", "steps")[2]
+        assert "No session's id begins with “x”" in run("stop", "x")[2]
         bridge.end("blocked")
         window.ended()
     serve.terminate()
@@ -220,3 +224,13 @@ def test_connect_changes_settings_only_with_a_preset_and_says_which(cli, home):
     assert cli("config", "get", "turn-budget.onLimit").stdout.strip() == '"ask"'
     cli("connect", "--preset", "baseline")
     assert cli("config", "get", "turn-budget.maxStepsPerTask").stdout.strip() == "null"
+
+
+def test_pause_works_with_no_engine_and_the_rest_say_that_no_dsh_runs(run):
+    assert "Not connected" in run("pause")[2]
+    run("connect")
+    assert run("pause")[1].startswith("All limits are paused until")
+    assert json.loads(run("status", "--json")[1])["pausedUntil"]
+    assert run("pause", "--off")[1] == "Limits are no longer paused.\n"
+    for command in ("stop", "allow", "continue", "pause"):
+        assert run(command, "s")[2].startswith("dsh-guard: No dsh is running")

@@ -1,9 +1,10 @@
 """Plays dsh's part against a `Family`, with no engine around it and a clock that the test moves."""
 
-from dsh_guard.engine.events.reading import header_of
+from dsh_guard.engine.events.reading import header_of, sender_of
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.notes import Checkpoint
+from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import OPTIONS, Settings
 from tests.engine.events import call, event, header, message, parsed, returned, said, usage
 
@@ -18,8 +19,8 @@ def settings(**values):
 
 
 class Dsh:
-    def __init__(self, **values):
-        self.rules = hooks.Rules(settings(**values), can_ask=True)
+    def __init__(self, speaks=False, **values):
+        self.rules = hooks.Rules(settings(**values), can_ask=True, speaks=speaks)
         self.family = Family()
         self.seconds = 1000.0
         self.logs = {}
@@ -69,8 +70,23 @@ class Dsh:
         self.emit(event("tool/call", callId=call_id, name="read"), to=name)
         return self.ask(hooks.BeforeCall(name, call_id))
 
-    def end(self, kind="completed", name="s"):
-        self.emit(event("turn/end", reason={"kind": kind}), to=name)
+    def end(self, kind="completed", name="s", **more):
+        self.emit(event("turn/end", reason={"kind": kind, **more}), to=name)
+
+    def next_turn(self, opener):
+        """Its first step opens with this message of ours."""
+        self.emit(event("turn/start", turn=self.turn().number + 1))
+        decision = self.ask(hooks.BeforeStep("s", (sender_of(opener.source),)))
+        if isinstance(decision, hooks.Admit):
+            self.start_step("s", (), [opener, *decision.messages])
+        return decision
+
+    def orders(self, kind):
+        actions = [order.action for order in self.family.take_changes().orders]
+        return [action for action in actions if isinstance(action, kind)]
+
+    def rows(self):
+        return [render(row.words) for row in self.orders(hooks.Tell)]
 
     def restart_engine(self, lose=()):
         """The sessions named in `lose` come back without their checkpoints."""

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from dsh_guard.engine.guards import resumes
 from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE, denial
 from dsh_guard.engine.guards.reminders import due
 from dsh_guard.engine.guards.turn import Breach
@@ -56,3 +57,9 @@ def test_the_manual_quotes_the_notice_of_a_stall():
         dsh.step(), dsh.work("bash", {"command": "npm test"}, "same")
     (notice,) = dsh.step().messages
     assert f"> {notice.text}\n" in (DOCS / "tasks.md").read_text(encoding="utf-8")
+
+
+def test_the_manual_quotes_what_continue_says():
+    dsh = Dsh()
+    order = resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=False)
+    assert f"> {order.action.message.text}\n" in (DOCS / "page.md").read_text(encoding="utf-8")

@@ -1,0 +1,190 @@
+import pytest
+
+from dsh_guard.engine import records
+from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Deny, OpenTurn, Reject, Wait
+from dsh_guard.engine.host import language
+from dsh_guard.engine.phrases import GuardError, phrase, render
+from dsh_guard.engine.speech.questions import Questions
+from dsh_guard.engine.speech.wishes import Wish, Wishes, typed
+from tests.engine.events import event
+from tests.engine.guards.dsh import Dsh
+
+
+def wishes(dsh):
+    return Wishes(dsh.family, dsh.rules, dsh.now)
+
+
+def guard(dsh, text, session="s"):
+    """What `/guard` answers."""
+    try:
+        return render(wishes(dsh).grant(dsh.session(session), typed(text))["words"])
+    except GuardError as error:
+        return str(error)
+
+
+def held(steps=2, **values):
+    dsh = Dsh(speaks=True, **{"maxStepsPerTurn": steps, "onLimit": "ask"} | values)
+    dsh.step(sources=("user",))
+    while isinstance(dsh.step(), Admit):
+        pass
+    return dsh
+
+
+@pytest.mark.parametrize(
+    ("text", "cap"),
+    [("more", 3), (" MORE  10 ", 12), ("ｍｏｒｅ　１０", 12), ("more +1,000", 1002)],
+)
+def test_more_takes_an_amount_as_people_type_it(text, cap):
+    dsh = held()
+    guard(dsh, text)
+    assert f"2 of {cap:,} steps" in guard(dsh, "")
+
+
+@pytest.mark.parametrize("text", ["more 0", "more -3", "more 2k", "more off", "more 1.5", "go"])
+def test_what_cannot_be_read_changes_nothing_and_says_what_would_do(text):
+    dsh = held()
+    assert guard(dsh, text).startswith(("Use a whole number", "Type /guard alone"))
+    assert isinstance(dsh.step(), Wait)
+
+
+def test_more_warns_only_of_a_limit_that_comes_sooner_at_the_rate_so_far():
+    values = {"maxProviderTokensPerTurn": 100, "maxStalledSteps": 2}
+    assert guard(held(**values), "more 8") == "Allowed more: +8 steps."
+    assert guard(held(**values), "more 9").endswith("sooner: it is at 20 of 100 tokens.")
+
+
+def test_more_typed_in_the_root_reaches_its_held_subagent():
+    dsh = Dsh(speaks=True, maxStepsPerTurn=1, onLimit="ask")
+    dsh.step(sources=("user",))
+    dsh.open("child", parent="s")
+    dsh.step("child"), dsh.end()
+    assert isinstance(dsh.step("child"), Wait)
+    guard(dsh, "more")
+    assert isinstance(dsh.step("child"), Admit)
+
+
+def test_wrap_up_gives_one_step_past_any_limit_denies_its_tools_and_outlives_an_engine():
+    dsh = held(50, maxProviderTokensPerTurn=20)
+    guard(dsh, "wrap")
+    assert dsh.orders(hooks.PauseGoal)
+    dsh.restart_engine()
+    assert "last step" in dsh.step().messages[0].text
+    assert isinstance(dsh.call("c"), Deny)
+    assert isinstance(dsh.step(), Reject)
+    assert dsh.rows()[0].startswith("dsh-guard stopped this turn after its step to wrap up in.")
+
+
+def test_wrap_up_at_a_held_retry_allows_that_one_retry():
+    dsh = Dsh(speaks=True, maxProviderTokensPerTurn=10, onLimit="ask")
+    dsh.step(sources=("user",))
+    retry = hooks.BeforeRetry("s")
+    assert isinstance(dsh.ask(retry), Wait)
+    guard(dsh, "wrap")
+    assert dsh.ask(retry) == Admit()
+    assert isinstance(dsh.ask(hooks.BeforeRetry("s")), hooks.Cancel)
+
+
+def test_a_turn_that_is_allowed_more_after_a_denial_and_finishes_leaves_no_row():
+    dsh = Dsh(speaks=True, maxToolCallsPerTurn=1, loop_enabled=False)
+    dsh.step(sources=("user",)), dsh.call("a"), dsh.call("b")
+    guard(dsh, "more 5")
+    dsh.step(), dsh.call("c"), dsh.step(text="Done.")
+    dsh.ask(hooks.BeforeStopping("s"))
+    assert dsh.rows() == []
+
+
+def test_a_turn_that_answers_after_a_denial_leaves_a_row_and_can_be_continued():
+    dsh = Dsh(speaks=True, maxToolCallsPerTurn=1)
+    dsh.step(sources=("user",)), dsh.call("a"), dsh.call("b"), dsh.step(text="Half is done.")
+    dsh.ask(hooks.BeforeStopping("s"))
+    assert dsh.rows()[0].startswith("dsh-guard had this turn wrap up at 1 of 1 tool calls.")
+    dsh.end()
+    assert guard(dsh, "continue") == "Going on in a new turn."
+
+
+def test_continue_is_refused_where_there_is_nothing_for_it_to_do():
+    dsh = Dsh(speaks=True, maxStepsPerTurn=1)
+    dsh.step(sources=("user",))
+    dsh.open("child", parent="s")
+    assert guard(dsh, "continue") == "A turn is still running in that session."
+    dsh.step(), dsh.end("blocked"), dsh.end("blocked", "child")
+    assert "only if its parent" in guard(dsh, "continue", "child")
+    guard(dsh, "continue")
+    (opened,) = dsh.orders(OpenTurn)
+    dsh.next_turn(opened.message), dsh.end()
+
+    assert "nothing to pick up" in guard(dsh, "continue")
+    assert guard(dsh, "stop") == "Nothing is running in that session."
+    with pytest.raises(GuardError, match="gone on since"):
+        wishes(dsh).grant(dsh.session(), Wish("continue", turn=1))
+
+
+def test_what_is_allowed_for_a_session_lasts_for_that_task_and_no_other():
+    dsh = Dsh(speaks=True, maxProviderTokensPerSession=10)
+    dsh.step(sources=("user",)), dsh.step(), dsh.end("blocked")
+    guard(dsh, "more 100")
+    assert isinstance(dsh.next_turn(dsh.orders(OpenTurn)[0].message), Admit)
+    dsh.end(), dsh.emit(event("turn/start", turn=3))
+    assert isinstance(dsh.step(sources=("goal",)), Admit)
+    dsh.end(), dsh.emit(event("turn/start", turn=4))
+    assert isinstance(dsh.step(sources=("user",)), Reject)
+
+
+def test_turns_held_at_one_tasks_limit_share_a_question_that_one_answer_settles():
+    dsh, questions = Dsh(speaks=True, maxStepsPerTask=2, onLimit="ask"), Questions()
+    dsh.step(sources=("user",))
+    dsh.open("child", parent="s")
+    dsh.step("child")
+    waiting = [BeforeStep("child"), BeforeStep("s")]
+    assert all(isinstance(dsh.ask(hook), Wait) for hook in waiting)
+    first, second = (questions.ask(wishes(dsh), dsh.session(one)) for one in ("child", "s"))
+    assert (first.session, second, questions.withdrawn()) == ("s", None, [])
+    questions.answer(wishes(dsh), first.id, None, "2")
+
+    assert all(isinstance(dsh.ask(hook), Admit) for hook in waiting)
+    assert questions.withdrawn() == [first.id]
+    questions.answer(wishes(dsh), first.id, "stop", "")  # too late
+    assert dsh.turn().task.notes.stop is None
+
+
+@pytest.mark.parametrize(("window", "then"), [(True, Wait), (False, Reject)])
+def test_a_question_that_the_page_cannot_ask_is_left_to_the_window(window, then):
+    dsh, questions = held(), Questions()
+    dsh.rules = dsh.rules._replace(can_ask=window)
+    assert isinstance(dsh.step(), Wait)
+    questions.answer(wishes(dsh), questions.ask(wishes(dsh), dsh.session()).id, None, "")
+    assert isinstance(dsh.step(), then)
+
+
+def test_a_notice_for_a_parent_outlives_an_engine_and_is_given_once():
+    dsh = Dsh(maxStepsPerTurn=3)
+    dsh.step(sources=("user",))
+    dsh.open("child", parent="s")
+    while isinstance(dsh.step("child"), Admit):
+        pass
+    dsh.end("blocked", "child")
+    dsh.session("child").recorded(1)
+    dsh.restart_engine()
+
+    assert "subagent child" in dsh.step().messages[0].text
+    assert dsh.step().messages == ()
+
+
+@pytest.mark.parametrize(
+    ("window", "system", "said"),
+    [
+        ({"language": "zh", "shown_in": "en"}, "C", "收尾"),
+        ({"language": "system", "shown_in": "en"}, "zh_CN.UTF-8", "Wrap up"),
+        ({"language": ["zh"]}, "en_GB.UTF-8", "Wrap up"),
+        ({}, "zh_CN.UTF-8", "收尾"),
+        ({}, "Chinese (Simplified)_China.936", "收尾"),
+    ],
+)
+def test_the_page_gets_the_windows_language_or_else_the_systems(
+    home, monkeypatch, window, system, said
+):
+    home.guard.mkdir()
+    records.WINDOW.write(home, window)
+    monkeypatch.setattr(language.locale, "setlocale", lambda category: system)
+    assert language.say(home, phrase("Wrap up")) == said
