@@ -1,10 +1,12 @@
 """Where things are in a dsh home."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+_LOG_NAME = re.compile(r"session(?:\.v(\d{1,6}))?\.jsonl(\.zstd)?")
 PATCH_NAME = "cordis.patch.yml"
 
 
@@ -74,3 +76,13 @@ class Home:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.guard.mkdir(mode=0o700, exist_ok=True)
         return self.guard
+
+
+def find_logs(sessions: Path) -> dict[Path, int]:
+    """Each session's log, with the format that its name states. The highest generation counts."""
+    newest: dict[Path, tuple[int, Path]] = {}
+    for path in sessions.glob("*/*/session*"):
+        if named := _LOG_NAME.fullmatch(path.name):
+            found = int(named[1] or 0), path
+            newest[path.parent] = max(found, newest.get(path.parent, found))
+    return {path: generation for generation, path in newest.values()}

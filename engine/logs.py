@@ -1,11 +1,10 @@
-"""Finds dsh's session logs, and streams them as events, each together with its subagents' logs."""
+"""Streams dsh's session logs as events, each together with its subagents' logs."""
 
 import json
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT, Event, Inherited, 
 from dsh_guard.engine.files import read_failure
 from dsh_guard.engine.guards import replay
 from dsh_guard.engine.guards.replay import Log, Past
+from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 
 if sys.version_info >= (3, 14):
@@ -22,7 +22,6 @@ else:
     from backports import zstd
 
 MAX_LINE_BYTES = 64_000_000
-_NAME = re.compile(r"session(?:\.v(\d{1,6}))?\.jsonl(\.zstd)?")
 _KIND = re.compile(rb'\{"type":"([a-z/-]+)"')
 _READ_KINDS = {kind.encode() for kind in ("session", *READERS)}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -41,21 +40,11 @@ class Folded(NamedTuple):
     pasts: dict[Path, Past]
 
 
-def find(sessions: Path) -> dict[Path, int]:
-    """Each session's log, with the format that its name states. The highest generation counts."""
-    newest: dict[Path, tuple[int, Path]] = {}
-    for path in sessions.glob("*/*/session*"):
-        if named := _NAME.fullmatch(path.name):
-            found = int(named[1] or 0), path
-            newest[path.parent] = max(found, newest.get(path.parent, found))
-    return {path: generation for generation, path in newest.values()}
-
-
 def around(path: Path) -> list[Path]:
     """The other logs that may be of this one's family: those of its home, or else of its folder."""
     folders = path.absolute().parents
     in_home = len(folders) > 2 and folders[2].name == "sessions"
-    found = find(folders[2]) if in_home else sorted(folders[0].glob("session*.jsonl*"))
+    found = find_logs(folders[2]) if in_home else sorted(folders[0].glob("session*.jsonl*"))
     return [other for other in found if other != path.absolute()]
 
 
@@ -117,7 +106,7 @@ def opened(path: Path) -> Log:
         )
     seed = first.get("seedLength")
     inherited = seed if isinstance(seed, int) else 0
-    return Log(replace(header, id=header.id or str(path)), lambda: _events(path, inherited))
+    return Log(header._replace(id=header.id or str(path)), lambda: _events(path, inherited))
 
 
 def _events(path: Path, inherited: int) -> Iterator[Event]:

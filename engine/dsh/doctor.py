@@ -12,7 +12,7 @@ from dsh_guard.engine import files, logs, pause, records, standing
 from dsh_guard.engine.dsh import connection, homes, launch, patch
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
-from dsh_guard.engine.home import PATCH_NAME, Home
+from dsh_guard.engine.home import PATCH_NAME, Home, find_logs
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.client import Client, NoEngine
@@ -230,7 +230,7 @@ def _backups(home: Home) -> Iterator[Finding]:
 
 
 def _logs(home: Home) -> Iterator[Finding]:
-    found = logs.find(home.sessions)
+    found = find_logs(home.sessions)
     if found and (project := _foreign_project(max(found, key=os.path.getmtime))):
         what = phrase(
             "The newest session ran on another system, in {folder}, where it cannot be guarded.",

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from dsh_guard.engine import logs, records
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
-from dsh_guard.engine.home import Home, app_data
+from dsh_guard.engine.home import Home, app_data, find_logs
 from dsh_guard.engine.phrases import Phrase, phrase
 
 ACTIVE_SECONDS = 7 * 86_400
@@ -59,7 +59,7 @@ def warning(found: Found) -> Phrase:
 
 def _last_used(home: Home) -> float | None:
     times = []
-    for log in logs.find(home.sessions):
+    for log in find_logs(home.sessions):
         with suppress(OSError):
             times.append(log.stat().st_mtime)
     return max(times, default=None)

@@ -3,7 +3,7 @@
 `time` is in seconds since 1970 on dsh's clock, or 0 where the log does not say.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Report
 
@@ -14,8 +14,7 @@ CONTINUE, WRAP_UP, RESUME = "Asked to continue", "Asked to wrap up", "Resumed"
 """The senders of our messages that open a turn. Each is logged as its message's summary."""
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
+class Header(NamedTuple):
     """`parent` is empty except for a subagent: a user's fork is a root session."""
 
     id: str
@@ -25,14 +24,12 @@ class Header:
     created: float = 0
 
 
-@dataclass(frozen=True, slots=True)
-class TurnStarted:
+class TurnStarted(NamedTuple):
     time: float
     number: int
 
 
-@dataclass(frozen=True, slots=True)
-class TurnEnded:
+class TurnEnded(NamedTuple):
     time: float
     kind: str
     detail: str = ""
@@ -40,8 +37,7 @@ class TurnEnded:
     """What kind of error it was, by dsh's name for it."""
 
 
-@dataclass(frozen=True, slots=True)
-class StepStarted:
+class StepStarted(NamedTuple):
     """`senders` are those of the messages that it opens with, once `openings` has found them."""
 
     time: float
@@ -49,13 +45,11 @@ class StepStarted:
     senders: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class RetryStarted:
+class RetryStarted(NamedTuple):
     time: float
 
 
-@dataclass(frozen=True, slots=True)
-class Streamed:
+class Streamed(NamedTuple):
     """More of a response that is still running. `kind` tells reasoning from text."""
 
     time: float
@@ -63,8 +57,7 @@ class Streamed:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Responded:
+class Responded(NamedTuple):
     """News of the model's response: a piece of it in formats 0 and 1, and all of it in later ones.
 
     `is_over` closes the attempt. `text` is None unless the attempt gave a message.
@@ -78,8 +71,7 @@ class Responded:
     text: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Called:
+class Called(NamedTuple):
     """A root or a nested tool call. dsh logs it before it asks whether the call may run.
 
     `arguments` are an object, or text that is not JSON, or None from an older bridge.
@@ -92,8 +84,7 @@ class Called:
     parent: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Returned:
+class Returned(NamedTuple):
     """`ran` is false for a call that we denied, or that a cancel kept from starting."""
 
     time: float
@@ -103,8 +94,7 @@ class Returned:
     is_error: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Said:
+class Said(NamedTuple):
     """A message to the model. `sender` is its kind, or the plugin that signed `source`."""
 
     time: float
@@ -114,23 +104,20 @@ class Said:
     source: object
 
 
-@dataclass(frozen=True, slots=True)
-class Compacted:
+class Compacted(NamedTuple):
     time: float
     report: Report | None
     provider: str
     model: str
 
 
-@dataclass(frozen=True, slots=True)
-class RouteChosen:
+class RouteChosen(NamedTuple):
     time: float
     provider: str
     model: str
 
 
-@dataclass(frozen=True, slots=True)
-class Titled:
+class Titled(NamedTuple):
     """A `label` is what a parent called its subagent."""
 
     time: float
@@ -138,21 +125,18 @@ class Titled:
     is_label: bool
 
 
-@dataclass(frozen=True, slots=True)
-class PlanModeSet:
+class PlanModeSet(NamedTuple):
     time: float
     active: bool
 
 
-@dataclass(frozen=True, slots=True)
-class GoalSet:
+class GoalSet(NamedTuple):
     """A goal was made, or resumed."""
 
     time: float
 
 
-@dataclass(frozen=True, slots=True)
-class Inherited:
+class Inherited(NamedTuple):
     """All turns so far belong to the session that this one forked."""
 
     time: float

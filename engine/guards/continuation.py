@@ -1,7 +1,6 @@
 """Loop continue: whether a turn that is stopping may close, goes to the judge, or is steered on."""
 
 import re
-from typing import TypedDict
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards import judge, reminders
@@ -16,7 +15,7 @@ from dsh_guard.engine.guards.hooks import (
     Rules,
     SteerOn,
 )
-from dsh_guard.engine.guards.judge import Ending, JudgeCall, Verdict
+from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, Evaluation, tool_line
 from dsh_guard.engine.guards.notes import Charge
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
 from dsh_guard.engine.guards.turn import Turn
@@ -29,19 +28,9 @@ _PRINTED_CALL = re.compile(
 )
 
 
-class Evaluation(TypedDict):
-    """One pass of loop continue. Once it is over, `call` stays only if `debug` is on."""
-
-    session: str
-    turn: int
-    step: int
-    title: str
-    time: float
-    words: Phrase
-    ending: Ending | None
-    call: JudgeCall | None
-    verdict: Verdict | None
-    debug: bool
+def ending_of(turn: Turn) -> Ending:
+    tools = [tool_line(step.tools) for step in turn.steps[-KEPT_STEPS:]]
+    return {"request": turn.request, "steps": len(turn.steps), "tools": tools, "text": turn.text}
 
 
 def new_evaluation(session: Session, turn: Turn, now: Now) -> Evaluation:
@@ -67,7 +56,7 @@ def before_stopping(
     if reason := _reason_to_close(session, turn, hook, rules):
         found["words"] = phrase("Not judged. {reason}", reason=reason)
         return Close()
-    ending = found["ending"] = judge.ending_of(turn)
+    ending = found["ending"] = ending_of(turn)
     if not turn.text.strip():
         return _steer(session, phrase("The last step had no text."), rules, found)
     if loop.steer_broken_calls and _PRINTED_CALL.search(_CODE.sub("", turn.text)):

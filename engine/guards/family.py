@@ -12,7 +12,6 @@ from typing import NamedTuple, assert_never
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Event, Header, TurnEnded
 from dsh_guard.engine.guards import continuation, enforcement, holds, resumes, stops
-from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeCall,
@@ -35,6 +34,7 @@ from dsh_guard.engine.guards.hooks import (
     Wait,
     WhileRunning,
 )
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task

@@ -6,10 +6,10 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from dsh_guard.engine.events.text import clean, clip
 from dsh_guard.engine.events.usage import Usage, report_of
-from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
 
+KEPT_REQUEST_CHARS = 2000
 KEPT_STEPS = 100
 MAX_TOOLS_CHARS = 200
 _WRAPPING = " \t\r\n\"'`*_“”‘’「」"
@@ -58,9 +58,19 @@ class Reply(NamedTuple):
     usage: object = None
 
 
-def ending_of(turn: Turn) -> Ending:
-    tools = [tool_line(step.tools) for step in turn.steps[-KEPT_STEPS:]]
-    return {"request": turn.request, "steps": len(turn.steps), "tools": tools, "text": turn.text}
+class Evaluation(TypedDict):
+    """One pass of loop continue. Once it is over, `call` stays only if `debug` is on."""
+
+    session: str
+    turn: int
+    step: int
+    title: str
+    time: float
+    words: Phrase
+    ending: Ending | None
+    call: JudgeCall | None
+    verdict: Verdict | None
+    debug: bool
 
 
 def tool_line(names: list[str]) -> str:

@@ -2,7 +2,6 @@
 
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.hooks import (
     Close,
     Message,
@@ -14,6 +13,7 @@ from dsh_guard.engine.guards.hooks import (
     Tell,
     Wait,
 )
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
 from dsh_guard.engine.guards.stops import GO_ON
 from dsh_guard.engine.guards.turn import Turn

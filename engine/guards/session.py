@@ -33,6 +33,7 @@ from dsh_guard.engine.events.values import (
 )
 from dsh_guard.engine.guards import reminders
 from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE
+from dsh_guard.engine.guards.judge import KEPT_REQUEST_CHARS
 from dsh_guard.engine.guards.notes import (
     Charge,
     Checkpoint,
@@ -47,7 +48,6 @@ from dsh_guard.engine.guards.task import NEWS, OPENERS, Task
 from dsh_guard.engine.guards.turn import Steer, Turn
 
 STEERING_PLUGIN = "loop-continue"
-KEPT_REQUEST_CHARS = 2000
 KEPT_UNRECORDED_TURNS = 20
 KEPT_DELEGATING_TURNS = 20
 KEPT_DELEGATING_TASKS = 20

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dsh_guard.engine import files, logs
 from dsh_guard.engine.history import store
-from dsh_guard.engine.home import Home
+from dsh_guard.engine.home import Home, find_logs
 
 LOGS_PER_WRITE = 20
 
@@ -15,7 +15,7 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
     It is tried again each time: an upgrade or a permission can mend it without changing it.
     """
     home.make_guard_folder()
-    found = {path: str(files.identity(path)) for path in logs.find(home.sessions)}
+    found = {path: str(files.identity(path)) for path in find_logs(home.sessions)}
     with store.opened(home, wait=30) as db:
         known = dict(db.execute("SELECT path, iif(problem IS NULL, identity, NULL) FROM logs"))
         gone = known.keys() - map(str, found)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from dsh_guard.engine import database
 from dsh_guard.engine.guards import shortcut
-from dsh_guard.engine.guards.judge import Ending, ending_of
+from dsh_guard.engine.guards.continuation import ending_of
+from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.guards.notes import Charge
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Steer, Turn

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, assert_never
 
-from dsh_guard.engine import logs
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
@@ -123,7 +123,7 @@ class Commands:
         """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
         known = {name for link in self._links for name in link.families}
         if start not in known:
-            found = await asyncio.to_thread(logs.find, self._services.home.sessions)
+            found = await asyncio.to_thread(find_logs, self._services.home.sessions)
             known |= {path.parent.name for path in found}
         name = _only(start, known)
         # Of two dsh that have a session of one name, the one in which it runs is meant.

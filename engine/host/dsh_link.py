@@ -11,7 +11,6 @@ from typing import assert_never
 from dsh_guard.engine.events.reading import event_of, header_of
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.events.values import Event, Header
-from dsh_guard.engine.guards.continuation import Evaluation
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import (
     Answer,
@@ -27,7 +26,7 @@ from dsh_guard.engine.guards.hooks import (
     Wait,
     WhileRunning,
 )
-from dsh_guard.engine.guards.judge import Route
+from dsh_guard.engine.guards.judge import Evaluation, Route
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.stops import MORE
@@ -43,8 +42,9 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import GuardError, render, sentences
 from dsh_guard.engine.protocol import bridge
 from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.questions import Questions
-from dsh_guard.engine.speech.wishes import Outcome, Wish, Wishes, typed
+from dsh_guard.engine.speech.wishes import Outcome, Wish, typed
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.turns import meter_view
 
@@ -143,7 +143,7 @@ class DshLink:
 
     def grant(self, name: str, wish: Wish) -> Outcome:
         family = self.families[name]
-        outcome = self._wishes(family).grant(family.sessions[name], wish)
+        outcome = self._granter(family).grant(family.sessions[name], wish)
         self.changed(family, name)
         return outcome
 
@@ -194,8 +194,8 @@ class DshLink:
             case _:
                 assert_never(message)
 
-    def _wishes(self, family: Family) -> Wishes:
-        return Wishes(family, self.rules, self._clock.now())
+    def _granter(self, family: Family) -> Granter:
+        return Granter(family, self.rules, self._clock.now())
 
     def _typed(self, command: bridge.Typed) -> None:
         try:
@@ -209,8 +209,8 @@ class DshLink:
 
     def _chose(self, chose: bridge.Chose) -> None:
         if family := self.families.get(chose.session):
-            wishes, text = self._wishes(family), clean(chose.text)
-            if again := self._questions.answer(wishes, chose.id, chose.choice, text):
+            granter, text = self._granter(family), clean(chose.text)
+            if again := self._questions.answer(granter, chose.id, chose.choice, text):
                 self.peer.send(bridge.Ask.of(again, self._say))
             self.changed(family, chose.session)
 
@@ -322,7 +322,7 @@ class DshLink:
         messages += map(Withdraw, self._questions.withdrawn())
         for session in changes.sessions:
             if session.turn and session.turn.hold:
-                question = self._questions.ask(self._wishes(family), session)
+                question = self._questions.ask(self._granter(family), session)
                 messages += [bridge.Ask.of(question, self._say)] if question else []
         self._keep(changes.sessions, *messages)
         for evaluation in changes.evaluations:

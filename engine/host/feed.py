@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from itertools import islice
 
-from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from dsh_guard.engine import files
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean
 from dsh_guard.engine.formats import Format, Newer, newer_file
-from dsh_guard.engine.guards.judge import KEPT_STEPS, MAX_TOOLS_CHARS, Ending
-from dsh_guard.engine.guards.session import KEPT_REQUEST_CHARS
+from dsh_guard.engine.guards.judge import KEPT_REQUEST_CHARS, KEPT_STEPS, MAX_TOOLS_CHARS, Ending
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings.document import located
 

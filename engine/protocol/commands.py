@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-from dsh_guard.engine.guards.continuation import Evaluation
-from dsh_guard.engine.guards.judge import JudgeCall, Route
+from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw

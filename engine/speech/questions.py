@@ -6,11 +6,11 @@ from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase, sentences
-from dsh_guard.engine.speech.wishes import Wish, Wishes, more_of
+from dsh_guard.engine.speech.granting import Granter
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Wish, more_of
 from dsh_guard.engine.views import meters
 
 Choice = Literal["more", "wrap", "stop"]
-WRAP_UP_HELP = phrase("One more step, without tools, to say what is done and what is left.")
 
 
 class Question(NamedTuple):
@@ -29,14 +29,14 @@ class Questions:
     def __init__(self) -> None:
         self._waiting: dict[str, dict[Turn, Session]] = {}
 
-    def ask(self, wishes: Wishes, session: Session) -> Question | None:
+    def ask(self, granter: Granter, session: Session) -> Question | None:
         """The session's question, if it has one that is not in the page yet."""
         turn = session.open_turn
         if turn is None or (name := _id(turn)) is None:
             return None
         is_new = name not in self._waiting
         self._waiting.setdefault(name, {})[turn] = session
-        return _question(name, wishes, session, turn) if is_new else None
+        return _question(name, granter, session, turn) if is_new else None
 
     def withdrawn(self) -> list[str]:
         """Those that nothing waits for any longer."""
@@ -46,7 +46,7 @@ class Questions:
         return over
 
     def answer(
-        self, wishes: Wishes, name: str, choice: Choice | None, text: str
+        self, granter: Granter, name: str, choice: Choice | None, text: str
     ) -> Question | None:
         """Typed `text` is an amount, or else the question is put again.
 
@@ -55,12 +55,14 @@ class Questions:
         for turn, session in self._held(name):
             assert turn.hold
             if choice == "wrap":
-                wishes.family.wrap_up(session, turn)
+                granter.family.wrap_up(session, turn)
             elif choice or text:
                 try:
-                    wishes.grant(session, Wish(choice or "more", text, turn.hold.breach.limit.name))
+                    granter.grant(
+                        session, Wish(choice or "more", text, turn.hold.breach.limit.name)
+                    )
                 except GuardError as error:
-                    again = _question(name, wishes, session, turn)
+                    again = _question(name, granter, session, turn)
                     problem = phrase("“{text}” is not an amount.", text=text)
                     return again._replace(words=sentences(problem, error.phrase, again.words))
                 break
@@ -80,10 +82,10 @@ def _id(turn: Turn) -> str | None:
     return f"{owner}:{limit.name}:{cap}"
 
 
-def _question(name: str, wishes: Wishes, session: Session, turn: Turn) -> Question:
+def _question(name: str, granter: Granter, session: Session, turn: Turn) -> Question:
     assert turn.hold
-    breach, meter = turn.hold.breach, wishes.meter(session, turn)
-    spent, seconds = breach.words(), max(1, round(turn.hold.until - wishes.now.steady))
+    breach, meter = turn.hold.breach, granter.meter(session, turn)
+    spent, seconds = breach.words(), max(1, round(turn.hold.until - granter.now.steady))
     if breach.limit.scope is Scope.TASK:
         held = phrase("This task is held at {spent}.", spent=spent)
     elif session.header.parent:

@@ -6,8 +6,10 @@ A window may be of another release than its engine, so these only gain fields, a
 from typing import NotRequired, TypedDict
 
 from dsh_guard.engine.guards.notes import Mark
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import Phrase, phrase
 
+COMPLETED = phrase("Completed")
+INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's calls."""
 

@@ -11,11 +11,16 @@ from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import METERED
 from dsh_guard.engine.phrases import Phrase, phrase
-from dsh_guard.engine.views.shapes import HoldView, MeterView, StepView, TurnView
+from dsh_guard.engine.views.shapes import (
+    COMPLETED,
+    INTERRUPTED,
+    HoldView,
+    MeterView,
+    StepView,
+    TurnView,
+)
 
 LIVE_STEPS = 120
-COMPLETED = phrase("Completed")
-INTERRUPTED = phrase("Interrupted: dsh went away")
 _OPENED = {
     CONTINUE: phrase("You asked it to continue"),
     WRAP_UP: phrase("You asked it to wrap up"),

@@ -10,8 +10,7 @@ from dsh_guard.engine.lab.cases import Label, Origin
 from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import filled
 from dsh_guard.engine.protocol.commands import Allow, Grant, PauseSession, Stop
-from dsh_guard.engine.speech.questions import WRAP_UP_HELP
-from dsh_guard.engine.speech.wishes import Action, Outcome, Wish
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.allow import AllowDialog

@@ -4,13 +4,12 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.limits import METERED, PER_TURN, WITHIN_TASK
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import meters
-from dsh_guard.engine.views.shapes import MeterView, TurnView
-from dsh_guard.engine.views.turns import COMPLETED
+from dsh_guard.engine.views.shapes import COMPLETED, MeterView, TurnView
 from dsh_guard.gui.live.actions import LabelButtons, TurnActions
 from dsh_guard.gui.live.gauge import Gauge, Gauges, reading_of
 from dsh_guard.gui.live.timeline import Timeline

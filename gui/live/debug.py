@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.basics import column, label, text_view
 from dsh_guard.gui.widgets.words import joined, moment, say, tr

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.card import TurnCard
 from dsh_guard.gui.models.turns import Key, key_of

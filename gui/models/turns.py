@@ -4,11 +4,10 @@ from collections import deque
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from dsh_guard.engine.guards.continuation import Evaluation
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged, Notice
 from dsh_guard.engine.views.meters import most_pressing
-from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.engine.views.turns import INTERRUPTED
+from dsh_guard.engine.views.shapes import INTERRUPTED, MeterView
 from dsh_guard.gui.models.link import Lost
 
 Key = tuple[str, int]

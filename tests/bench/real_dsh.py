@@ -10,6 +10,7 @@ from statistics import median
 
 from dsh_guard.engine import logs as dsh_logs
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.home import find_logs
 from tests.bench.common import ms, ratio, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
@@ -63,7 +64,7 @@ def logs(folder):
         for _ in range(10):
             rig.run(rig.task(*[WORK] * STEPS, DONE))
         rig.quit_dsh()
-    (path,) = dsh_logs.find(rig.home.sessions)
+    (path,) = find_logs(rig.home.sessions)
 
     def bare():
         with dsh_logs.zstd.open(path) as file:

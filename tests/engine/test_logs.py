@@ -1,6 +1,7 @@
 import pytest
 
 from dsh_guard.engine import logs
+from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.phrases import GuardError
 from tests.engine.events import event, frames, header, lines, step, turn, write_log
 
@@ -54,7 +55,7 @@ def test_a_fork_owns_what_follows_its_last_inherited_seed_and_a_resume_drops_not
 def test_only_the_highest_generation_of_a_session_is_found(home):
     *_, newest = (write_log(home, "s", [], version, version == 10) for version in (0, 4, 10))
     newest.with_name("session.v11.jsonl.bak").touch()
-    assert logs.find(home.sessions) == {newest: 10}
+    assert find_logs(home.sessions) == {newest: 10}
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_a_family_is_read_together_and_without_a_member_that_is_bad(home):
     assert [past.session.id for past in family.pasts.values()] == ["root", "a", "grandchild"]
     assert [t.spend().shared_fresh for t in family.pasts[root].turns] == [210, 10]
     assert [error.path for error in bad] == [torn]
-    assert len(list(logs.fold(logs.find(home.sessions), [], bad.append))) == 3
+    assert len(list(logs.fold(find_logs(home.sessions), [], bad.append))) == 3
 
 
 def test_what_a_forked_subagent_inherited_is_not_charged_to_its_parent(home):

@@ -5,20 +5,21 @@ from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Deny, OpenTurn, Reject, Wait
 from dsh_guard.engine.host import language
 from dsh_guard.engine.phrases import GuardError, phrase, render
+from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.questions import Questions
-from dsh_guard.engine.speech.wishes import Wish, Wishes, typed
+from dsh_guard.engine.speech.wishes import Wish, typed
 from tests.engine.events import event
 from tests.engine.guards.dsh import Dsh
 
 
-def wishes(dsh):
-    return Wishes(dsh.family, dsh.rules, dsh.now)
+def granter(dsh):
+    return Granter(dsh.family, dsh.rules, dsh.now)
 
 
 def guard(dsh, text, session="s"):
     """What `/guard` answers."""
     try:
-        return render(wishes(dsh).grant(dsh.session(session), typed(text))["words"])
+        return render(granter(dsh).grant(dsh.session(session), typed(text))["words"])
     except GuardError as error:
         return str(error)
 
@@ -117,7 +118,7 @@ def test_continue_is_refused_where_there_is_nothing_for_it_to_do():
     assert "nothing to pick up" in guard(dsh, "continue")
     assert guard(dsh, "stop") == "Nothing is running in that session."
     with pytest.raises(GuardError, match="gone on since"):
-        wishes(dsh).grant(dsh.session(), Wish("continue", turn=1))
+        granter(dsh).grant(dsh.session(), Wish("continue", turn=1))
 
 
 def test_what_is_allowed_for_a_session_lasts_for_that_task_and_no_other():
@@ -138,13 +139,13 @@ def test_turns_held_at_one_tasks_limit_share_a_question_that_one_answer_settles(
     dsh.step("child")
     waiting = [BeforeStep("child"), BeforeStep("s")]
     assert all(isinstance(dsh.ask(hook), Wait) for hook in waiting)
-    first, second = (questions.ask(wishes(dsh), dsh.session(one)) for one in ("child", "s"))
+    first, second = (questions.ask(granter(dsh), dsh.session(one)) for one in ("child", "s"))
     assert (first.session, second, questions.withdrawn()) == ("s", None, [])
-    questions.answer(wishes(dsh), first.id, None, "2")
+    questions.answer(granter(dsh), first.id, None, "2")
 
     assert all(isinstance(dsh.ask(hook), Admit) for hook in waiting)
     assert questions.withdrawn() == [first.id]
-    questions.answer(wishes(dsh), first.id, "stop", "")  # too late
+    questions.answer(granter(dsh), first.id, "stop", "")  # too late
     assert dsh.turn().task.notes.stop is None
 
 
@@ -153,7 +154,7 @@ def test_a_question_that_the_page_cannot_ask_is_left_to_the_window(window, then)
     dsh, questions = held(), Questions()
     dsh.rules = dsh.rules._replace(can_ask=window)
     assert isinstance(dsh.step(), Wait)
-    questions.answer(wishes(dsh), questions.ask(wishes(dsh), dsh.session()).id, None, "")
+    questions.answer(granter(dsh), questions.ask(granter(dsh), dsh.session()).id, None, "")
     assert isinstance(dsh.step(), then)
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from dsh_guard.engine.guards import judge
+from dsh_guard.engine.guards.continuation import ending_of
 from dsh_guard.engine.lab import cases, comparison
 from dsh_guard.engine.lab.cases import Case
 from dsh_guard.engine.lab.store import LabStore, examples
@@ -36,7 +37,7 @@ def test_a_new_lab_starts_with_the_examples_marked_as_model_labelled(home):
 
 def test_exported_cases_come_back_as_the_same_cases(lab, tmp_path):
     busy = step(*(f"tool{n}" for n in range(60)), after=[said("请 " * 5000)])
-    huge = judge.ending_of(open_turn(*[busy] * 120, step(text="长 " * 50_000)))
+    huge = ending_of(open_turn(*[busy] * 120, step(text="长 " * 50_000)))
     own = [
         Case(huge, "finished", "live"),
         case("一\u2028二\r\n🙂", "continue", model_labelled=True),

@@ -1,0 +1,144 @@
+"""Does what a user has asked for, and words the answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.guards.hooks import Now, Rules
+from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.limits import LIMITS, METERED
+from dsh_guard.engine.phrases import GuardError, Phrase, filled, listed, phrase, sentences
+from dsh_guard.engine.speech.wishes import Action, Outcome, Wish, amount_of, more_of
+from dsh_guard.engine.views import meters
+from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.turns import meter_view
+
+
+@dataclass(frozen=True)
+class Granter:
+    """Grants wishes for one family, as things stand. Raises GuardError for one that cannot be."""
+
+    family: Family
+    rules: Rules
+    now: Now
+
+    def grant(self, session: Session, wish: Wish) -> Outcome:
+        if wish.action in ("pause", "unpause"):
+            return _done(self._pause(session, wish.action == "pause"))
+        if (turn := session.turn) is None:
+            if wish.action == "show":
+                return _done(phrase("dsh-guard is on. This session has had no turn yet."))
+            raise GuardError(phrase("This session has had no turn yet."))
+        if wish.turn is not None and wish.turn < session.last_worked:
+            raise GuardError(phrase("The session has gone on since that turn."))
+        if wish.action in ("more", "wrap") and wish.turn in (None, turn.number):
+            session, turn = self._held(session, turn)
+        acts: dict[Action, Callable[[Session, Turn, Wish], Outcome]] = {
+            "show": self._show,
+            "more": self._carry_on if turn.end else self._more,
+            "continue": self._carry_on,
+            "wrap": self._wrap_up,
+            "stop": self._stop,
+        }
+        return acts[wish.action](session, turn, wish)
+
+    def meter(self, session: Session, turn: Turn) -> MeterView:
+        return meter_view(self.family, session, turn, self.rules, self.now)
+
+    def _held(self, session: Session, turn: Turn) -> tuple[Session, Turn]:
+        """A subagent that waits for an answer gets one that is given to its root."""
+        for member in [session, *self.family.sessions.values()]:
+            held = member.open_turn
+            if held and held.hold and session.id in (member.id, held.task.session):
+                return member, held
+        return session, turn
+
+    def _pause(self, session: Session, paused: bool) -> Phrase:
+        if session.header.parent:
+            raise GuardError(phrase("A subagent is paused through the session that started it."))
+        self.family.pause(session, paused)
+        if paused:
+            return phrase("This session's limits are paused until it closes in dsh.")
+        return phrase("This session's limits are no longer paused.")
+
+    def _show(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
+        meter = self.meter(session, turn)
+        figures = [
+            filled(limit.spent, used=meter["used"][limit.name], limit=cap)
+            for limit in METERED
+            if (cap := meter["limits"][limit.name])
+        ]
+        if not meter["limits"]["tokens"] and (meter["used"]["tokens"] or not meter["unreported"]):
+            figures.append(more_of(LIMITS["tokens"], meter["used"]["tokens"]))
+        said = [phrase("Turn {turn}: {spent}.", turn=turn.number, spent=listed(figures))]
+        if count := meter["unreported"]:
+            said.append(phrase("Tokens are unknown for {count} of the steps.", count=count))
+        if meter["stopped"] and meter["outcome"]:
+            said.append(phrase("{clause}.", clause=meter["outcome"]))
+        if meter["resumes_at"]:
+            said.append(phrase("It is about to be resumed."))
+        if not meter["enforced"]:
+            said.append(phrase("Limits are not enforced."))
+        return _done(*said)
+
+    def _more(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
+        meter = self.meter(session, turn)
+        if (offer := meters.offer(meter)) is None:
+            raise GuardError(phrase("Limits are not enforced."))
+        limit = LIMITS[wish.limit or offer[0]]
+        if not meter["limits"].get(limit.name):
+            raise GuardError(phrase("{key} is off.", key=limit.key))
+        amount = amount_of(limit, wish.amount) if wish.amount else meter["offer"][limit.name]
+        self.family.allow(session, turn, {limit.name: amount}, self.rules)
+        allowed = phrase("Allowed more: +{amount}.", amount=more_of(limit, amount))
+        return _done(allowed, *filter(None, [meters.sooner(meter, limit.name, amount)]))
+
+    def _carry_on(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
+        self._check_continuable(session, turn)
+        budget, said = Budget(self.rules.settings.budget), [phrase("Going on in a new turn.")]
+        allowance = {}
+        is_enforced = self.family.rules_for(session, self.rules).enforced
+        if is_enforced and (breach := budget.before_task(turn.spend())):
+            limit = breach.limit
+            if wish.action != "more":
+                words = phrase("A new turn would stop at once: {spent}.", spent=breach.words())
+                return {"words": words, "offer": (limit.name, budget.offer(limit))}
+            amount = amount_of(limit, wish.amount) if wish.amount else budget.offer(limit)
+            allowance[turn.allowance_key(limit)] = breach.used - breach.cap + amount
+            said.insert(0, phrase("Allowed more: +{amount}.", amount=more_of(limit, amount)))
+        elif wish.amount:
+            raise GuardError(
+                phrase("That turn has ended. Continue gives a new one, with the usual limits.")
+            )
+        self.family.carry_on(session, turn, allowance)
+        return _done(*said)
+
+    def _wrap_up(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
+        if turn.end:
+            self._check_continuable(session, turn)
+        self.family.wrap_up(session, turn)
+        return _done(phrase("It gets one more step, without tools, to say what is done and left."))
+
+    def _stop(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
+        if turn.end and turn.task.notes.stop:
+            raise GuardError(phrase("That task has already been stopped."))
+        if turn.end == "completed" and not self.family.goes_on(turn):
+            raise GuardError(phrase("Nothing is running in that session."))
+        self.family.stop(turn)
+        return _done(phrase("Stopping the task."))
+
+    def _check_continuable(self, session: Session, turn: Turn) -> None:
+        if not self.rules.speaks:
+            raise GuardError(phrase("Restart dsh first: it still has an older bridge."))
+        if session.header.parent:
+            raise GuardError(phrase("A subagent goes on only if its parent asks it to."))
+        if not turn.end:
+            raise GuardError(phrase("A turn is still running in that session."))
+        if not meters.can_continue(self.meter(session, turn)):
+            raise GuardError(phrase("There is nothing to pick up: the last turn was completed."))
+
+
+def _done(*said: Phrase) -> Outcome:
+    return {"words": sentences(*said), "offer": None}
