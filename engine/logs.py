@@ -8,6 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from pydantic_core import from_json
+
 from dsh_guard.engine.events.reading import READERS, event_of, header_of, streams_of
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT, Event, Inherited, Responded
 from dsh_guard.engine.files import read_failure
@@ -151,7 +153,7 @@ def _lines(path: Path, file: "IO[bytes] | zstd.ZstdFile", every: bool) -> Iterat
             if kind and kind[1] not in _READ_KINDS:
                 continue
             try:
-                yield json.loads(line)
+                yield _parsed(line)
             except (ValueError, RecursionError):
                 if line.isspace():
                     continue
@@ -161,6 +163,14 @@ def _lines(path: Path, file: "IO[bytes] | zstd.ZstdFile", every: bool) -> Iterat
                     raise _bad(path, phrase("line {line} is not JSON", line=number)) from None
     except EOFError:
         return
+
+
+def _parsed(line: bytes) -> Any:
+    """`from_json` is twice as quick, but refuses the half characters that dsh's clipping leaves."""
+    try:
+        return from_json(line)
+    except ValueError:
+        return json.loads(line)
 
 
 def _events_in(row: Any) -> int:
