@@ -103,6 +103,10 @@ class Limit:
         """Whether it counts on through the turns of a task. So does what Allow more adds."""
         return self.scope > Scope.TURN
 
+    @property
+    def stops_task(self) -> bool:
+        return self.scope is Scope.TASK
+
 
 def own_tokens(spend: Spend, counting: Counting) -> int:
     return spend.fresh + spend.cached * counting.count_cache_reads

@@ -10,7 +10,7 @@ import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
 import { forEngine, toMessage } from './bridge/turns.mjs'
-import { endWorkflows, noteGoal, pauseGoal, runningJobs } from './bridge/work.mjs'
+import { endWorkflows, pauseGoal, pursuesGoal, resumeGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Order } from './bridge/types.d.ts' */
 
 export const name = 'dsh-guard'
@@ -81,7 +81,7 @@ export function apply(ctx) {
         break
       case 'take-up':
         runErrand(order.id, async () => {
-          const found = agent ?? (await load(order.session))
+          const found = agent ?? (order.load ? await load(order.session) : undefined)
           if (found) sessions.sync(sessions.track(found.session, found.status !== 'idle'))
           return { type: 'answer' }
         })
@@ -94,7 +94,7 @@ export function apply(ctx) {
         break
       case 'open-turn': {
         const isNewest = (sessions.get(order.session)?.turn ?? order.after) === order.after
-        if (agent?.status === 'idle' && isNewest) resumes.open(agent, order.message, order.withGoal)
+        if (agent?.status === 'idle' && isNewest) resumes.open(agent, order.message)
       }
     }
   }
@@ -122,7 +122,6 @@ export function apply(ctx) {
    * @param {Decision} decision
    */
   function end(agent, { cancel, wake }) {
-    noteGoal(ctx, agent, false)
     if (cancel) cancelTurn(agent, cancel)
     if (wake) runQueuedMessage(agent)
   }
@@ -172,6 +171,9 @@ export function apply(ctx) {
     ]
   }
 
+  /** @param {Agent} agent */
+  const underWay = agent => ({ running: runningSince(agent), goal: pursuesGoal(ctx, agent) })
+
   ctx.on('session/event', (session, event) => {
     // Before 0.1.5, the chunks of a response are events.
     if (event.type === 'assistant/chunk') sessions.forwardChunk(session, event.data?.chunk ?? {})
@@ -204,6 +206,7 @@ export function apply(ctx) {
         turn,
         step,
         sources: messages.map(forEngine),
+        ...underWay(agent),
       }))
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
         keepForNextTurn(agent, messages)
@@ -211,8 +214,7 @@ export function apply(ctx) {
         end(agent, decision)
         return { kind: 'reject' }
       }
-      resumes.stepAdmitted(agent)
-      noteGoal(ctx, agent, true)
+      if (decision.goalPhases) resumeGoal(ctx, agent, decision.goalPhases)
       const others = await next()
       if (others.kind !== 'enter' || !decision.messages?.length) return others
       return { ...others, messages: [...others.messages, ...decision.messages.map(toMessage)] }
@@ -251,7 +253,7 @@ export function apply(ctx) {
   )
 
   ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
-    const decision = await ask(agent, signal, 'stopping', () => ({ running: runningSince(agent) }))
+    const decision = await ask(agent, signal, 'stopping', () => underWay(agent))
     if (decision.action === 'steer' && decision.messages && !signal.aborted) {
       agent.steer(toMessage(decision.messages[0]))
     }

@@ -102,10 +102,8 @@ def _reason_to_close(
     loop, notes, spend = rules.settings.loop, turn.notes, turn.spend()
     if not loop.enabled:
         return phrase("Loop continue is off.")
-    if notes.stop or turn.task.notes.stop:
+    if turn.was_ended_by_guard:
         return phrase("The turn has been stopped.")
-    if notes.last_step:
-        return phrase("You asked it to wrap up.")
     if turn.cut_off:
         return phrase("A response was cut off by the output cap, so dsh ends this turn regardless.")
     if not turn.steps or turn.steps[-1].tools:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dsh_guard.engine.events.values import WRAP_UP
+from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards import holds, reminders
 from dsh_guard.engine.guards.budget import (
     LAST_STEP_NOTICE,
@@ -44,16 +44,18 @@ def before_step(
     turn.answered_calls = turn.logged_calls
     if WRAP_UP in hook.sources:
         notes.last_step = step
-    spend, denied_steps, found, last = turn.spend(), len(notes.denied_steps), None, None
-    if not notes.last_step:
-        found = budget.before_step(spend, denied_steps)
-        if not found and budget.settings.wrap_up and rules.enforced:
-            last = budget.after_next_step(spend, denied_steps)
-    so_far = last and last._replace(used=last.limit.measure(spend, budget.settings))
-    breach = holds.standing(found or so_far, turn, hook, rules, now, wraps_up=not found)
-    if isinstance(breach, Wait):
-        return breach
-    if (breach := found and breach) or turn.is_stopped or 0 < notes.last_step < step:
+    elif turn.task.notes.wraps_up and not turn.task.notes.stop:
+        holds.wrap_up(turn)
+    breach, last = _before_step(turn, budget, rules)
+    if last:  # the question comes while there is still a step to wrap up in
+        so_far = last._replace(used=last.limit.measure(turn.spend(), budget.settings))
+        answer = holds.standing(so_far, turn, hook, rules, now, wraps_up=True)
+    else:
+        answer = holds.standing(breach, turn, hook, rules, now)
+    if isinstance(answer, Wait):
+        return answer
+    breach = None if last else answer
+    if breach or turn.is_stopped or 0 < notes.last_step < step:
         # A goal answers a rejected first step with another round at once, unless it is cancelled.
         ends_goal = step == 1 and "goal" in hook.sources
         return Reject(
@@ -69,7 +71,27 @@ def before_step(
     if last:
         notes.wrapped_at = last.words()
     is_last = bool(last or notes.last_step) and WRAP_UP not in hook.sources
-    return Admit(tuple(_messages(session, turn, budget, rules, is_last=is_last)))
+    messages = tuple(_messages(session, turn, budget, rules, is_last=is_last))
+    return Admit(messages, _goal_phases(turn, hook))
+
+
+def _before_step(turn: Turn, budget: Budget, rules: Rules) -> tuple[Breach | None, Breach | None]:
+    """The limit that refuses the next step, or else the one that is announced with it."""
+    if turn.notes.last_step:
+        return None, None
+    spend, denied_steps = turn.spend(), len(turn.notes.denied_steps)
+    breach = budget.before_step(spend, denied_steps)
+    if breach or not (budget.settings.wrap_up and rules.enforced):
+        return breach, None
+    return None, budget.after_next_step(spend, denied_steps)
+
+
+def _goal_phases(turn: Turn, hook: BeforeStep) -> tuple[str, ...]:
+    """dsh drops a goal when a turn breaks off. Only the user's Continue takes up a paused one."""
+    is_resumed, turn.task.awaits_resume = turn.task.awaits_resume or RESUME in hook.sources, False
+    if not turn.task.has_goal or turn.notes.last_step:
+        return ()
+    return ("active", "paused") if CONTINUE in hook.sources else ("active",) if is_resumed else ()
 
 
 def _messages(
@@ -185,7 +207,7 @@ def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:
         is_wake_up = not turn.steps and turn.session == turn.task.session
         why = turn.notes.stop or (NOT_WOKEN if is_wake_up else why)
     elif breach is None:
-        why = phrase("Stopped: it called a tool when it was asked to wrap up")
+        why = phrase("Stopped after its step to wrap up in")
     else:
         why = phrase("Stopped: {spent}", spent=breach.words())
         if breach.limit.advice:

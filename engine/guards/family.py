@@ -116,6 +116,9 @@ class Family:
         if turn is None:
             self._conclude(session, rules)
             return _outside_a_turn(hook)
+        if isinstance(hook, BeforeStep | BeforeStopping):
+            is_busy = any(since >= turn.task.started for since in hook.running)
+            turn.notes.left_work = is_busy or hook.pursues_goal
         match hook:
             case BeforeStep():
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
@@ -131,7 +134,6 @@ class Family:
             case WhileRunning():
                 decision = enforcement.while_responding(turn, rules, now)
             case BeforeStopping():
-                turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
                 found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
                 decision = continuation.before_stopping(session, turn, hook, rules, now, found)
             case Judged():
@@ -143,7 +145,7 @@ class Family:
         if isinstance(decision, Reject | Cancel) and not self._is_replay:
             self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
         elif isinstance(decision, Close):
-            self._order(stops.on_closing(session, turn))
+            self._order(stops.on_closing(self.sessions.values(), session, turn, rules))
         if isinstance(decision, Close | SteerOn):
             self._conclude(session, rules)
         return decision
@@ -157,29 +159,50 @@ class Family:
             holds.release(session.turn, hook)
             session.turn.resumes_at = None
 
-    def allow(self, session: Session, turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
+    def allow(self, turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
         holds.allow(turn, amounts, enforcement.budget_of(turn, rules))
-        self._touch(session)
+        self._touch_around(turn)
 
-    def wrap_up(self, session: Session, turn: Turn) -> None:
-        """An open turn's next step is its last, and an ended one gets one step in a new turn."""
+    def wrap_up(self, turn: Turn) -> None:
+        """An open turn's next step is its last, and an ended one gets one step in a new turn.
+
+        At a limit on the task, each of its sessions gets such a step, and then it is stopped.
+        """
         if turn.end:
-            self._order([resumes.asked_for(session, turn, wrap_up=True)])
-        else:
-            holds.wrap_up(turn)
-            self._order([Order(session.id, PauseGoal())])
+            self._order([resumes.asked_for(self.sessions[turn.session], turn, wrap_up=True)])
+            return
+        if turn.hold and turn.hold.breach.limit.stops_task:
+            turn.task.notes.wraps_up = True
+        for one in self.held_with(turn.hold.id) if turn.hold else [turn]:
+            holds.wrap_up(one)
+            self._order([Order(one.session, PauseGoal())])
+            self._touch_around(one)
 
-    def carry_on(self, session: Session, turn: Turn, allowance: dict[str, int]) -> None:
+    def leave_to_window(self, turn: Turn) -> None:
+        """dsh's page cannot ask about this held turn, or the user has dismissed the question."""
+        holds.leave_to_window(turn)
+
+    def held_with(self, hold_id: str) -> list[Turn]:
+        return [turn for turn in self._open_turns() if turn.hold and turn.hold.id == hold_id]
+
+    def carry_on(self, turn: Turn, allowance: Mapping[str, int]) -> None:
         """Continue. `allowance` is for the new task."""
-        session.next_allowance = allowance
-        self._order([resumes.asked_for(session, turn, wrap_up=False)])
+        turn.task.notes.next_allowance = allowance
+        self._order([resumes.asked_for(self.sessions[turn.session], turn, wrap_up=False)])
 
     def stop(self, turn: Turn) -> None:
         """Stop now. A message typed into the turn has left its earlier subagents in other tasks."""
-        helpers = [one.open_turn for one in self.sessions.values()]
-        tasks = [one.task for one in helpers if one and one.root is turn]
-        for task in dict.fromkeys([turn.task, *tasks]):
+        self.stop_tasks([turn.task, *(one.task for one in self._open_turns() if one.root is turn)])
+
+    def stop_tasks(self, tasks: Iterable[Task]) -> None:
+        for task in dict.fromkeys(tasks):
             self._order(stops.by_user(self.sessions.values(), task))
+
+    def tasks_under_way(self, turn: Turn) -> list[Task]:
+        """That of a session's newest turn, and any earlier ones whose subagents still run."""
+        is_busy = not turn.end or turn.resumes_at is not None or turn.notes.left_work
+        helped = [one.task for one in self._open_turns() if one.task.session == turn.session]
+        return [turn.task] * (is_busy and not (turn.end and turn.task.notes.stop)) + helped
 
     def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
         """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""
@@ -204,13 +227,6 @@ class Family:
         turn = self.sessions[session_id].turn if session_id in self.sessions else None
         return bool(turn and (turn.running or turn.responding_since is not None))
 
-    def goes_on(self, turn: Turn) -> bool:
-        """Whether the task of an ended turn is known to have more to come."""
-        helpers = (one.task for one in self.sessions.values() if one.open_turn)
-        return not turn.task.notes.stop and (
-            turn.resumes_at is not None or turn.notes.left_work or turn.task in helpers
-        )
-
     def is_judging(self, session: Session) -> bool:
         return session.id in self._judging
 
@@ -227,6 +243,15 @@ class Family:
             self._conclude(session, rules)
         return decision
 
+    def _open_turns(self) -> list[Turn]:
+        return [turn for session in self.sessions.values() if (turn := session.open_turn)]
+
+    def _touch_around(self, turn: Turn) -> None:
+        """Its notes, its root's and its task's are in up to three checkpoints."""
+        for name in (turn.session, (turn.root or turn).session, turn.task.session):
+            if session := self.sessions.get(name):
+                self._touch(session)
+
     def _order(self, orders: Iterable[Order]) -> None:
         for order in orders:
             self._changes.orders.append(order)
@@ -234,9 +259,10 @@ class Family:
 
     def _ended(self, ended: Ended) -> None:
         self._changes.ended.append(ended)
-        if parent := self.sessions.get(ended.session.header.parent):
-            if text := stops.for_parent(ended.session, ended.turn):
-                parent.untold = tuple(dict.fromkeys([*parent.untold, text]))[-KEPT_UNTOLD:]
+        session, turn, _ = ended
+        if parent := self.sessions.get(session.header.parent):
+            if not turn.notes.told_parent and (text := stops.for_parent(session, turn)):
+                parent.untold, turn.notes.told_parent = (*parent.untold, text)[-KEPT_UNTOLD:], True
             self._touch(parent)
 
     def _follow(self, session: Session, number: int, step: int) -> None:

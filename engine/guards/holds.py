@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.hooks import Hook, Now, Rules, Wait
 from dsh_guard.engine.guards.notes import TaskNotes, TurnNotes
+from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Breach, Hold, Turn
 from dsh_guard.engine.limits import LIMITS, METERED, Scope
 from dsh_guard.engine.phrases import filled, phrase
@@ -28,15 +29,21 @@ def standing(
     if breach and not rules.enforced:
         note_passed(turn, breach)
         breach = None
-    if breach and budget.on_limit == "ask" and not _asked(turn, breach, rules).declined:
-        hold = Hold(breach, now.steady + budget.ask_seconds, wraps_up, rules.speaks)
+    if breach and budget.on_limit == "ask" and not _notes(turn, breach, rules).declined:
+        hold = Hold(
+            breach,
+            _owner(turn, breach, rules),
+            now.steady + budget.ask_seconds,
+            wraps_up,
+            rules.speaks,
+        )
         if (old := turn.hold) and (old.breach.limit, old.breach.cap) == (breach.limit, breach.cap):
             hold = old._replace(breach=breach, wraps_up=wraps_up)
         if (rules.can_ask or hold.in_page) and now.steady < hold.until:
             turn.hold, turn.held[hook] = hold, logged_calls
             return Wait(hold.until)
         if rules.can_ask or hold.in_page or wraps_up:
-            _asked(turn, breach, rules).declined = True
+            _notes(turn, breach, rules).declined = True
     release(turn, hook)
     return breach
 
@@ -48,16 +55,17 @@ def release(turn: Turn, hook: Hook) -> None:
 
 
 def allow(turn: Turn, amounts: Mapping[str, int], budget: Budget) -> None:
-    """If the turn has overshot a limit, the amount counts from what it spent, so all is usable."""
     spend = turn.spend()
     for limit in METERED:
         if limit.name in amounts and (cap := budget.cap(limit)):
-            overshoot = max(0, limit.measure(spend, budget.settings) - cap)
-            notes = turn.task.notes if limit.spans_turns else turn.notes
+            overshoot = Breach(limit, limit.measure(spend, budget.settings), cap).overshoot
+            owner = (limit.shared(budget.settings) and turn.root) or turn
+            notes = turn.task.notes if limit.spans_turns else owner.notes
             key = turn.allowance_key(limit)
             more = notes.allowance.get(key, 0) + overshoot + amounts[limit.name]
             notes.allowance = {**notes.allowance, key: more}
     turn.notes.declined = (turn.root or turn).notes.declined = turn.task.notes.declined = False
+    turn.notes.last_step, turn.task.notes.wraps_up = 0, False
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
 
@@ -69,6 +77,11 @@ def wrap_up(turn: Turn) -> None:
         so_far = filled(LIMITS["steps"].amount, amount=f"{len(turn.steps):,}")
         notes.wrapped_at = turn.hold.breach.words() if turn.hold else so_far
         notes.mark(len(turn.steps), "notice", phrase("You asked it to wrap up"))
+
+
+def leave_to_window(turn: Turn) -> None:
+    if turn.hold:
+        turn.hold = turn.hold._replace(in_page=False)
 
 
 def named(breach: Breach, turn: Turn) -> Breach:
@@ -87,8 +100,16 @@ def note_passed(turn: Turn, breach: Breach) -> None:
         turn.notes.mark(len(turn.steps), "limit", words)
 
 
-def _asked(turn: Turn, breach: Breach, rules: Rules) -> TurnNotes | TaskNotes:
-    """The notes of whatever the breached total belongs to."""
-    if breach.limit.scope is Scope.TASK:
-        return turn.task.notes
-    return (turn.root if turn.root and breach.limit.shared(rules.settings.budget) else turn).notes
+def _totalled_by(turn: Turn, breach: Breach, rules: Rules) -> Turn | Task:
+    if breach.limit.stops_task:
+        return turn.task
+    return turn.root if turn.root and breach.limit.shared(rules.settings.budget) else turn
+
+
+def _notes(turn: Turn, breach: Breach, rules: Rules) -> TurnNotes | TaskNotes:
+    return _totalled_by(turn, breach, rules).notes
+
+
+def _owner(turn: Turn, breach: Breach, rules: Rules) -> str:
+    owner = _totalled_by(turn, breach, rules)
+    return owner.id if isinstance(owner, Task) else f"{owner.session}:{owner.number}"

@@ -43,6 +43,8 @@ class BeforeStep:
     session: str
     sources: tuple[str, ...] = ()
     position: tuple[int, int] | None = None
+    running: tuple[float, ...] = ()
+    pursues_goal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,7 @@ class BeforeStopping:
 
     session: str
     running: tuple[float, ...] = ()
+    pursues_goal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,10 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True)
 class Admit:
+    """A goal that opens no more rounds is taken up again if it is in one of the `goal_phases`."""
+
     messages: tuple[Message, ...] = ()
+    goal_phases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class SteerOn:
 
 @dataclass(frozen=True)
 class Resume:
-    """A new turn opens with this, and a goal that the break has disarmed goes on."""
+    """A new turn opens with this."""
 
     message: Message
 
@@ -203,7 +209,6 @@ class OpenTurn:
 
     message: Message
     after: int
-    with_goal: bool
 
 
 @dataclass(frozen=True)

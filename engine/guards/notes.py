@@ -70,7 +70,8 @@ class TurnNotes:
     last_step: int = 0
     """The step in which the user has asked it to wrap up. No limit refuses that one."""
     left_work: bool = False
-    """Subagents or jobs still ran as it ended."""
+    """Subagents, jobs or a goal of its task were under way at its last hook."""
+    told_parent: bool = False
     judge_charges: tuple[Charge, ...] = ()
     marks: tuple[Mark, ...] = ()
     parent: TurnKey | None = None
@@ -122,7 +123,11 @@ class TaskNotes:
     delegated_steps: int | None = None
     """The steps of its subagents, or None if it has started none."""
     allowance: Mapping[str, int] = field(default_factory=dict)
+    next_allowance: Mapping[str, int] = field(default_factory=dict)
+    """For the task that Continue is about to begin."""
     declined: bool = False
+    wraps_up: bool = False
+    """The user has answered a limit on the whole task with Wrap up."""
     stop: Phrase | None = None
     jobs: tuple[str, ...] = ()
     """The shell jobs that ran on when it was stopped."""

@@ -2,6 +2,7 @@
 
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards import reminders
+from dsh_guard.engine.guards.enforcement import budget_of
 from dsh_guard.engine.guards.hooks import (
     Close,
     Message,
@@ -15,7 +16,7 @@ from dsh_guard.engine.guards.hooks import (
 )
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
-from dsh_guard.engine.guards.stops import GO_ON
+from dsh_guard.engine.guards.stops import GO_ON, wrapped_up
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import Phrase, phrase, sentences
 
@@ -45,15 +46,16 @@ def after_break(
 ) -> Close | Resume | Wait:
     loop, task = rules.settings.loop, turn.task
     until, turn.resumes_at = turn.resumes_at, None
+    task.awaits_resume = False
+    if (spent := turn.notes.wrapped_at) and not task.notes.stop:
+        orders.append(wrapped_up(session, spent))
     if reason := _reason_to_leave(turn, rules):
         found["words"] = phrase("Not resumed. {reason}", reason=reason)
         return Close()
-    if task.resumes >= loop.max_resumes:
-        found["words"] = phrase(
-            "Not resumed. The task has had all {most} of its resumes.", most=loop.max_resumes
-        )
+    if words := _given_up(turn, rules):
+        found["words"] = phrase("Not resumed. {reason}", reason=words)
         if not loop.dry_run:
-            orders.append(Order(session.id, Tell(f"turn-{turn.number}", _given_up(turn))))
+            orders.append(Order(session.id, Tell(f"turn-{turn.number}", sentences(words, GO_ON))))
         return Close()
     resume = phrase("Resume {number} of {most}.", number=task.resumes + 1, most=loop.max_resumes)
     if loop.dry_run:
@@ -64,7 +66,7 @@ def after_break(
         seconds = min(FIRST_WAIT_SECONDS << (task.errors - 1), LONGEST_WAIT_SECONDS)
         if now.steady < (until := until or now.steady + seconds):
             found["words"] = phrase("Not resumed. Something else came first.")
-            turn.resumes_at = until
+            turn.resumes_at, task.awaits_resume = until, True
             return Wait(until)
     found["words"] = resume
     source = reminders.notice_source(STEERING_PLUGIN, RESUME, session.header.format)
@@ -74,16 +76,16 @@ def after_break(
 def asked_for(session: Session, turn: Turn, *, wrap_up: bool) -> Order:
     text, sender = (_WRAP_UP, WRAP_UP) if wrap_up else (_CONTINUE, CONTINUE)
     source = reminders.notice_source(reminders.PLUGIN, sender, session.header.format)
-    return Order(session.id, OpenTurn(Message(text, source), turn.number, with_goal=not wrap_up))
+    return Order(session.id, OpenTurn(Message(text, source), turn.number))
 
 
 def _reason_to_leave(turn: Turn, rules: Rules) -> Phrase | None:
-    loop, notes = rules.settings.loop, turn.notes
+    loop = rules.settings.loop
     if not loop.enabled:
         return phrase("Loop continue is off.")
     if not loop.max_resumes:
         return phrase("Resumes are off.")
-    if notes.stop or notes.wrapped_at or notes.last_step or turn.task.notes.stop:
+    if turn.was_ended_by_guard or turn.notes.wrapped_at:
         return phrase("The turn has been stopped.")
     if turn.repeating is not None:
         return phrase("Its response had fallen into a loop.")
@@ -95,13 +97,15 @@ def _reason_to_leave(turn: Turn, rules: Rules) -> Phrase | None:
     return None
 
 
-def _given_up(turn: Turn) -> Phrase:
+def _given_up(turn: Turn, rules: Rules) -> Phrase | None:
+    """A resume must be no way round a limit that a new turn would start afresh."""
+    breach = budget_of(turn, rules).before_step(turn.spend(), 0)
+    if breach and rules.enforced and not breach.limit.spans_turns:
+        return phrase("dsh-guard did not resume this turn: it is at {spent}.", spent=breach.words())
+    used = turn.task.resumes
+    if used < rules.settings.loop.max_resumes:
+        return None
     cause = phrase("the response was again cut off at the output cap")
     if turn.end == "error":
         cause = phrase("the provider failed again ({code})", code=turn.end_code)
-    words = phrase(
-        "dsh-guard gave up at {used} of {used} resumes: {cause}.",
-        used=turn.task.resumes,
-        cause=cause,
-    )
-    return sentences(words, GO_ON)
+    return phrase("dsh-guard gave up at {used} of {used} resumes: {cause}.", used=used, cause=cause)

@@ -77,8 +77,6 @@ class Session:
         """Ended turns that History may still lack, or whose subagents may still run."""
         self.untold: tuple[str, ...] = ()
         """Notices about its stopped subagents, for its next step."""
-        self.next_allowance: dict[str, int] = {}
-        """For the task that Continue is about to begin."""
         self.last_worked = 0
         """The number of its newest turn that took a step."""
         self.time = header.created
@@ -109,6 +107,7 @@ class Session:
                 self.turn, self.earlier, self.tasks = None, {}, {}
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
+                self.task.has_goal |= not self.user_set_goal
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():
@@ -170,12 +169,14 @@ class Session:
         else:
             begins = not OPENERS.isdisjoint(senders) or (self.user_set_goal and "goal" in senders)
         if begins and opening != self._opening:
+            before = self.task
             self._begin_task(opening)
-            if CONTINUE in senders and self.next_allowance:
-                self.task.notes.allowance = self.next_allowance
-            self.next_allowance = {}
+            if CONTINUE in senders:
+                self.task.has_goal = before.has_goal
+                self.task.notes.allowance = self.task.notes.allowance or before.notes.next_allowance
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
+        self.task.has_goal |= "goal" in senders and not self.header.parent
 
     def _begin_task(self, opening: Opening) -> None:
         self._opening, self.user_set_goal, self._progress = opening, False, Progress()
@@ -191,6 +192,7 @@ class Session:
         if turn := self.open_turn:
             turn.task.admitted.discard(turn)
             turn.task, turn.progress = self.task, self._progress
+            turn.notes.last_step, turn.notes.wrapped_at = 0, None
             turn.credit_steps(0)
 
     def _forget(self) -> None:

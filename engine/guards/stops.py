@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dsh_guard.engine.guards import enforcement
-from dsh_guard.engine.guards.hooks import EndWorkflows, Order, PauseGoal, Reject, Stop, Tell
+from dsh_guard.engine.guards.hooks import EndWorkflows, Order, PauseGoal, Reject, Rules, Stop, Tell
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
@@ -29,7 +29,7 @@ def follow_up(
         return
     # The page shortens a row, so what was repeated comes after the advice.
     limit, spent = breach.limit, breach._replace(repeated=None).words()
-    if limit.scope is Scope.TASK:
+    if limit.stops_task:
         words = phrase("dsh-guard stopped this task at {spent}.", spent=spent)
         yield from _stop_task(sessions, turn.task, stop.why, words)
         return
@@ -54,12 +54,25 @@ def by_user(sessions: Iterable[Session], task: Task) -> Iterator[Order]:
     return _stop_task(sessions, task, STOPPED_BY_USER, words)
 
 
-def on_closing(session: Session, turn: Turn) -> Iterator[Order]:
-    """A turn that was made to wrap up looks finished in dsh."""
-    if (spent := turn.notes.wrapped_at) and not turn.is_stopped:
-        words = phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent)
+def on_closing(
+    sessions: Iterable[Session], session: Session, turn: Turn, rules: Rules
+) -> Iterator[Order]:
+    """A turn that was made to wrap up looks finished in dsh, and may have been its task's last."""
+    spent, task = turn.notes.wrapped_at, turn.task
+    if spent is None or task.notes.stop:
+        return
+    breach = enforcement.budget_of(turn, rules).before_step(turn.spend(), 0)
+    is_last = task.notes.wraps_up or (breach and breach.limit.stops_task and rules.enforced)
+    if is_last and session.id == task.session:
+        words = phrase("dsh-guard had this task wrap up at {spent}.", spent=spent)
+        yield from _stop_task(sessions, task, phrase("Stopped: {spent}", spent=spent), words, turn)
+    else:
         goal_goes_on = turn.is_goal_round and not turn.notes.last_step
-        yield _row(session, words, _NEXT_ROUND if goal_goes_on else GO_ON)
+        yield wrapped_up(session, spent, _NEXT_ROUND if goal_goes_on else GO_ON)
+
+
+def wrapped_up(session: Session, spent: Phrase, advice: Phrase = GO_ON) -> Order:
+    return _row(session, phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent), advice)
 
 
 def for_parent(session: Session, turn: Turn) -> str | None:
@@ -78,7 +91,7 @@ def for_parent(session: Session, turn: Turn) -> str | None:
 
 
 def _stop_task(
-    sessions: Iterable[Session], task: Task, why: Phrase, words: Phrase
+    sessions: Iterable[Session], task: Task, why: Phrase, words: Phrase, closing: Turn | None = None
 ) -> Iterator[Order]:
     """A limit lets the responses that it has allowed finish, since they are paid for."""
     was_stopped, task.notes.stop = task.notes.stop, why
@@ -92,7 +105,7 @@ def _stop_task(
         turn = member.open_turn
         if turn or (member.id == task.session and not was_stopped):
             yield _row(member, words, GO_ON, names_jobs=True)
-        if turn:
+        if turn and turn is not closing:
             is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
             if why == STOPPED_BY_USER or not (is_ending and not turn.held):
                 turn.notes.stop = why

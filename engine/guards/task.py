@@ -23,6 +23,9 @@ class Task:
     followed: float | None = None
     """When the session's next task began."""
     own_steps: int = 0
+    has_goal: bool = False
+    """It has set a goal or run a round of one, or it continues a task that had."""
+    awaits_resume: bool = False
     resumes: int = 0
     errors: int = 0
     """Turns of its root session that ended in an error."""

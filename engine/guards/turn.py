@@ -23,6 +23,11 @@ class Breach(NamedTuple):
     cap: int
     repeated: Phrase | None = None
 
+    @property
+    def overshoot(self) -> int:
+        """What is allowed counts from what was spent, so that all of it is usable."""
+        return max(0, self.used - self.cap)
+
     def words(self) -> Phrase:
         spent = filled(self.limit.spent, used=self.used, limit=self.cap)
         if self.repeated:
@@ -32,11 +37,17 @@ class Breach(NamedTuple):
 
 class Hold(NamedTuple):
     breach: Breach
+    owner: str
+    """Names the turn or task whose total it is. Turns that share a total share their answer."""
     until: float
     wraps_up: bool
     """With no answer the model still gets a step to answer in."""
     in_page: bool
     """The question stands in dsh's page, or may yet."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.owner}:{self.breach.limit.name}:{self.breach.cap}"
 
 
 @dataclass(slots=True)
@@ -157,6 +168,15 @@ class Turn:
     def is_stopped(self) -> bool:
         """With its task. A step to wrap up in may be asked of a task that has been stopped."""
         return bool(self.notes.stop if self.notes.last_step else self.task.notes.stop)
+
+    @property
+    def was_ended_by_guard(self) -> bool:
+        """Or by the user, through us. Nothing of ours may then make it go on."""
+        return bool(self.notes.stop or self.notes.last_step or self.task.notes.stop)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return bool(self.cut_short or self.notes.wrapped_at or self.task.notes.stop)
 
     def allowance_key(self, limit: Limit) -> str:
         """Each session of a task has a streak and a session total of its own."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any, assert_never
 
 from dsh_guard.engine.events.text import clean
@@ -79,7 +80,7 @@ class Commands:
                 return self._status()
             case commands.Allow():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
-                family.allow(session, turn, command.amounts, link.rules)
+                family.allow(turn, command.amounts, link.rules)
                 link.changed(family, session.id)
             case commands.Stop():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
@@ -90,7 +91,7 @@ class Commands:
                 family.pause(session, command.paused)
                 link.changed(family, session.id)
             case commands.Grant():
-                link, name = await self._named(command.session)
+                link, name = await self._named(command.session, command.wish.opens_turn)
                 return link.grant(name, command.wish)
             case commands.Pause():
                 services.conditions.pause(command.seconds)
@@ -119,7 +120,7 @@ class Commands:
         last_stop = self._services.recorder.last_stop
         return {"turns": meters[:MOST_IN_STATUS], "last_stop": last_stop, "state": self._state()}
 
-    async def _named(self, start: str) -> tuple[DshLink, str]:
+    async def _named(self, start: str, may_load: bool) -> tuple[DshLink, str]:
         """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
         known = {name for link in self._links for name in link.families}
         if start not in known:
@@ -132,11 +133,14 @@ class Commands:
             return max(
                 having, key=lambda one: bool(one.families[name].sessions[name].open_turn)
             ), name
-        for link in [link for link in self._links if link.rules.speaks]:
-            with link.peer.question(partial(TakeUp, session=name)) as answer:
+        speaking = [link for link in self._links if link.rules.speaks]
+        for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
+            with link.peer.question(partial(TakeUp, session=name, load=bool(load))) as answer:
                 await asyncio.wait([answer], timeout=LOAD_SECONDS)
             if name in link.families:
                 return link, name
+        if not may_load:
+            raise GuardError(phrase("That session has closed."))
         raise GuardError(
             phrase("No running dsh has session {name}. Start `dsh web`, and try again.", name=name)
         )

@@ -9,7 +9,6 @@ from functools import partial
 from typing import assert_never
 
 from dsh_guard.engine.events.reading import event_of, header_of
-from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.events.values import Event, Header
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import (
@@ -29,7 +28,6 @@ from dsh_guard.engine.guards.hooks import (
 from dsh_guard.engine.guards.judge import Evaluation, Route
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.guards.session import Session
-from dsh_guard.engine.guards.stops import MORE
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history.recorder import WAITING_TURNS, Recorder
 from dsh_guard.engine.history.store import record_of
@@ -38,13 +36,13 @@ from dsh_guard.engine.host import language
 from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.feed import Feed
 from dsh_guard.engine.host.judging import ask_judge
+from dsh_guard.engine.host.page import Page
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.phrases import GuardError, render, sentences
+from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import bridge
 from dsh_guard.engine.protocol.messages import Message, Withdraw
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.questions import Questions
-from dsh_guard.engine.speech.wishes import Outcome, Wish, typed
+from dsh_guard.engine.speech.wishes import Outcome, Wish
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.turns import meter_view
 
@@ -77,8 +75,7 @@ class DshLink:
         self._closed: dict[str, Session] = {}
         """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
-        self._questions = Questions()
-        self._say = partial(language.say, services.home)
+        self._page = Page(partial(language.say, services.home))
 
     @property
     def rules(self) -> Rules:
@@ -174,10 +171,11 @@ class DshLink:
                 self._fold(message.session, filter(None, map(event_of, message.events)))
             case bridge.Asked():
                 self._ask(message.id, message.question())
-            case bridge.Typed():
-                self._typed(message)
-            case bridge.Chose():
-                self._chose(message)
+            case bridge.Typed() | bridge.Chose():
+                if family := self.families.get(message.session):
+                    answers = self._page.hear(self._granter(family), message)
+                    self.changed(family, message.session)
+                    self.peer.send(*answers)
             case Withdraw():
                 self._withdraw(message.id)
             case bridge.Opened():
@@ -196,23 +194,6 @@ class DshLink:
 
     def _granter(self, family: Family) -> Granter:
         return Granter(family, self.rules, self._clock.now())
-
-    def _typed(self, command: bridge.Typed) -> None:
-        try:
-            outcome = self.grant(command.session, typed(clean(command.text)))
-            if outcome["offer"]:
-                raise GuardError(sentences(outcome["words"], MORE))
-            answer = bridge.Decided(command.id, text=self._say(outcome["words"]))
-        except GuardError as error:
-            answer = bridge.Decided(command.id, failure=self._say(error.phrase))
-        self.peer.send(answer)
-
-    def _chose(self, chose: bridge.Chose) -> None:
-        if family := self.families.get(chose.session):
-            granter, text = self._granter(family), clean(chose.text)
-            if again := self._questions.answer(granter, chose.id, chose.choice, text):
-                self.peer.send(bridge.Ask.of(again, self._say))
-            self.changed(family, chose.session)
 
     def _fold(self, name: str, events: Iterable[Event]) -> None:
         if name in self._opening:
@@ -318,12 +299,9 @@ class DshLink:
 
     def _publish(self, family: Family, *orders: Order) -> None:
         services, changes = self._services, family.take_changes()
-        messages = [bridge.message_of(order, self._say) for order in (*changes.orders, *orders)]
-        messages += map(Withdraw, self._questions.withdrawn())
-        for session in changes.sessions:
-            if session.turn and session.turn.hold:
-                question = self._questions.ask(self._granter(family), session)
-                messages += [bridge.Ask.of(question, self._say)] if question else []
+        messages = [bridge.message_of(one, self._page.say) for one in (*changes.orders, *orders)]
+        if self._page.is_asking or any(one.turn and one.turn.hold for one in changes.sessions):
+            messages += self._page.follow(self._granter(family), changes.sessions)
         self._keep(changes.sessions, *messages)
         for evaluation in changes.evaluations:
             if evaluation["debug"]:

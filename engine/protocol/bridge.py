@@ -61,14 +61,16 @@ class Asked(Message):
     callId: Any = None
     name: Any = None
     running: tuple[float | None, ...] = ()
+    goal: bool = False
     type: Literal["hook"] = "hook"
 
     def question(self) -> hooks.Hook:
+        since = tuple(time / 1000 for time in self.running if time)
         match self.hook:
             case "step":
                 position = (self.turn, self.step) if self.turn and self.step else None
                 senders = (sender_of(s) if isinstance(s, dict) else clean(s) for s in self.sources)
-                return hooks.BeforeStep(self.session, tuple(senders), position)
+                return hooks.BeforeStep(self.session, tuple(senders), position, since, self.goal)
             case "retry":
                 return hooks.BeforeRetry(self.session)
             case "tool":
@@ -76,8 +78,7 @@ class Asked(Message):
                     self.session, clean(self.callId, ID_CHARS), clean(self.name)
                 )
             case "stopping":
-                since = tuple(time / 1000 for time in self.running if time)
-                return hooks.BeforeStopping(self.session, since)
+                return hooks.BeforeStopping(self.session, since, self.goal)
             case "broke":
                 return hooks.BrokeOff(self.session)
 
@@ -132,13 +133,15 @@ class Decided(Message):
     wake: bool | None = None
     failure: str | None = None
     text: str | None = None
+    goalPhases: tuple[str, ...] | None = None
     type: Literal["decision"] = "decision"
 
     @staticmethod
     def of(number: int, answer: hooks.Answer) -> "Decided":
         match answer:
-            case hooks.Admit(messages):
-                return Decided(number, "admit", [message._asdict() for message in messages])
+            case hooks.Admit(messages, phases):
+                said = [message._asdict() for message in messages]
+                return Decided(number, "admit", said, goalPhases=phases or None)
             case hooks.Reject():
                 cancel = _reason(answer) if answer.ends_goal else None
                 return Decided(number, "reject", cancel=cancel, wake=answer.queue_goes_on)
@@ -206,7 +209,6 @@ class OpenTurn(Message):
     session: str
     message: dict[str, Any]
     after: int
-    withGoal: bool
     type: Literal["open-turn"] = "open-turn"
 
 
@@ -231,10 +233,11 @@ class Ask(Message):
 
 @dataclass(frozen=True)
 class TakeUp(Message):
-    """The bridge sends this idle session if dsh has it or can load it, and then answers."""
+    """The bridge sends this idle session if dsh has it or is to `load` it, and then answers."""
 
     id: str
     session: str
+    load: bool
     type: Literal["take-up"] = "take-up"
 
 
@@ -252,7 +255,7 @@ def message_of(order: hooks.Order, say: Say) -> Message:
             named = say(jobs) if action.names_jobs else None
             return Tell(order.session, action.name, say(action.words), named)
         case hooks.OpenTurn():
-            return OpenTurn(order.session, action.message._asdict(), action.after, action.with_goal)
+            return OpenTurn(order.session, action.message._asdict(), action.after)
         case _:
             assert_never(action)
 

@@ -31,7 +31,7 @@ class Granter:
             if wish.action == "show":
                 return _done(phrase("dsh-guard is on. This session has had no turn yet."))
             raise GuardError(phrase("This session has had no turn yet."))
-        if wish.turn is not None and wish.turn < session.last_worked:
+        if wish.turn is not None and wish.turn < session.last_worked and wish.action != "stop":
             raise GuardError(phrase("The session has gone on since that turn."))
         if wish.action in ("more", "wrap") and wish.turn in (None, turn.number):
             session, turn = self._held(session, turn)
@@ -91,7 +91,7 @@ class Granter:
         if not meter["limits"].get(limit.name):
             raise GuardError(phrase("{key} is off.", key=limit.key))
         amount = amount_of(limit, wish.amount) if wish.amount else meter["offer"][limit.name]
-        self.family.allow(session, turn, {limit.name: amount}, self.rules)
+        self.family.allow(turn, {limit.name: amount}, self.rules)
         allowed = phrase("Allowed more: +{amount}.", amount=more_of(limit, amount))
         return _done(allowed, *filter(None, [meters.sooner(meter, limit.name, amount)]))
 
@@ -105,28 +105,30 @@ class Granter:
             if wish.action != "more":
                 words = phrase("A new turn would stop at once: {spent}.", spent=breach.words())
                 return {"words": words, "offer": (limit.name, budget.offer(limit))}
+            if wish.limit not in ("", limit.name):
+                raise GuardError(phrase("It is {key} that is in the way.", key=limit.key))
             amount = amount_of(limit, wish.amount) if wish.amount else budget.offer(limit)
-            allowance[turn.allowance_key(limit)] = breach.used - breach.cap + amount
+            allowance[turn.allowance_key(limit)] = breach.overshoot + amount
             said.insert(0, phrase("Allowed more: +{amount}.", amount=more_of(limit, amount)))
         elif wish.amount:
             raise GuardError(
                 phrase("That turn has ended. Continue gives a new one, with the usual limits.")
             )
-        self.family.carry_on(session, turn, allowance)
+        self.family.carry_on(turn, allowance)
         return _done(*said)
 
     def _wrap_up(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
         if turn.end:
             self._check_continuable(session, turn)
-        self.family.wrap_up(session, turn)
+        self.family.wrap_up(turn)
         return _done(phrase("It gets one more step, without tools, to say what is done and left."))
 
     def _stop(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
-        if turn.end and turn.task.notes.stop:
-            raise GuardError(phrase("That task has already been stopped."))
-        if turn.end == "completed" and not self.family.goes_on(turn):
+        if not (tasks := self.family.tasks_under_way(turn)):
+            if turn.task.notes.stop:
+                raise GuardError(phrase("That task has already been stopped."))
             raise GuardError(phrase("Nothing is running in that session."))
-        self.family.stop(turn)
+        self.family.stop_tasks(tasks)
         return _done(phrase("Stopping the task."))
 
     def _check_continuable(self, session: Session, turn: Turn) -> None:

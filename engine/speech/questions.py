@@ -2,12 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase, sentences
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Wish, more_of
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of, more_of
 from dsh_guard.engine.views import meters
 
 Choice = Literal["more", "wrap", "stop"]
@@ -24,69 +25,73 @@ class Question(NamedTuple):
 
 
 class Questions:
-    """Turns that wait at one task's limit share a question."""
+    """One for each total that turns are held at."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, dict[Turn, Session]] = {}
+        self._asked: dict[str, Family] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._asked)
 
     def ask(self, granter: Granter, session: Session) -> Question | None:
         """The session's question, if it has one that is not in the page yet."""
         turn = session.open_turn
-        if turn is None or (name := _id(turn)) is None:
+        if not (turn and turn.hold and turn.hold.in_page) or turn.hold.id in self._asked:
             return None
-        is_new = name not in self._waiting
-        self._waiting.setdefault(name, {})[turn] = session
-        return _question(name, granter, session, turn) if is_new else None
+        self._asked[turn.hold.id] = granter.family
+        return _question(granter, session, turn)
 
     def withdrawn(self) -> list[str]:
         """Those that nothing waits for any longer."""
-        over = [name for name in self._waiting if not self._held(name)]
+        over = [name for name, family in self._asked.items() if not _waiting(family, name)]
         for name in over:
-            del self._waiting[name]
+            del self._asked[name]
         return over
 
-    def answer(
-        self, granter: Granter, name: str, choice: Choice | None, text: str
-    ) -> Question | None:
-        """Typed `text` is an amount, or else the question is put again.
 
-        With neither a choice nor text, the page has no one to ask, or the user has dismissed it.
-        """
-        for turn, session in self._held(name):
-            assert turn.hold
-            if choice == "wrap":
-                granter.family.wrap_up(session, turn)
-            elif choice or text:
-                try:
-                    granter.grant(
-                        session, Wish(choice or "more", text, turn.hold.breach.limit.name)
-                    )
-                except GuardError as error:
-                    again = _question(name, granter, session, turn)
-                    problem = phrase("“{text}” is not an amount.", text=text)
-                    return again._replace(words=sentences(problem, error.phrase, again.words))
-                break
-            else:
-                turn.hold = turn.hold._replace(in_page=False)
+def answer(granter: Granter, name: str, choice: Choice | None, text: str) -> Question | None:
+    """Typed `text` is an amount, or else the question is put again.
+
+    With neither a choice nor text, the page has no one to ask, or the user has dismissed it.
+    """
+    family = granter.family
+    if not (waiting := _waiting(family, name)):
         return None
+    turn, session = waiting[0], family.sessions[waiting[0].session]
+    assert turn.hold
+    if choice == "stop":
+        family.stop(turn)
+    elif choice == "wrap":
+        family.wrap_up(turn)
+    elif choice or text:
+        limit = turn.hold.breach.limit
+        try:
+            amount = amount_of(limit, text) if text else _offer(granter, turn)
+        except GuardError as error:
+            again = _question(granter, session, turn)
+            problem = phrase("“{text}” is not an amount.", text=text)
+            return again._replace(words=sentences(problem, error.phrase, again.words))
+        family.allow(turn, {limit.name: amount}, granter.rules)
+    else:
+        for one in waiting:
+            family.leave_to_window(one)
+    return None
 
-    def _held(self, name: str) -> list[tuple[Turn, Session]]:
-        return [pair for pair in self._waiting.get(name, {}).items() if _id(pair[0]) == name]
+
+def _waiting(family: Family, name: str) -> list[Turn]:
+    return [turn for turn in family.held_with(name) if turn.hold and turn.hold.in_page]
 
 
-def _id(turn: Turn) -> str | None:
-    if turn.hold is None or not turn.hold.in_page:
-        return None
-    limit, cap = turn.hold.breach.limit, turn.hold.breach.cap
-    owner = turn.task.id if limit.scope is Scope.TASK else f"{turn.session}:{turn.number}"
-    return f"{owner}:{limit.name}:{cap}"
+def _offer(granter: Granter, turn: Turn) -> int:
+    assert turn.hold
+    return budget_of(turn, granter.rules).offer(turn.hold.breach.limit)
 
 
-def _question(name: str, granter: Granter, session: Session, turn: Turn) -> Question:
+def _question(granter: Granter, session: Session, turn: Turn) -> Question:
     assert turn.hold
     breach, meter = turn.hold.breach, granter.meter(session, turn)
     spent, seconds = breach.words(), max(1, round(turn.hold.until - granter.now.steady))
-    if breach.limit.scope is Scope.TASK:
+    if breach.limit.stops_task:
         held = phrase("This task is held at {spent}.", spent=spent)
     elif session.header.parent:
         held = phrase("Subagent “{title}” is held at {spent}.", title=meter["title"], spent=spent)
@@ -96,7 +101,7 @@ def _question(name: str, granter: Granter, session: Session, turn: Turn) -> Ques
         otherwise = phrase("With no answer in {seconds} s, it wraps up.", seconds=seconds)
     else:
         otherwise = phrase("With no answer in {seconds} s, it stops.", seconds=seconds)
-    amount = meter["offer"][breach.limit.name]
+    amount = _offer(granter, turn)
     more = [
         phrase("Go on for {amount}, or type an amount.", amount=more_of(breach.limit, amount)),
         *filter(None, [meters.sooner(meter, breach.limit.name, amount)]),
@@ -106,4 +111,4 @@ def _question(name: str, granter: Granter, session: Session, turn: Turn) -> Ques
         "wrap": (phrase("Wrap up"), WRAP_UP_HELP),
         "stop": (phrase("Stop"), phrase("Stop the whole task now.")),
     }
-    return Question(name, turn.task.session, sentences(held, otherwise), options)
+    return Question(turn.hold.id, turn.task.session, sentences(held, otherwise), options)

@@ -31,6 +31,11 @@ class Wish(NamedTuple):
     limit: str = ""
     turn: int | None = None
 
+    @property
+    def opens_turn(self) -> bool:
+        """If the session is idle."""
+        return self.action in ("more", "continue", "wrap")
+
 
 class Outcome(TypedDict):
     """With an `offer` nothing was done: that limit is in the way, and `more` would raise it."""

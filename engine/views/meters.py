@@ -51,7 +51,7 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
         return (cap - used[limit.name]) / rate if rate else math.inf
 
     caps = {limit: cap for limit in METERED if (cap := meter["limits"].get(limit.name))}
-    wanted = steps_left(LIMITS[name], max(caps.pop(LIMITS[name]), used[name]) + amount)
+    wanted = steps_left(LIMITS[name], max(caps.pop(LIMITS[name], 0), used[name]) + amount)
     first = min(caps, key=lambda limit: steps_left(limit, caps[limit]), default=None)
     if first is None or wanted == math.inf or steps_left(first, caps[first]) >= wanted:
         return None

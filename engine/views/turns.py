@@ -70,7 +70,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "outcome": stop or _outcome(turn),
         "stopped": stop not in (None, NOT_WOKEN),
         "task": turn.task.id,
-        "cut_short": bool(turn.cut_short or notes.wrapped_at or turn.task.notes.stop),
+        "cut_short": turn.was_cut_short,
     }
 
 
@@ -95,7 +95,7 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "enforced": family.rules_for(session, rules).enforced,
         "paused": session.paused,
         "is_newest": turn is session.turn,
-        "goes_on": turn is session.turn and bool(turn.end) and family.goes_on(turn),
+        "goes_on": turn is session.turn and bool(turn.end) and bool(family.tasks_under_way(turn)),
         "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,
     }
 
@@ -103,7 +103,7 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
 def _hold_view(turn: Turn, now: Now) -> HoldView | None:
     if turn.hold is None:
         return None
-    breach, until, wraps_up, _ = turn.hold
+    breach, _, until, wraps_up, _ = turn.hold
     return {
         "limit": breach.limit.name,
         "words": breach.words(),

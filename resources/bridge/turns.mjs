@@ -32,7 +32,7 @@ export const forEngine = message =>
   /turn-budget$|loop-continue$/.test(senderOf(message)) ? message.source : senderOf(message)
 
 /** @param {Message} message */
-export const opensATurn = message => [...SAID_ONCE, 'goal'].includes(senderOf(message))
+export const isNews = message => SAID_ONCE.includes(senderOf(message))
 
 /** @param {Agent} agent */
 export const isSubagent = agent => agent.session.header.origin === 'subagent'
@@ -45,7 +45,7 @@ export const isSubagent = agent => agent.session.header.origin === 'subagent'
  */
 export function keepForNextTurn(agent, claimed) {
   if (isSubagent(agent)) return agent.inbox.clear()
-  for (const message of claimed) if (SAID_ONCE.includes(senderOf(message))) agent.inject(message)
+  for (const message of claimed) if (isNews(message)) agent.inject(message)
 }
 
 /**

@@ -156,6 +156,7 @@ export interface Decision {
   wake?: boolean
   failure?: string
   text?: string
+  goalPhases?: string[]
 }
 
 export interface Row {
@@ -185,8 +186,8 @@ export type Order =
   | { type: 'end-workflows'; session: string; task: string; since: number; until?: number }
   | ({ type: 'tell'; session: string } & Row)
   | ({ type: 'ask'; id: string; session: string } & Question)
-  | { type: 'open-turn'; session: string; message: Said; after: number; withGoal: boolean }
-  | { type: 'take-up'; id: string; session: string }
+  | { type: 'open-turn'; session: string; message: Said; after: number }
+  | { type: 'take-up'; id: string; session: string; load: boolean }
   | { type: 'listen'; streams: boolean }
   | { type: 'route'; id: string }
   | { type: 'judge'; id: string; call: JudgeCall }

@@ -38,35 +38,22 @@ export function endWorkflows(ctx, agent, { since, until }) {
 export const shellLabels = jobs =>
   jobs.filter(job => !AGENT_JOBS.includes(job.kind)).map(job => cut(job.label))
 
-/** The goal that each agent was pursuing before it was stopped or broke off. */
-const pursued = new WeakMap()
+/** @type {(ctx: Context, agent: Agent) => boolean} */
+export const pursuesGoal = (ctx, agent) => ctx.get('goals')?.get(agent)?.activation === 'armed'
 
 /**
  * @param {Context} ctx
  * @param {Agent} agent
- * @param {boolean} isWorking whether it takes a step, and so has left any earlier goal behind
+ * @param {string[]} phases those in which to do so
  */
-export function noteGoal(ctx, agent, isWorking) {
-  const goal = ctx.get('goals')?.get(agent)
-  if (goal?.phase === 'active' && goal.activation === 'armed') pursued.set(agent, goal.id)
-  else if (isWorking) pursued.delete(agent)
-}
-
-/**
- * Returns what takes that goal up again. It must run inside a turn: between turns, a goal that is
- * resumed opens a round, and a task, of its own.
- * @param {Context} ctx
- * @param {Agent} agent
- */
-export function goalResumer(ctx, agent) {
-  const id = pursued.get(agent)
-  return () => {
-    const goal = id && ctx.get('goals')?.get(agent)
-    try {
-      if (goal?.id === id && goal) ctx.get('goals')?.resume(agent, { id, revision: goal.revision })
-    } catch {
-      // It is armed already, complete, or out of rounds.
-    }
+export function resumeGoal(ctx, agent, phases) {
+  const goals = ctx.get('goals')
+  const goal = goals?.get(agent)
+  if (!goals || !goal || !phases.includes(goal.phase)) return
+  try {
+    goals.resume(agent, { id: goal.id, revision: goal.revision })
+  } catch {
+    // It is armed already, or out of rounds.
   }
 }
 
@@ -80,7 +67,6 @@ export async function pauseGoal(ctx, agent) {
   const goals = ctx.get('goals')
   const goal = goals?.get(agent)
   if (!goals || goal?.phase !== 'active') return
-  noteGoal(ctx, agent, false)
   if (goal.activation === 'armed') goals.disarm(agent)
   await agent.whenIdle()
   goals.pause(agent, { id: goal.id, revision: goal.revision })

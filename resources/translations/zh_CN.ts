@@ -336,10 +336,6 @@
         <translation>该回合已被停止。</translation>
     </message>
     <message>
-        <source>You asked it to wrap up.</source>
-        <translation>你已要求它收尾。</translation>
-    </message>
-    <message>
         <source>A response was cut off by the output cap, so dsh ends this turn regardless.</source>
         <translation>有响应被输出上限截断，dsh 无论如何都会结束本回合。</translation>
     </message>
@@ -452,8 +448,8 @@
         <translation>“{call}”已运行超过五分钟</translation>
     </message>
     <message>
-        <source>Stopped: it called a tool when it was asked to wrap up</source>
-        <translation>已停止：要求收尾后它仍调用了工具</translation>
+        <source>Stopped after its step to wrap up in</source>
+        <translation>收尾的一步已用完，已停止</translation>
     </message>
     <message>
         <source>{why}. {more}</source>
@@ -2344,10 +2340,6 @@
         <translation>未续接。{reason}</translation>
     </message>
     <message>
-        <source>Not resumed. The task has had all {most} of its resumes.</source>
-        <translation>未续接。本任务的 {most} 次续接已用完。</translation>
-    </message>
-    <message>
         <source>Resume {number} of {most}.</source>
         <translation>第 {number} 次续接，最多 {most} 次。</translation>
     </message>
@@ -2374,6 +2366,10 @@
     <message>
         <source>Its last response was whole.</source>
         <translation>它的最后一条回复是完整的。</translation>
+    </message>
+    <message>
+        <source>dsh-guard did not resume this turn: it is at {spent}.</source>
+        <translation>dsh-guard 未续接本回合，它已达到上限：{spent}。</translation>
     </message>
     <message>
         <source>the response was again cut off at the output cap</source>
@@ -2426,6 +2422,10 @@
     <message>
         <source>dsh-guard stopped this task, as you asked.</source>
         <translation>dsh-guard 已按你的要求停止本任务。</translation>
+    </message>
+    <message>
+        <source>dsh-guard had this task wrap up at {spent}.</source>
+        <translation>dsh-guard 已让本任务收尾：{spent}。</translation>
     </message>
     <message>
         <source>dsh-guard had this turn wrap up at {spent}.</source>
@@ -2538,6 +2538,10 @@
     <message>
         <source>A new turn would stop at once: {spent}.</source>
         <translation>新回合会立即被停止：{spent}。</translation>
+    </message>
+    <message>
+        <source>It is {key} that is in the way.</source>
+        <translation>当前起作用的上限是 {key}。</translation>
     </message>
     <message>
         <source>That turn has ended. Continue gives a new one, with the usual limits.</source>

@@ -4,7 +4,7 @@ import pytest
 
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.phrases import render
-from tests.e2e.rig import DONE, WORK, Dropped, goal, guard_rows
+from tests.e2e.rig import DONE, WORK, Dropped, goal, goal_changes, guard_rows
 
 CUT = Reply("The first half of", cut_off=True)
 DROPPED = Dropped("The first half of")
@@ -120,6 +120,18 @@ def test_a_goal_goes_on_after_a_resume(rig):
 
     assert onlooker.wait("meter", lambda m: m["stopped"])["task"] == "main:1:1"
     assert len(task.requests) == 7
+
+
+def test_a_goal_stays_paused_after_a_resume_that_its_tasks_limit_refused(rig):
+    rig.set(maxStepsPerTask=3)
+    onlooker = rig.onlooker()
+    rig.run(rig.task(goal(), DONE, CUT))
+    onlooker.wait("meter", lambda m: m["stopped"])
+    other = rig.task(DONE)
+    rig.run(other)
+    rig.let_time_pass()
+
+    assert (len(other.requests), goal_changes(rig)) == (1, ["create", "pause"])
 
 
 def test_a_headless_run_stays_for_its_resume(rig):

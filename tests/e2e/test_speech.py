@@ -117,10 +117,13 @@ def test_continue_takes_up_the_goal_that_a_stop_paused(rig, cli):
     rig.run(task)
     onlooker.wait("meter", lambda m: m["stopped"])
     rig.let_time_pass()
+    cli("continue", "main", "--wrap-up")
+    rig.let_time_pass()
+    assert len(task.requests) == 5
     cli("continue", "main")
     onlooker.wait("meter", lambda m: m["stopped"] and m["task"] != "main:1:1")
 
-    assert len(task.requests) == 8
+    assert len(task.requests) == 9
     assert len(guard_rows(rig)) == 2
 
 

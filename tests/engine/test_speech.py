@@ -6,7 +6,7 @@ from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Deny, OpenTurn, Rej
 from dsh_guard.engine.host import language
 from dsh_guard.engine.phrases import GuardError, phrase, render
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.questions import Questions
+from dsh_guard.engine.speech.questions import Questions, answer
 from dsh_guard.engine.speech.wishes import Wish, typed
 from tests.engine.events import event
 from tests.engine.guards.dsh import Dsh
@@ -125,15 +125,20 @@ def test_what_is_allowed_for_a_session_lasts_for_that_task_and_no_other():
     dsh = Dsh(speaks=True, maxProviderTokensPerSession=10)
     dsh.step(sources=("user",)), dsh.step(), dsh.end("blocked")
     guard(dsh, "more 100")
-    assert isinstance(dsh.next_turn(dsh.orders(OpenTurn)[0].message), Admit)
+    (opened,) = dsh.orders(OpenTurn)
+    dsh.restart_engine()
+    assert isinstance(dsh.next_turn(opened.message), Admit)
     dsh.end(), dsh.emit(event("turn/start", turn=3))
     assert isinstance(dsh.step(sources=("goal",)), Admit)
     dsh.end(), dsh.emit(event("turn/start", turn=4))
     assert isinstance(dsh.step(sources=("user",)), Reject)
 
 
-def test_turns_held_at_one_tasks_limit_share_a_question_that_one_answer_settles():
-    dsh, questions = Dsh(speaks=True, maxStepsPerTask=2, onLimit="ask"), Questions()
+@pytest.mark.parametrize(
+    "values", [{"maxStepsPerTask": 2}, {"maxProviderTokensPerTurn": 20, "includeSubagents": True}]
+)
+def test_turns_held_at_one_total_share_a_question_that_one_answer_settles(values):
+    dsh, questions = Dsh(speaks=True, onLimit="ask", **values), Questions()
     dsh.step(sources=("user",))
     dsh.open("child", parent="s")
     dsh.step("child")
@@ -141,11 +146,11 @@ def test_turns_held_at_one_tasks_limit_share_a_question_that_one_answer_settles(
     assert all(isinstance(dsh.ask(hook), Wait) for hook in waiting)
     first, second = (questions.ask(granter(dsh), dsh.session(one)) for one in ("child", "s"))
     assert (first.session, second, questions.withdrawn()) == ("s", None, [])
-    questions.answer(granter(dsh), first.id, None, "2")
+    answer(granter(dsh), first.id, None, "2")
 
     assert all(isinstance(dsh.ask(hook), Admit) for hook in waiting)
     assert questions.withdrawn() == [first.id]
-    questions.answer(granter(dsh), first.id, "stop", "")  # too late
+    answer(granter(dsh), first.id, "stop", "")  # too late
     assert dsh.turn().task.notes.stop is None
 
 
@@ -154,7 +159,7 @@ def test_a_question_that_the_page_cannot_ask_is_left_to_the_window(window, then)
     dsh, questions = held(), Questions()
     dsh.rules = dsh.rules._replace(can_ask=window)
     assert isinstance(dsh.step(), Wait)
-    questions.answer(granter(dsh), questions.ask(granter(dsh), dsh.session()).id, None, "")
+    answer(granter(dsh), questions.ask(granter(dsh), dsh.session()).id, None, "")
     assert isinstance(dsh.step(), then)
 
 
@@ -165,10 +170,10 @@ def test_a_notice_for_a_parent_outlives_an_engine_and_is_given_once():
     while isinstance(dsh.step("child"), Admit):
         pass
     dsh.end("blocked", "child")
-    dsh.session("child").recorded(1)
     dsh.restart_engine()
 
     assert "subagent child" in dsh.step().messages[0].text
+    dsh.restart_engine()
     assert dsh.step().messages == ()
 
 
@@ -189,3 +194,53 @@ def test_the_page_gets_the_windows_language_or_else_the_systems(
     records.WINDOW.write(home, window)
     monkeypatch.setattr(language.locale, "setlocale", lambda category: system)
     assert language.say(home, phrase("Wrap up")) == said
+
+
+def test_stop_reaches_a_subagent_from_before_continue():
+    dsh = Dsh(speaks=True, maxStepsPerTurn=1)
+    dsh.step(sources=("user",))
+    dsh.open("child", parent="s")
+    dsh.step(), dsh.end("blocked")
+    guard(dsh, "continue")
+    dsh.next_turn(dsh.orders(OpenTurn)[0].message), dsh.end()
+
+    assert guard(dsh, "stop") == "Stopping the task."
+    assert isinstance(dsh.step("child"), Reject)
+
+
+def test_wrap_up_at_a_tasks_limit_gives_each_session_a_step_and_then_stops_the_task():
+    dsh = Dsh(speaks=True, maxStepsPerTask=1, onLimit="ask")
+    dsh.step(sources=("user",))
+    dsh.open("one", parent="s"), dsh.open("two", parent="s"), dsh.end()
+    assert [type(dsh.step(name)) for name in ("one", "two")] == [Wait, Wait]
+    guard(dsh, "wrap")
+    assert [type(dsh.step(name)) for name in ("one", "two")] == [Admit, Admit]
+    dsh.end(name="one"), dsh.end(name="two"), dsh.emit(event("turn/start", turn=2))
+    assert "last step" in dsh.step(sources=("subagent-settled",)).messages[-1].text
+    dsh.ask(hooks.BeforeStopping("s"))
+
+    assert dsh.rows()[0].startswith("dsh-guard had this task wrap up")
+    dsh.end(), dsh.emit(event("turn/start", turn=3))
+    assert isinstance(dsh.step(sources=("goal",)), Reject) and dsh.rows() == []
+
+
+def test_a_goal_round_that_takes_its_tasks_last_step_leaves_one_row():
+    dsh = Dsh(maxStepsPerTask=1, wrapUp=True)
+    dsh.step(sources=("goal",))
+    dsh.ask(hooks.BeforeStopping("s"))
+    dsh.end(), dsh.emit(event("turn/start", turn=2)), dsh.step(sources=("goal",))
+    assert dsh.rows() == [
+        "dsh-guard had this task wrap up at 1 of 1 task steps. Type /guard continue to go on."
+    ]
+
+
+@pytest.mark.parametrize("then", ["types", "allows more"])
+def test_a_user_who_goes_on_after_asking_to_wrap_up_is_not_refused(then):
+    dsh = Dsh(speaks=True)
+    dsh.step(sources=("user",))
+    guard(dsh, "wrap")
+    dsh.step()
+    if then == "allows more":
+        guard(dsh, "more")
+    assert isinstance(dsh.step(sources=("user",) * (then == "types")), Admit)
+    assert dsh.call("c") == Admit()

@@ -23,7 +23,7 @@ class Dsh:
         self.rules = hooks.Rules(settings(**values), can_ask=True, speaks=speaks)
         self.family = Family()
         self.seconds = 1000.0
-        self.logs = {}
+        self.logs, self.waiting = {}, {}
         self.open("s")
 
     @property
@@ -51,9 +51,14 @@ class Dsh:
         return self.family.decide(hook, self.rules, self.now)
 
     def step(self, name="s", tokens=10, text="", **details):
-        decision = self.ask(hooks.BeforeStep(name, **details))
+        """A step that is held is asked about again, as the host does."""
+        held = self.waiting.pop(name, None)
+        hook = held if held and not details else hooks.BeforeStep(name, **details)
+        decision = self.ask(hook)
+        if isinstance(decision, hooks.Wait):
+            self.waiting[name] = hook
         if isinstance(decision, hooks.Admit):
-            self.start_step(name, details.get("sources", ()), decision.messages)
+            self.start_step(name, hook.sources, decision.messages)
             self.emit(message(text, usage=usage(tokens)), to=name)
         return decision
 

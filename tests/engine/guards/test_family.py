@@ -41,7 +41,7 @@ def test_calls_held_together_share_one_question_and_count_only_once_allowed():
     held = [BeforeCall("s", name) for name in "bc"]
     assert kinds(*map(dsh.ask, held)) == [Wait, Wait] and dsh.turn().spend().calls == 1
 
-    dsh.family.allow(dsh.session(), dsh.turn(), {"calls": 1}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"calls": 1}, dsh.rules)
     assert kinds(*map(dsh.ask, held)) == [Admit, Wait] and dsh.turn().spend().calls == 2
     dsh.family.withdraw(held[1], dsh.rules)
     dsh.end("aborted")
@@ -51,7 +51,7 @@ def test_calls_held_together_share_one_question_and_count_only_once_allowed():
 def test_allow_more_counts_from_an_overshoot():
     dsh = Dsh(maxProviderTokensPerTurn=100)
     dsh.step(tokens=250)
-    dsh.family.allow(dsh.session(), dsh.turn(), {"tokens": 50}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"tokens": 50}, dsh.rules)
     assert kinds(dsh.step(tokens=49), dsh.step(tokens=1), dsh.step()) == [Admit, Admit, Reject]
 
 
@@ -74,7 +74,7 @@ def test_a_response_is_timed_on_the_steady_clock_and_not_while_it_waits_to_be_re
     assert kinds(dsh.ask(retry := BeforeRetry("s")), dsh.ask(responding)) == [Wait, Admit]
 
     dsh.seconds += 60
-    dsh.family.allow(dsh.session(), dsh.turn(), {"tokens": 50}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"tokens": 50}, dsh.rules)
     assert (dsh.ask(retry), dsh.ask(responding)) == (Admit(), Wait(dsh.seconds + 30))
     dsh.seconds += 30
     assert render(dsh.ask(responding).why) == "Stopped: one response ran past 30 s"
@@ -128,7 +128,7 @@ def test_subagents_at_any_depth_share_the_total_of_the_turn_that_started_them(lo
 def test_a_subagent_stays_with_its_turn_and_that_turns_allowance_when_the_parent_moves_on():
     dsh = Dsh(**SHARED)
     dsh.step(tokens=600), dsh.open("a", parent="s")
-    dsh.family.allow(dsh.session(), dsh.turn(), {"tokens": 500}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"tokens": 500}, dsh.rules)
     dsh.end(), dsh.session().recorded(1), dsh.emit(event("turn/start", turn=2))
     dsh.restart_engine()
     assert kinds(dsh.step("a", tokens=899), dsh.step("a", tokens=1)) == [Admit, Admit]
@@ -148,7 +148,7 @@ def test_a_call_that_is_asked_about_again_counts_by_its_last_answer():
     dsh.step()
     plugins = BeforeCall("s", "plugin")
     assert kinds(dsh.ask(plugins), dsh.ask(plugins), dsh.call("a")) == [Admit, Admit, Deny]
-    dsh.family.allow(dsh.session(), dsh.turn(), {"calls": 1}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"calls": 1}, dsh.rules)
     assert kinds(dsh.ask(BeforeCall("s", "a")), dsh.call("b")) == [Admit, Deny]
 
 

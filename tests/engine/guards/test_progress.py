@@ -110,7 +110,7 @@ def test_an_error_is_quoted_without_its_folders():
 def test_allow_more_serves_one_streak_of_one_session():
     dsh = roomy(onLimit="ask", maxStalledSteps=2)
     assert requests_made(dsh, lambda n: [("read", {}, "a")]) == 3
-    dsh.family.allow(dsh.session(), dsh.turn(), {"stalled": 10}, dsh.rules)
+    dsh.family.allow(dsh.turn(), {"stalled": 10}, dsh.rules)
     dsh.open("a", parent="s")
     assert dsh.turn("a").allowance(dsh.rules.settings.budget)["stalled"] == 0
     assert requests_made(dsh, lambda n: [("read", {}, "b")]) == 3
@@ -207,7 +207,7 @@ def test_allow_more_lasts_through_the_rounds_of_an_idle_goal():
         dsh.end(), dsh.emit(event("turn/start", turn=number))
         answers.append(type(dsh.step(sources=("goal",))))
         if number == 4:
-            dsh.family.allow(dsh.session(), dsh.turn(), {"stalled": 2}, dsh.rules)
+            dsh.family.allow(dsh.turn(), {"stalled": 2}, dsh.rules)
             dsh.step(sources=("goal",))
     assert answers[:5] == [Admit, Admit, Wait, Admit, Wait]
     dsh.seconds += 90

@@ -59,7 +59,6 @@ def test_the_users_next_message_has_resumes_of_its_own():
         ({}, "Resumes are off."),
         ({"maxResumes": 3, "loop_enabled": False}, "Loop continue is off."),
         ({"maxResumes": 3, "dryRun": True}, "Resume 1 of 3. Dry run, so not resumed."),
-        ({"maxResumes": 3, "wrapUp": True, "maxStepsPerTurn": 1}, "The turn has been stopped."),
     ],
 )
 def test_settings_and_guards_that_rule_a_resume_out_say_so_and_leave_no_row(values, why):
@@ -86,3 +85,31 @@ def test_a_response_that_looped_up_to_the_cap_is_not_resumed():
     dsh.emit({"type": "assistant/stream", "data": looping})
     cut(dsh), dsh.end("max-tokens")
     assert dsh.ask(BROKE) == Close() and last_words(dsh).endswith("into a loop.")
+
+
+@pytest.mark.parametrize(
+    ("values", "row"),
+    [
+        ({"wrapUp": True, "maxStepsPerTurn": 1}, "had this turn wrap up at 1 of 1 steps."),
+        ({"maxProviderTokensPerTurn": 5}, "did not resume this turn: it is at 10 of 5 tokens."),
+    ],
+)
+def test_a_resume_is_no_way_round_a_per_turn_limit(values, row):
+    dsh = Dsh(maxResumes=3, **values)
+    dsh.step(sources=("user",))
+    assert fail(dsh) == Close()
+    assert dsh.rows() == [f"dsh-guard {row} Type /guard continue to go on."]
+
+
+@pytest.mark.parametrize(
+    ("first", "waker", "phases"),
+    [("goal", "subagent-settled", ("active",)), ("goal", "user", ()), ("user", "tool-jobs", ())],
+)
+def test_a_tasks_goal_goes_on_also_if_news_comes_before_the_resume(first, waker, phases):
+    dsh = Dsh(maxResumes=3)
+    dsh.step(sources=(first,))
+    assert isinstance(fail(dsh), Wait)
+    dsh.family.withdraw(BROKE, dsh.rules)
+    dsh.emit(event("turn/start", turn=2))
+    assert dsh.step(sources=(waker,)).goal_phases == phases
+    assert dsh.step().goal_phases == ()

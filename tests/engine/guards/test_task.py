@@ -114,7 +114,7 @@ def test_allow_more_serves_every_turn_of_the_task_and_no_other_task():
     dsh = Dsh(maxStepsPerTask=1, onLimit="ask")
     dsh.step(), dsh.open("a", parent="s")
     assert isinstance(dsh.step("a"), Wait)
-    dsh.family.allow(dsh.session("a"), dsh.turn("a"), {"task_steps": 2}, dsh.rules)
+    dsh.family.allow(dsh.turn("a"), {"task_steps": 2}, dsh.rules)
     dsh.restart_engine()
     answers = dsh.step("a"), next_turn(dsh, "goal"), dsh.step(), next_turn(dsh, "user"), dsh.step()
     assert list(map(type, answers)) == [Admit, Admit, Wait, Admit, Wait]

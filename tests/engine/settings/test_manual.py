@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from dsh_guard.engine.guards import resumes
@@ -63,3 +64,9 @@ def test_the_manual_quotes_what_continue_says():
     dsh = Dsh()
     order = resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=False)
     assert f"> {order.action.message.text}\n" in (DOCS / "page.md").read_text(encoding="utf-8")
+
+
+def test_every_file_that_the_manual_links_to_exists():
+    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+        for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
