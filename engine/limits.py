@@ -7,15 +7,21 @@ What if all follow from its entry in `LIMITS`.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
+from functools import partial
 from typing import NamedTuple, Protocol
 
-from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine import amounts
+from dsh_guard.engine.phrases import Phrase, filled, phrase
+
+Count = Callable[[int], str]
+"""Writes a number that is not money."""
 
 
 class Spend(NamedTuple):
     """All that a limit can measure, at one moment of a turn.
 
-    History stores these by position. A new field goes last, and needs a step in its ladder.
+    History stores the first `STORED` by position. A new one goes last among those, and needs a step
+    in its ladder.
     """
 
     steps: int = 0
@@ -36,6 +42,12 @@ class Spend(NamedTuple):
     """Stalled steps in a row."""
     repeating: int = 0
     """1 if the newest response has collapsed into repeating itself."""
+    task_cost: int = 0
+    """The costs are derived at each decision, from the prices then in force."""
+    day_cost: int = 0
+
+
+STORED = Spend._fields.index("task_cost")
 
 
 class Counting(Protocol):
@@ -57,6 +69,8 @@ class Scope(IntEnum):
     TASK = auto()
     """Reaching its limit stops the whole task."""
     SESSION = auto()
+    DAY = auto()
+    """The local day, over the whole home. Reaching its limit stops the whole task."""
 
 
 class Point(Enum):
@@ -82,6 +96,7 @@ class Limit:
     is_switch: bool = False
     """Whether it is on or off, and so allows none of what it measures."""
     in_tokens: bool = False
+    in_money: bool = False
     in_seconds: bool = False
     """Whether it is a time for one response, and so can be reached while nothing happens."""
     one_per_step: bool = False
@@ -105,7 +120,19 @@ class Limit:
 
     @property
     def stops_task(self) -> bool:
-        return self.scope is Scope.TASK
+        return self.scope in (Scope.TASK, Scope.DAY)
+
+    def spent_words(self, used: int, cap: int, currency: str) -> Phrase:
+        if self.in_money:
+            money = partial(amounts.shown, currency=currency)
+            return filled(self.spent, used=money(used), limit=money(cap))
+        return filled(self.spent, used=used, limit=cap)
+
+    def figure(self, amount: int, currency: str, count: Count = "{:,}".format) -> str:
+        return amounts.shown(amount, currency) if self.in_money else count(amount)
+
+    def amount_words(self, amount: int, currency: str, count: Count = "{:,}".format) -> Phrase:
+        return filled(self.amount, amount=self.figure(amount, currency, count))
 
 
 def own_tokens(spend: Spend, counting: Counting) -> int:
@@ -182,6 +209,20 @@ _DECLARED = (
         amount=phrase("{amount} task steps"),
     ),
     Limit(
+        name="task_cost",
+        key="maxCostPerTask",
+        scope=Scope.TASK,
+        measure=lambda spend, _: spend.task_cost,
+        checked=(Point.STEP, Point.RETRY),
+        usual=5,
+        in_money=True,
+        label=phrase("Cost per task"),
+        help=phrase("All that one message of yours sets off, with retries and judge calls."),
+        meter=phrase("Task cost"),
+        spent=phrase("{used} of {limit} for the task"),
+        amount=phrase("{amount} a task"),
+    ),
+    Limit(
         name="stalled",
         key="maxStalledSteps",
         scope=Scope.STREAK,
@@ -223,6 +264,20 @@ _DECLARED = (
         amount=phrase("{amount} session tokens"),
     ),
     Limit(
+        name="day_cost",
+        key="maxCostPerDay",
+        scope=Scope.DAY,
+        measure=lambda spend, _: spend.day_cost,
+        checked=(Point.STEP, Point.RETRY),
+        usual=20,
+        in_money=True,
+        label=phrase("Cost per day"),
+        help=phrase("All sessions of this home, from midnight on. You are warned at 80%."),
+        meter=phrase("Today"),
+        spent=phrase("{used} of {limit} today"),
+        amount=phrase("{amount} a day"),
+    ),
+    Limit(
         name="seconds",
         key="maxSecondsPerResponse",
         scope=Scope.RESPONSE,
@@ -240,6 +295,11 @@ _DECLARED = (
 LIMITS = {limit.name: limit for limit in _DECLARED}
 PER_TURN = [limit for limit in _DECLARED if limit.scope is Scope.TURN]
 WITHIN_TASK = [limit for limit in _DECLARED if Scope.TURN <= limit.scope <= Scope.TASK]
-"""These have a gauge on Live, and a plot in What if."""
+"""These have a gauge on Live, and a project can have its own."""
+PLOTTED = [*WITHIN_TASK, *(limit for limit in _DECLARED if limit.scope is Scope.DAY)]
+"""These have a plot in What if."""
+IN_MONEY = [limit for limit in _DECLARED if limit.in_money]
+NEAR = 0.8
+"""The share of a limit at which the user is warned."""
 METERED = [limit for limit in _DECLARED if limit.scope is not Scope.RESPONSE]
 """A response cannot be held, so its limit has no meter and cannot be allowed more."""

@@ -22,6 +22,10 @@ def filled(said: Phrase, **values: "str | int | Phrase") -> Phrase:
     return {"template": said["template"], "values": values}
 
 
+def verbatim(text: str) -> Phrase:
+    return {"template": "{detail}", "values": {"detail": text}}
+
+
 def listed(items: Iterable[Phrase]) -> Phrase:
     """One or more phrases in a row."""
     return reduce(lambda first, more: phrase("{first}; {more}", first=first, more=more), items)
@@ -60,4 +64,4 @@ def explain(error: Exception) -> Phrase:
     detail = str(error) or type(error).__name__
     if isinstance(error, OSError) and error.filename:  # `str` would double each backslash
         detail = f"{error.strerror}: {error.filename}"
-    return {"template": "{detail}", "values": {"detail": detail}}
+    return verbatim(detail)

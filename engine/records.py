@@ -50,10 +50,24 @@ IMPORTED = Record("imported.json")
 LAST_GOOD = Record("last-good.json")
 LAST_STOP = Record("last-stop.json")
 LAUNCH = Record("launch.json")
+LISTED_PRICES = Record("listed-prices.json")
 PAUSE = Record("pause.json")
 PROMPTS = Record("prompts.json")
+TODAY = Record("today.json")
 WINDOW = Record("window.json")
-ALL = (CONNECTION, HOMES, IMPORTED, LAST_GOOD, LAST_STOP, LAUNCH, PAUSE, PROMPTS, WINDOW)
+ALL = (
+    CONNECTION,
+    HOMES,
+    IMPORTED,
+    LAST_GOOD,
+    LAST_STOP,
+    LAUNCH,
+    LISTED_PRICES,
+    PAUSE,
+    PROMPTS,
+    TODAY,
+    WINDOW,
+)
 
 
 def from_newer_release(home: Home) -> list[Phrase]:

@@ -1,23 +1,30 @@
 """What `status` and `replay` print. The JSON shapes here are a promise to users' programs."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine import logs, pause
+from dsh_guard.engine import amounts, logs, pause
 from dsh_guard.engine.events.usage import BUCKETS, Usage
 from dsh_guard.engine.guards import replay as replaying
 from dsh_guard.engine.guards.replay import Outcome
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.history import last_stop, queries, store
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.limits import LIMITS, METERED, PER_TURN, Limit
-from dsh_guard.engine.phrases import GuardError, filled, render
+from dsh_guard.engine.limits import LIMITS, METERED, PER_TURN, Limit, Scope
+from dsh_guard.engine.money.tally import Tally
+from dsh_guard.engine.money.tariff import Tariff
+from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import Status
+from dsh_guard.engine.settings.schema import cap_of
 from dsh_guard.engine.settings.store import Snapshot
-from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.spending import listed
+from dsh_guard.engine.spending.days import day_at
+from dsh_guard.engine.views.meters import cost_words, currency_of
+from dsh_guard.engine.views.shapes import DayView, MeterView
 
 Report = dict[str, Any]
 
@@ -34,6 +41,7 @@ def status(home: Home) -> Report:
         "turns": [_open_turn(meter) for meter in found["turns"]],
         "lastStop": stop and {**stop, "reason": render(stop["reason"])},
         "pausedUntil": pause.until(home),
+        "today": (day := found.get("day")) and _today(day),
     }
 
 
@@ -42,11 +50,16 @@ def status_lines(report: Report) -> list[str]:
     lines = [f"The engine is running (pid {engine['pid']})." if engine else "No engine is running."]
     if until := report["pausedUntil"]:
         lines.append(render(pause.words(until)))
+    if day := report["today"]:
+        known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["currency"]
+        limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])
+        lines.append(f"Today: {render(cost_words(*known))}" + (f" of {limit}" if limit else ""))
     for turn in report["turns"]:
         figures = [
             _figure(turn, limit)
             for limit in METERED
             if limit.key in turn["used"] and (limit in PER_TURN or turn["limits"][limit.key])
+            if limit.scope is not Scope.DAY
         ]
         state = " (held)" if turn["held"] else "" if turn["enforced"] else " (not enforced)"
         name = turn["title"] or turn["session"]
@@ -79,16 +92,29 @@ def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> R
     if profile is None and store.path(home).exists():
         with suppress(GuardError), store.looked_at(home) as db:
             profile = queries.profile_of(db, session.id)
-    settings = snapshot.resolved(profile or "").settings
-    outcomes = replaying.outcomes(list(family.logs.values()), settings)
+    root = next(iter(family.logs.values())).header
+    settings = snapshot.resolved(profile or "").in_folder(root.cwd)
+    every = [turn for past in family.pasts.values() for turn in past.turns]
+    routes = {charge[2:4] for turn in every for charge in turn.charges}
+    tariff = listed.tariff_for(home, settings.budget, routes)
+    outcomes = replaying.outcomes(list(family.logs.values()), settings, tariff, day_at)
     cache_reads = settings.budget.count_cache_reads
+    helpers = defaultdict(list)
+    for turn in every:
+        helpers[turn.notes.root].append(turn)
     return {
         "session": session.id,
         "format": session.header.format,
         "profile": profile or None,
         "skippedLogs": skipped,
+        "currency": tariff.currency,
         "turns": [
-            _logged_turn(turn, outcomes[session.id, turn.number], cache_reads) for turn in turns
+            _logged_turn(turn, outcomes[session.id, turn.number], cache_reads)
+            | {
+                "cost": _cost([turn], tariff),
+                "subagentCost": _cost(helpers[session.id, turn.number], tariff),
+            }
+            for turn in turns
         ],
     }
 
@@ -101,10 +127,14 @@ def replay_lines(report: Report) -> list[str]:
             tokens = "unknown"
         if turn["subagentTokens"]:
             tokens += f" (and {turn['subagentTokens']:,} by subagents)"
+        cost, currency = turn["cost"], report["currency"]
+        price = "no price" if turn["tokens"] else "cost unknown"
+        if cost is not None:
+            price = f"cost {amounts.shown(amounts.amount(cost), currency)}"
         denied = f" ({turn['deniedToolCalls']} denied)" if turn["deniedToolCalls"] else ""
         lines.append(
             f"Turn {turn['turn']}: steps {turn['steps']}, tool calls {turn['toolCalls']}{denied}, "
-            f"tokens {tokens}, {turn['end'] or 'not ended'}"
+            f"tokens {tokens}, {turn['end'] or 'not ended'}, {price}"
         )
         if stop := turn["wouldStop"]:
             lines.append(
@@ -137,6 +167,8 @@ def _open_turn(meter: MeterView) -> Report:
         "tokens": meter["used"]["tokens"],
         "steers": meter["steers"],
         "stepsWithoutUsage": meter["unreported"],
+        "currency": currency_of(meter),
+        "hasUnpriced": meter.get("unpriced", False),
         "used": _by_key(meter["used"]),
         "limits": _by_key(meter["limits"]),
         "slowTool": meter.get("slow_tool") or None,
@@ -145,17 +177,34 @@ def _open_turn(meter: MeterView) -> Report:
     }
 
 
+def _today(day: DayView) -> Report:
+    return {
+        "currency": day["currency"],
+        "cost": None if day["unpriced"] and not day["amount"] else amounts.number(day["amount"]),
+        "hasUnpriced": day["unpriced"],
+        "limit": day["cap"] and amounts.number(day["cap"]),
+    }
+
+
+def _cost(turns: list[Turn], tariff: Tariff) -> float | None:
+    cost = Tally.of(charge for turn in turns for charge in turn.charges).cost(tariff)
+    is_unknown = not cost.amount and any(turn.unreported_steps for turn in turns)
+    return None if cost.known is None or is_unknown else amounts.number(cost.amount)
+
+
 def _by_key(by_name: Mapping[str, int | None]) -> Report:
-    return {LIMITS[name].key: value for name, value in by_name.items() if name in LIMITS}
+    known = [(LIMITS[name], value) for name, value in by_name.items() if name in LIMITS]
+    return {
+        one.key: value and amounts.number(value) if one.in_money else value for one, value in known
+    }
 
 
 def _figure(turn: Report, limit: Limit) -> str:
-    used, cap = turn["used"][limit.key], turn["limits"][limit.key]
-    words = (
-        filled(limit.spent, used=used, limit=cap)
-        if cap
-        else filled(limit.amount, amount=f"{used:,}")
-    )
+    used, cap = (cap_of(limit, turn[side][limit.key]) or 0 for side in ("used", "limits"))
+    currency = turn["currency"]
+    words = limit.spent_words(used, cap, currency) if cap else limit.amount_words(used, currency)
+    if limit.in_money and turn["hasUnpriced"]:
+        return f"{render(words)} (and a model with no price)"
     unknown = turn["stepsWithoutUsage"] if limit.in_tokens else 0
     return render(words) + (f" (unknown for {unknown} of the steps)" if unknown else "")
 

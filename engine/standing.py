@@ -1,23 +1,35 @@
 """How well dsh is guarded right now, in words. The status line and `doctor` both say this."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 from dsh_guard.engine.phrases import Phrase, listed, phrase
 from dsh_guard.engine.protocol.handshake import CAPABILITIES
 from dsh_guard.engine.settings.store import Snapshot
-from dsh_guard.engine.views.shapes import EngineState
+from dsh_guard.engine.views.shapes import EngineState, Gap
 
 
 def watching(snapshot: Snapshot) -> Phrase | None:
     """Says where the settings enforce no limit, whether or not such a dsh runs."""
-    if not snapshot.enforces(""):
+    budget = snapshot.settings.budget
+    if not snapshot.enforces_anywhere(""):
         return phrase("Watching only: no limit is enforced.")
+    if not budget.enforces:
+        return phrase("Watching only, except in projects that say otherwise.")
     if names := [name for name in snapshot.profiles if not snapshot.enforces(name)]:
         return phrase(
             "No limit is enforced in profile {names}: its patch sets onLimit to watch.",
             names=", ".join(names),
         )
+    if names := [name for name, row in budget.projects.items() if row.get("onLimit") == "watch"]:
+        return phrase("No limit is enforced in project {names}.", names=", ".join(names))
     return None
+
+
+def gap_words(gap: Gap) -> Phrase:
+    if gap["lacks"] == "price":
+        return phrase("Money limits cannot hold {model}: it has no price.", model=gap["model"])
+    return phrase("Money limits cannot hold {model}: it reports no usage.", model=gap["model"])
 
 
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
@@ -29,7 +41,7 @@ def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     # An older engine does not say which profiles run, so it may be any.
     profiles = [bridge["profile"] for bridge in state.get("bridges", [])]
     profiles = profiles or ["", *snapshot.profiles]
-    unenforced = [name for name in profiles if not snapshot.enforces(name)]
+    unenforced = [name for name in profiles if not snapshot.enforces_anywhere(name)]
     if state["paused_until"] or unenforced == profiles:
         words = phrase("Watching {processes}. No limit is enforced.", processes=processes)
         if snapshot.enforces("") and not state["paused_until"] and (why := watching(snapshot)):
@@ -41,8 +53,9 @@ def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
             processes=processes,
             names=", ".join(sorted(set(unenforced))),
         ), False
-    if restart := restart_advice(state["pid"], state):
-        return phrase("Guarding {processes}. {advice}", processes=processes, advice=restart), False
+    gaps = map(gap_words, sorted(state.get("gaps", []), key=itemgetter("lacks")))
+    if advice := next(gaps, None) or restart_advice(state["pid"], state):
+        return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
     return phrase("Guarding {processes}", processes=processes), True
 
 

@@ -3,8 +3,10 @@
 import argparse
 import io
 import json
+import re
 import sys
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, explain, phrase, render
 
 if TYPE_CHECKING:
+    from dsh_guard.engine.settings.layers import Resolved
     from dsh_guard.engine.settings.store import Snapshot
     from dsh_guard.engine.speech.wishes import Action
 
@@ -101,7 +104,13 @@ def parser() -> argparse.ArgumentParser:
     replay.add_argument(
         "--profile", metavar="NAME", help="use this profile's settings, not the session's own"
     )
-    for command in (status, replay):
+    usage = add(commands, "usage", _usage, "sum up past turns, tokens and cost")
+    usage.add_argument("--by", choices=["day", "project", "model", "session"], default="day")
+    usage.add_argument("--since", metavar="DATE", type=_date, help="such as 2026-12-01")
+    usage.add_argument("--output", metavar="FILE", type=Path, help="write there, with --csv")
+    formats = usage.add_mutually_exclusive_group()
+    formats.add_argument("--csv", action="store_true", help="print CSV that Excel opens")
+    for command in (status, replay, formats):
         command.add_argument("--json", action="store_true", help="print JSON")
     session = "its id, as `status` shows it, or the start of that"
     stop = add(commands, "stop", _stop, "stop a session's task now")
@@ -128,6 +137,16 @@ def _add_home(command: argparse.ArgumentParser, default: str | None) -> None:
         return Home.at(text)
 
     command.add_argument("--home", metavar="PATH", type=home, default=default, help="the dsh home")
+
+
+def _date(text: str) -> date:
+    try:
+        found = date(*map(int, re.split("[-/.]", text.strip())))
+    except (ValueError, TypeError, OverflowError):
+        raise argparse.ArgumentTypeError("use a date such as 2026-12-01") from None
+    if not 2000 <= found.year < 3000:
+        raise argparse.ArgumentTypeError("give the year first and in full, as in 2026-12-01")
+    return found
 
 
 def _window(home: Home, arguments: argparse.Namespace) -> int:
@@ -176,7 +195,8 @@ def _apply_preset(home: Home, name: str) -> None:
     changed = presets.apply(name, store)
     print(f"Preset {name}: " + ("changed these settings." if changed else "already in force."))
     for key, value in changed.items():
-        print(f"  {key}: {json.dumps(before[key])} -> {json.dumps(value)}")
+        if value != before[key]:
+            print(f"  {key}: {json.dumps(before[key])} -> {json.dumps(value)}")
     if (before | changed)[LOOP_ON]:
         print(render(presets.PAID_JUDGE))
 
@@ -215,34 +235,46 @@ def _serve(home: Home, arguments: argparse.Namespace) -> int:
 
 
 def _get(home: Home, arguments: argparse.Namespace) -> int:
-    from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, option_for, within
+    from dsh_guard.engine.settings.schema import OPTIONS, SECTIONS, place_of, within
     from dsh_guard.engine.settings.store import SettingsStore
 
     key, profile = arguments.key, _profile(home, arguments)
-    if key is not None and key not in SECTIONS:
-        option_for(key)
+    place = None if key is None or key in SECTIONS else place_of(key)
     snapshot = SettingsStore(home).load()
     values = snapshot.resolved(profile or "").values
     sections = {
         section: {OPTIONS[key].name: value for key, value in within(section, values).items()}
         for section in SECTIONS
     }
-    _print_json(sections if key is None else (sections | values)[key])
+    try:
+        _print_json(place.value(values) if place else sections.get(key, sections))
+    except KeyError:
+        raise GuardError(phrase("{key} is not set.", key=key)) from None
     _warn(snapshot)
     return 0
 
 
 def _set(home: Home, arguments: argparse.Namespace) -> int:
-    from dsh_guard.engine.settings.schema import option_for
+    from dsh_guard.engine.settings.schema import CURRENCY, place_of
     from dsh_guard.engine.settings.store import SettingsStore
 
-    option = option_for(arguments.key)
+    key, store, place = arguments.key, SettingsStore(home), place_of(arguments.key)
+    before = store.load().base
     try:
-        value = option.kind.parse(arguments.value)
+        value = place.kind(before.settings.budget.currency).parse(arguments.value)
     except GuardError as error:
-        raise GuardError(phrase("{key}: {problem}", key=option.key, problem=error.phrase)) from None
-    _warn(SettingsStore(home).save({option.key: value}))
+        raise GuardError(phrase("{key}: {problem}", key=key, problem=error.phrase)) from None
+    _warn(store.save({key: value}))
+    if key == CURRENCY and value != before.values[key]:
+        _warn_of_amounts(before)
     return 0
+
+
+def _warn_of_amounts(before: "Resolved") -> None:
+    from dsh_guard.engine.settings.currency import amounts_in
+
+    if keys := amounts_in(before):
+        print(f"warning: amounts are not converted. Check {', '.join(keys)}.", file=sys.stderr)
 
 
 def _unset(home: Home, arguments: argparse.Namespace) -> int:
@@ -279,6 +311,26 @@ def _replay(home: Home, arguments: argparse.Namespace) -> int:
     snapshot = SettingsStore(home).load()
     report = reports.replay(home, arguments.log, snapshot, _profile(home, arguments))
     _print_json(report) if arguments.json else _print_lines(reports.replay_lines(report))
+    _warn(snapshot)
+    return 0
+
+
+def _usage(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine import usage
+    from dsh_guard.engine.settings.store import SettingsStore
+
+    if arguments.output and not arguments.csv:
+        raise GuardError(phrase("--output goes with --csv."))
+    snapshot = SettingsStore(home).load()
+    report, bad_logs = usage.report(home, snapshot.settings.budget, arguments.by, arguments.since)
+    if arguments.output:
+        arguments.output.write_bytes(usage.spreadsheet(report))
+    elif arguments.csv:
+        sys.stdout.buffer.write(usage.spreadsheet(report))
+    else:
+        _print_json(report) if arguments.json else _print_lines(usage.lines(report))
+    for problem in bad_logs:
+        print(f"warning: not counted: {render(problem)}", file=sys.stderr)
     _warn(snapshot)
     return 0
 
@@ -352,4 +404,8 @@ def _print_json(value: object) -> None:
 def _print_lines(lines: list[str]) -> None:
     """Titles come from models and logs, so a terminal must not take them for control codes."""
     for line in lines:
-        print("".join(char if char.isprintable() else " " for char in line))
+        print(
+            line
+            if line.isprintable()
+            else "".join(char if char.isprintable() else " " for char in line)
+        )

@@ -32,6 +32,8 @@ def home(tmp_path, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "APPDATA"):
         monkeypatch.setenv(name, str(user / "config"))
     monkeypatch.setenv("DSH_HOME", str(user / ".dsh"))
+    monkeypatch.delenv("LC_ALL", raising=False)
+    monkeypatch.setenv("LANG", "C.UTF-8")  # so that rows are in English, and amounts in dollars
     monkeypatch.setenv("DSH_TELEMETRY_DISABLED", "1")
     return Home.at(user / ".dsh")
 

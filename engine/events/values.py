@@ -142,15 +142,7 @@ class Inherited(NamedTuple):
     time: float
 
 
-TurnEvent = (
-    TurnEnded
-    | StepStarted
-    | RetryStarted
-    | Streamed
-    | Responded
-    | Called
-    | Returned
-    | Said
-    | Compacted
+TurnEvent = TurnEnded | StepStarted | RetryStarted | Streamed | Responded | Called | Returned | Said
+Event = (
+    TurnEvent | TurnStarted | Compacted | RouteChosen | Titled | PlanModeSet | GoalSet | Inherited
 )
-Event = TurnEvent | TurnStarted | RouteChosen | Titled | PlanModeSet | GoalSet | Inherited

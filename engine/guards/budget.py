@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.events.reading import DENIAL_OPENING
 from dsh_guard.engine.guards.turn import Breach
 from dsh_guard.engine.limits import LIMITS, Limit, Point, Scope, Spend
@@ -73,15 +74,15 @@ class Budget:
         return self._reached(self._caps, spend) is not None
 
     def offer(self, limit: Limit) -> int:
-        """What one Allow more grants: half of the limit, or a tenth of a session's."""
-        parts = 2 if limit.scope <= Scope.TASK else 10
-        return -(-(self.settings.caps[limit.name] or 0) // parts)
+        """What one Allow more grants: half of the limit, or a tenth of a session's or a day's."""
+        parts, unit = 2 if limit.scope <= Scope.TASK else 10, CENT if limit.in_money else 1
+        return -(-(self.settings.caps[limit.name] or 0) // (parts * unit)) * unit
 
     def _reached(self, limits: Iterable[Limit], spend: Spend) -> Breach | None:
         for limit in limits:
             cap = self._caps.get(limit)
             if cap and (used := limit.measure(spend, self.settings)) >= cap:
-                return Breach(limit, used, cap)
+                return Breach(limit, used, cap, self.settings.currency)
         return None
 
 

@@ -4,7 +4,7 @@ import re
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards import judge, reminders
-from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.hooks import (
     AskJudge,
     BeforeStopping,
@@ -16,9 +16,9 @@ from dsh_guard.engine.guards.hooks import (
     SteerOn,
 )
 from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, Evaluation, tool_line
-from dsh_guard.engine.guards.notes import Charge
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
 from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.phrases import Phrase, phrase
 
 _CODE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
@@ -72,7 +72,7 @@ def judged(
     verdict = found["verdict"] = hook.verdict
     if (call := found["call"]) and (usage := verdict.get("usage")):
         charge = Charge(found["time"], "judge", call["provider"], call["model"], Usage(*usage))
-        turn.notes.judge_charges += (charge,)
+        turn.charge(charge)
     should = phrase("Judge: should continue.")
     if verdict["cause"]:
         found["words"] = phrase("No verdict. {cause}", cause=verdict["cause"])
@@ -99,7 +99,7 @@ def _steer(session: Session, why: Phrase, rules: Rules, found: Evaluation) -> Cl
 def _reason_to_close(
     session: Session, turn: Turn, hook: BeforeStopping, rules: Rules
 ) -> Phrase | None:
-    loop, notes, spend = rules.settings.loop, turn.notes, turn.spend()
+    loop, notes, spend = rules.settings.loop, turn.notes, spend_of(turn, rules)
     if not loop.enabled:
         return phrase("Loop continue is off.")
     if turn.was_ended_by_guard:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards import holds, reminders
+from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.budget import (
     LAST_STEP_NOTICE,
     TASK_STOPPED_DENIAL,
@@ -31,10 +32,6 @@ from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import Phrase, phrase
 
 SLOW_TOOL_SECONDS = 300
-
-
-def budget_of(turn: Turn, rules: Rules) -> Budget:
-    return Budget(rules.settings.budget, turn.allowance(rules.settings.budget))
 
 
 def before_step(
@@ -79,7 +76,7 @@ def _before_step(turn: Turn, budget: Budget, rules: Rules) -> tuple[Breach | Non
     """The limit that refuses the next step, or else the one that is announced with it."""
     if turn.notes.last_step:
         return None, None
-    spend, denied_steps = turn.spend(), len(turn.notes.denied_steps)
+    spend, denied_steps = spend_of(turn, rules), len(turn.notes.denied_steps)
     breach = budget.before_step(spend, denied_steps)
     if breach or not (budget.settings.wrap_up and rules.enforced):
         return breach, None
@@ -119,7 +116,7 @@ def _messages(
 def before_retry(turn: Turn, hook: BeforeRetry, rules: Rules, now: Now) -> Admit | Cancel | Wait:
     turn.responding_since, was_held = None, hook in turn.held
     is_excused = was_held and turn.notes.last_step  # the answer was Wrap up, which needs this retry
-    found = None if is_excused else budget_of(turn, rules).before_retry(turn.spend())
+    found = None if is_excused else budget_of(turn, rules).before_retry(spend_of(turn, rules))
     breach = holds.standing(found, turn, hook, rules, now)
     if isinstance(breach, Wait):
         return breach

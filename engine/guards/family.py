@@ -11,7 +11,7 @@ from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Event, Header, TurnEnded
-from dsh_guard.engine.guards import continuation, enforcement, holds, resumes, stops
+from dsh_guard.engine.guards import account, continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeCall,
@@ -38,7 +38,9 @@ from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
-from dsh_guard.engine.guards.turn import Turn
+from dsh_guard.engine.guards.turn import Breach, Turn
+from dsh_guard.engine.limits import Scope
+from dsh_guard.engine.money.tally import Billed
 
 KEPT_UNTOLD = 20
 
@@ -60,17 +62,25 @@ class Changes:
     """Ended turns that have ceased to be their session's newest."""
     evaluations: list[Evaluation] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
+    billed: list[Billed] = field(default_factory=list)
+    """For the day's total, which must have them before the next decision."""
 
 
 class Family:
     """In a replay no refusal took place, so one turn's must not stop the rest of its task.
 
     An older bridge neither pauses a goal nor tells of one, so a round after Stop now is the user's.
+    Without `bills`, as when logs are only read, no charge is added to a task or a day.
     """
 
-    def __init__(self, *, is_replay: bool = False, hears_of_goals: bool = True) -> None:
+    def __init__(
+        self, *, is_replay: bool = False, hears_of_goals: bool = True, bills: bool = True
+    ) -> None:
+        self._bills = bills
         self._is_replay = is_replay
         self._hears_of_goals = hears_of_goals
+        self.folder = ""
+        """Where its root session works, which decides the project of them all."""
         self.sessions: dict[str, Session] = {}
         self._judging: dict[str, Evaluation] = {}
         self._changes = Changes()
@@ -80,6 +90,7 @@ class Family:
     ) -> Session:
         """Takes up a session where its log and checkpoint stand. Parents join first."""
         session = self.sessions[header.id] = Session(header)
+        self.folder = self.folder or header.cwd
         session.catch_up(log, checkpoint, now)
         for turn in session.turns():
             if turn is session.turn or turn.notes.root:
@@ -92,6 +103,9 @@ class Family:
         if header.parent and header.parent != header.id:
             session.parents_task = partial(self._task_of, header.parent)
             self._rejoin_task(session)
+        self._bill(session, is_retold=True)
+        judged = (charge for turn in session.turns() for charge in turn.notes.judge_charges)
+        self._changes.billed += (session.billed(charge, is_retold=True) for charge in judged)
         return self._touch(session)
 
     def fold(self, session_id: str, event: Event, now: float) -> None:
@@ -142,6 +156,13 @@ class Family:
                 )
             case _:
                 assert_never(hook)
+        self._bill(session)
+        if isinstance(decision, Admit | Close) and isinstance(
+            hook, BeforeStep | BeforeStopping | Judged
+        ):
+            self._order(
+                account.warn_of_day(self.sessions.get(turn.task.session, session), turn, rules)
+            )
         if isinstance(decision, Reject | Cancel) and not self._is_replay:
             self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
         elif isinstance(decision, Close):
@@ -160,7 +181,7 @@ class Family:
             session.turn.resumes_at = None
 
     def allow(self, turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
-        holds.allow(turn, amounts, enforcement.budget_of(turn, rules))
+        holds.allow(turn, amounts, rules)
         self._touch_around(turn)
 
     def wrap_up(self, turn: Turn) -> None:
@@ -185,9 +206,14 @@ class Family:
     def held_with(self, hold_id: str) -> list[Turn]:
         return [turn for turn in self._open_turns() if turn.hold and turn.hold.id == hold_id]
 
-    def carry_on(self, turn: Turn, allowance: Mapping[str, int]) -> None:
-        """Continue. `allowance` is for the new task."""
-        turn.task.notes.next_allowance = allowance
+    def carry_on(self, turn: Turn, rules: Rules, more: tuple[Breach, int] | None) -> None:
+        """Continue, with `more` allowed past a limit that would refuse the new task."""
+        turn.task.notes.next_allowance = {}
+        if more and more[0].limit.scope is Scope.DAY:
+            holds.allow(turn, {more[0].limit.name: more[1]}, rules)
+        elif more:
+            key = turn.allowance_key(more[0].limit)
+            turn.task.notes.next_allowance = {key: more[0].overshoot + more[1]}
         self._order([resumes.asked_for(self.sessions[turn.session], turn, wrap_up=False)])
 
     def stop(self, turn: Turn) -> None:
@@ -243,6 +269,16 @@ class Family:
             self._conclude(session, rules)
         return decision
 
+    def _bill(self, session: Session, *, is_retold: bool = False) -> None:
+        for charge, task in session.unbilled if self._bills else ():
+            if is_retold and session.header.parent:  # its task was unknown while its log was read
+                task = session.task
+            billed = session.billed(charge, is_retold=is_retold)
+            task.bill(billed, is_logged=task.session == session.id and charge.purpose != "judge")
+            self._changes.billed.append(billed)
+            self._touch(self.sessions.get(task.session, session))
+        session.unbilled.clear()
+
     def _open_turns(self) -> list[Turn]:
         return [turn for session in self.sessions.values() if (turn := session.open_turn)]
 
@@ -275,6 +311,8 @@ class Family:
 
     def _moved_on(self, session: Session, newest: Turn | None, was_open: Turn | None) -> None:
         turn = session.open_turn
+        if session.unbilled:
+            self._bill(session)
         if was_open and was_open.end:
             self._ended(Ended(session, was_open))
         if turn and turn is not was_open:

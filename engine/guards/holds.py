@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.hooks import Hook, Now, Rules, Wait
 from dsh_guard.engine.guards.notes import TaskNotes, TurnNotes
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Breach, Hold, Turn
 from dsh_guard.engine.limits import LIMITS, METERED, Scope
-from dsh_guard.engine.phrases import filled, phrase
+from dsh_guard.engine.money.tally import DayNotes
+from dsh_guard.engine.phrases import phrase
 
 
 def standing(
@@ -54,13 +55,15 @@ def release(turn: Turn, hook: Hook) -> None:
         turn.hold = None
 
 
-def allow(turn: Turn, amounts: Mapping[str, int], budget: Budget) -> None:
-    spend = turn.spend()
+def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
+    spend, budget = spend_of(turn, rules), budget_of(turn, rules)
     for limit in METERED:
         if limit.name in amounts and (cap := budget.cap(limit)):
             overshoot = Breach(limit, limit.measure(spend, budget.settings), cap).overshoot
             owner = (limit.shared(budget.settings) and turn.root) or turn
-            notes = turn.task.notes if limit.spans_turns else owner.notes
+            notes: TurnNotes | TaskNotes | DayNotes = owner.notes
+            if limit.spans_turns:
+                notes = rules.day.notes if limit.scope is Scope.DAY else turn.task.notes
             key = turn.allowance_key(limit)
             more = notes.allowance.get(key, 0) + overshoot + amounts[limit.name]
             notes.allowance = {**notes.allowance, key: more}
@@ -74,7 +77,7 @@ def wrap_up(turn: Turn) -> None:
     notes = turn.notes
     if not notes.last_step:
         notes.last_step, notes.declined = max(len(turn.steps), turn.admitted_steps) + 1, True
-        so_far = filled(LIMITS["steps"].amount, amount=f"{len(turn.steps):,}")
+        so_far = LIMITS["steps"].amount_words(len(turn.steps), "")
         notes.wrapped_at = turn.hold.breach.words() if turn.hold else so_far
         notes.mark(len(turn.steps), "notice", phrase("You asked it to wrap up"))
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from dsh_guard.engine.guards.judge import JudgeCall, Verdict
 from dsh_guard.engine.guards.turn import Breach
+from dsh_guard.engine.money.tally import Day
+from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.schema import Settings
 
@@ -20,6 +22,8 @@ class Rules(NamedTuple):
     """`can_ask` is whether a window is open, and `speaks` whether the bridge can speak in dsh."""
 
     settings: Settings
+    tariff: Tariff
+    day: Day
     paused: bool = False
     can_ask: bool = False
     speaks: bool = False

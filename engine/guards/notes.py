@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from operator import attrgetter, itemgetter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.formats import Format, Stored
+from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.money.tally import Bands
 from dsh_guard.engine.phrases import Phrase, phrase
 
 KEPT_MARKS = 200
@@ -33,16 +35,6 @@ class Mark(TypedDict):
     step: int
     kind: MarkKind
     words: Phrase
-
-
-class Charge(NamedTuple):
-    """One paid request, as it was reported. Totals and money are derived from these."""
-
-    time: float
-    purpose: Literal["step", "compaction", "judge"]
-    provider: str
-    model: str
-    usage: Usage
 
 
 @dataclass(slots=True)
@@ -72,6 +64,7 @@ class TurnNotes:
     left_work: bool = False
     """Subagents, jobs or a goal of its task were under way at its last hook."""
     told_parent: bool = False
+    day_warning: Phrase | None = None
     judge_charges: tuple[Charge, ...] = ()
     marks: tuple[Mark, ...] = ()
     parent: TurnKey | None = None
@@ -122,6 +115,10 @@ class TaskNotes:
     opening: Opening | None
     delegated_steps: int | None = None
     """The steps of its subagents, or None if it has started none."""
+    bands: Bands = ()
+    """What its subagents and judge calls have used, which its own log does not tell."""
+    heard: Mapping[str, int] = field(default_factory=dict)
+    """The number of the newest charge in `bands`, by its source."""
     allowance: Mapping[str, int] = field(default_factory=dict)
     next_allowance: Mapping[str, int] = field(default_factory=dict)
     """For the task that Continue is about to begin."""

@@ -41,6 +41,8 @@ from dsh_guard.engine.guards.notes import Checkpoint, TurnKey
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Breach, Turn
 from dsh_guard.engine.limits import Spend, own_tokens
+from dsh_guard.engine.money.tally import Day
+from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.settings.schema import Settings
 
 
@@ -74,14 +76,19 @@ def ended_asking_for_a_step(end: str, steps: int) -> bool:
 
 def fold(logs: Sequence[Log]) -> list[Past]:
     """`logs` are a root session's, and then those of its subagents, each after its parent's."""
-    family = Family()
+    family = Family(bills=False)
     return _play(family, logs, lambda session, event, time: None)
 
 
-def outcomes(logs: Sequence[Log], settings: Settings) -> dict[TurnKey, Outcome]:
-    """What the guards would have done to each turn, were they to block at these settings."""
+def outcomes(
+    logs: Sequence[Log], settings: Settings, tariff: Tariff, day_at: Callable[[float], Day]
+) -> dict[TurnKey, Outcome]:
+    """What the guards would have done to each turn, were they to block at these settings.
+
+    A day's total is only what these logs have spent in it.
+    """
     blocking = settings.budget.model_copy(update={"on_limit": "block"})
-    dsh = _Dsh(Rules(Settings(blocking, settings.loop)))
+    dsh = _Dsh(Rules(Settings(blocking, settings.loop), tariff, day_at(0)), day_at)
     found = {}
     for session, turns in _play(dsh.family, logs, dsh.before):
         dsh.ask_about_calls(session, session.time)
@@ -127,14 +134,20 @@ def _timed(past: Past, events: Iterable[Event]) -> Iterator[tuple[float, Past, E
 class _Dsh:
     """Asks the hooks that dsh would have asked before logging each event."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, day_at: Callable[[float], Day]) -> None:
         self.family = Family(is_replay=True)
         self.outcomes: dict[Turn, Outcome] = {}
         self.stopped_at: dict[Turn, Spend] = {}
         self._rules = rules
+        self._day_at = day_at
 
     def before(self, session: Session, event: Event, time: float) -> None:
-        turn = session.open_turn
+        turn, today = session.open_turn, self._rules.day.notes
+        billed = self.family.take_changes().billed
+        if isinstance(event, Inherited) or not today.start <= time < today.end:
+            self._rules = self._rules._replace(day=self._day_at(time))
+        for one in () if isinstance(event, Inherited) else billed:
+            self._rules.day.add(one)
         if turn is None:
             return
         if isinstance(event, Responded | RetryStarted | StepStarted | TurnEnded):

@@ -2,7 +2,7 @@
 
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.account import budget_of
 from dsh_guard.engine.guards.hooks import (
     Close,
     Message,
@@ -55,7 +55,7 @@ def after_break(
     if words := _given_up(turn, rules):
         found["words"] = phrase("Not resumed. {reason}", reason=words)
         if not loop.dry_run:
-            orders.append(Order(session.id, Tell(f"turn-{turn.number}", sentences(words, GO_ON))))
+            orders.append(Order(session.id, Tell(session.row_name, sentences(words, GO_ON))))
         return Close()
     resume = phrase("Resume {number} of {most}.", number=task.resumes + 1, most=loop.max_resumes)
     if loop.dry_run:

@@ -35,7 +35,6 @@ from dsh_guard.engine.guards import reminders
 from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE
 from dsh_guard.engine.guards.judge import KEPT_REQUEST_CHARS
 from dsh_guard.engine.guards.notes import (
-    Charge,
     Checkpoint,
     Opening,
     TaskNotes,
@@ -46,6 +45,8 @@ from dsh_guard.engine.guards.notes import (
 from dsh_guard.engine.guards.progress import NOTICE_OPENING, Progress
 from dsh_guard.engine.guards.task import NEWS, OPENERS, Task
 from dsh_guard.engine.guards.turn import Steer, Turn
+from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.money.tally import Billed
 
 STEERING_PLUGIN = "loop-continue"
 KEPT_UNRECORDED_TURNS = 20
@@ -77,6 +78,8 @@ class Session:
         """Ended turns that History may still lack, or whose subagents may still run."""
         self.untold: tuple[str, ...] = ()
         """Notices about its stopped subagents, for its next step."""
+        self.unbilled: list[tuple[Charge, Task]] = []
+        self._logged_charges = 0
         self.last_worked = 0
         """The number of its newest turn that took a step."""
         self.time = header.created
@@ -90,6 +93,12 @@ class Session:
     @property
     def open_turn(self) -> Turn | None:
         return self.turn if self.turn and self.turn.end is None else None
+
+    @property
+    def row_name(self) -> str:
+        """Of rows with one name that wait for the turn to end, only the last is left."""
+        assert self.turn
+        return f"{'after' if self.turn.end else 'turn'}-{self.turn.number}"
 
     def turns(self) -> list[Turn]:
         return [*self.earlier.values(), *filter(None, [self.turn])]
@@ -105,6 +114,8 @@ class Session:
                 self.begin(event.number)
             case Inherited():
                 self.turn, self.earlier, self.tasks = None, {}, {}
+                self._logged_charges = 0
+                self.unbilled.clear()
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
@@ -118,13 +129,25 @@ class Session:
                 self.provider, self.model = event.provider, event.model
                 if turn := self.open_turn:
                     turn.provider, turn.model = event.provider, event.model
+            case Compacted():  # also between turns, at the user's command
+                self._progress.forget()
+                if (turn := self.turn) and event.report:
+                    route = event.provider or self.provider, event.model or self.model
+                    turn.charge(Charge(self.time, "compaction", *route, event.report.usage))
+                    turn.compaction_tokens += event.report.usage.counted()
             case _:
-                if isinstance(event, Compacted):  # also between turns, at the user's command
-                    self._progress.forget()
                 if isinstance(event, StepStarted) and event.turn is not None:
                     self.follow(event.turn)
                 if turn := self.open_turn:
                     self._fold_into(turn, event, now)
+
+    def billed(self, charge: Charge, *, is_retold: bool) -> Billed:
+        """Numbers each charge, in order, as any reader of the same log or checkpoint would."""
+        source = f"{self.id}:{self.header.created}"
+        if charge.purpose == "judge":
+            return Billed(f"{source}:judge", round(charge.time * 1000), charge, is_retold)
+        self._logged_charges += 1
+        return Billed(source, self._logged_charges, charge, is_retold)
 
     def follow(self, number: int) -> Turn:
         """The open turn `number`, which begins here if dsh logged no start that we know."""
@@ -153,6 +176,7 @@ class Session:
             notes,
             self.task,
             self._progress,
+            self.unbilled,
         )
         self.turn.credit_steps(0)
         return self.turn
@@ -276,11 +300,6 @@ class Session:
                 turn.responding_since = now
             case Said():
                 self._hear(turn, event)
-            case Compacted():
-                if event.report:
-                    route = event.provider or self.provider, event.model or self.model
-                    turn.charges.append(Charge(self.time, "compaction", *route, event.report.usage))
-                    turn.compaction_tokens += event.report.usage.counted()
             case TurnEnded():
                 turn.finish(event.kind, event.detail, self.time)
                 turn.end_code = event.code

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dsh_guard.engine.guards import enforcement
+from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.hooks import EndWorkflows, Order, PauseGoal, Reject, Rules, Stop, Tell
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.guards.session import Session
@@ -31,7 +32,8 @@ def follow_up(
     limit, spent = breach.limit, breach._replace(repeated=None).words()
     if limit.stops_task:
         words = phrase("dsh-guard stopped this task at {spent}.", spent=spent)
-        yield from _stop_task(sessions, turn.task, stop.why, words)
+        advice = MORE if limit.scope > Scope.TASK else GO_ON
+        yield from _stop_task(sessions, turn.task, stop.why, words, advice)
         return
     words = phrase("dsh-guard stopped this turn at {spent}.", spent=spent)
     if limit.scope is Scope.RESPONSE:
@@ -61,11 +63,13 @@ def on_closing(
     spent, task = turn.notes.wrapped_at, turn.task
     if spent is None or task.notes.stop:
         return
-    breach = enforcement.budget_of(turn, rules).before_step(turn.spend(), 0)
+    breach = budget_of(turn, rules).before_step(spend_of(turn, rules), 0)
     is_last = task.notes.wraps_up or (breach and breach.limit.stops_task and rules.enforced)
     if is_last and session.id == task.session:
         words = phrase("dsh-guard had this task wrap up at {spent}.", spent=spent)
-        yield from _stop_task(sessions, task, phrase("Stopped: {spent}", spent=spent), words, turn)
+        yield from _stop_task(
+            sessions, task, phrase("Stopped: {spent}", spent=spent), words, closing=turn
+        )
     else:
         goal_goes_on = turn.is_goal_round and not turn.notes.last_step
         yield wrapped_up(session, spent, _NEXT_ROUND if goal_goes_on else GO_ON)
@@ -91,7 +95,12 @@ def for_parent(session: Session, turn: Turn) -> str | None:
 
 
 def _stop_task(
-    sessions: Iterable[Session], task: Task, why: Phrase, words: Phrase, closing: Turn | None = None
+    sessions: Iterable[Session],
+    task: Task,
+    why: Phrase,
+    words: Phrase,
+    advice: Phrase = GO_ON,
+    closing: Turn | None = None,
 ) -> Iterator[Order]:
     """A limit lets the responses that it has allowed finish, since they are paid for."""
     was_stopped, task.notes.stop = task.notes.stop, why
@@ -104,7 +113,7 @@ def _stop_task(
         yield Order(member.id, PauseGoal())
         turn = member.open_turn
         if turn or (member.id == task.session and not was_stopped):
-            yield _row(member, words, GO_ON, names_jobs=True)
+            yield _row(member, words, advice, names_jobs=True)
         if turn and turn is not closing:
             is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
             if why == STOPPED_BY_USER or not (is_ending and not turn.held):
@@ -116,8 +125,7 @@ def _row(
     session: Session, words: Phrase, advice: Phrase, *more: Phrase, names_jobs: bool = False
 ) -> Order:
     """Nothing can be typed to a subagent, so its row has no advice."""
-    assert session.turn
-    name = f"turn-{session.turn.number}" if session.open_turn else f"after-{session.turn.number}"
+    name = session.row_name
     if session.header.parent:
         return Order(session.id, Tell(name, sentences(words, *more)))
     return Order(session.id, Tell(name, sentences(words, advice, *more), names_jobs))

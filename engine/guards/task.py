@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from dsh_guard.engine.events.values import CONTINUE
 from dsh_guard.engine.guards.notes import TaskNotes
+from dsh_guard.engine.money.tally import Billed, Tally
 
 OPENERS = frozenset({"user", "user-question-reply", "schedule", CONTINUE})
 """The senders whose message starts a task."""
@@ -31,6 +32,21 @@ class Task:
     """Turns of its root session that ended in an error."""
     admitted: set[object] = field(default_factory=set)
     """Turns whose next step is allowed but not yet logged. Others must count it already."""
+    tally: Tally = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.tally = Tally(self.notes.bands)
+
+    def bill(self, billed: Billed, *, is_logged: bool) -> None:
+        """A charge that `is_logged` in the task's own session is counted again from there."""
+        notes, (source, number, charge, is_retold) = self.notes, billed
+        if not is_logged:
+            if number <= notes.heard.get(source, -1) or (is_retold and charge.time < self.started):
+                return
+            noted = Tally(notes.bands)
+            noted.add(charge)
+            notes.bands, notes.heard = tuple(noted.bands.items()), {**notes.heard, source: number}
+        self.tally.add(charge)
 
     @property
     def id(self) -> str:

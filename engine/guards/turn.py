@@ -7,12 +7,13 @@ from typing import NamedTuple
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed
 from dsh_guard.engine.guards.calls import Call
-from dsh_guard.engine.guards.notes import Charge, TurnNotes
+from dsh_guard.engine.guards.notes import TurnNotes
 from dsh_guard.engine.guards.progress import Progress
 from dsh_guard.engine.guards.repetition import Repetition
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.limits import METERED, Counting, Limit, Scope, Spend
-from dsh_guard.engine.phrases import Phrase, filled, phrase
+from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.phrases import Phrase, phrase
 
 
 class Breach(NamedTuple):
@@ -21,6 +22,7 @@ class Breach(NamedTuple):
     limit: Limit
     used: int
     cap: int
+    currency: str = "USD"
     repeated: Phrase | None = None
 
     @property
@@ -29,7 +31,7 @@ class Breach(NamedTuple):
         return max(0, self.used - self.cap)
 
     def words(self) -> Phrase:
-        spent = filled(self.limit.spent, used=self.used, limit=self.cap)
+        spent = self.limit.spent_words(self.used, self.cap, self.currency)
         if self.repeated:
             return phrase("{spent}, repeating {what}", spent=spent, what=self.repeated)
         return spent
@@ -92,6 +94,8 @@ class Turn:
     notes: TurnNotes
     task: Task
     progress: Progress
+    unbilled: list[tuple[Charge, Task]]
+    """Its session's, which the family empties."""
     root: "Turn | None" = None
     """For a subagent's turn, the root session's turn that it works for."""
     restored: bool = False
@@ -111,6 +115,8 @@ class Turn:
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     newest_cut_off: bool = False
+    lacks_usage: bool = False
+    """Its newest whole response came with no report."""
     cut_short: bool = False
     """It was told to wrap up, or was denied a call. Unlike its notes, a log tells this too."""
     opener: str = ""
@@ -189,7 +195,7 @@ class Turn:
             own = {**own} | {
                 limit.name: own.get(limit.name, 0) + tasks.get(self.allowance_key(limit), 0)
                 for limit in METERED
-                if limit.spans_turns
+                if limit.spans_turns and limit.scope is not Scope.DAY
             }
         if self.root is None or not self.root.notes.allowance:
             return own
@@ -248,7 +254,7 @@ class Turn:
         self.cut_off |= response.cut_off
         self.newest_cut_off |= response.cut_off
         if response.text is not None:
-            self.text = response.text
+            self.text, self.lacks_usage = response.text, attempt.usage is None
         if response.is_over:
             self._end_attempt(time)
 
@@ -279,6 +285,13 @@ class Turn:
             else:
                 self.notes.deny(self.call_numbers[result.id])
                 self.cut_short = True
+
+    def charge(self, charge: Charge) -> None:
+        if charge.purpose == "judge":
+            self.notes.judge_charges += (charge,)
+        else:
+            self.charges.append(charge)
+        self.unbilled.append((charge, self.task))
 
     def add_tool(self, name: str, label: str) -> None:
         if self.steps:
@@ -319,9 +332,7 @@ class Turn:
         step = self.steps[-1]
         self.response_ms = max(0, round((time - attempt.started) * 1000))
         if attempt.usage:
-            self.charges.append(
-                Charge(attempt.started, "step", self.provider, self.model, attempt.usage)
-            )
+            self.charge(Charge(attempt.started, "step", self.provider, self.model, attempt.usage))
         step.lost_usage |= attempt.has_output and attempt.usage is None
         was_unreported, step.unreported = step.unreported, step.lost_usage or step.usage is None
         self.unreported_steps += step.unreported - was_unreported

@@ -9,9 +9,13 @@ from typing import NamedTuple, TypedDict
 
 from pydantic_core import from_json
 
+from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.budget import Budget
-from dsh_guard.engine.limits import PER_TURN, WITHIN_TASK, Limit, Spend, own_tokens
+from dsh_guard.engine.history.crossings import Crossings, with_costs
+from dsh_guard.engine.limits import IN_MONEY, PER_TURN, PLOTTED, Limit, Spend, own_tokens
+from dsh_guard.engine.money.tariff import Tariff
+from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Settings, Values
 
 FEWEST_FOR_SUGGESTION = 20
@@ -48,6 +52,8 @@ class WhatIf(TypedDict):
     stopped_completed: int
     unreported: int
     """Turns with a step whose tokens are unknown."""
+    unpriced: int
+    """Turns that used a model with no price, if a money limit is on."""
     tokens_past: int
     tokens: int
 
@@ -55,7 +61,9 @@ class WhatIf(TypedDict):
 class _Past(NamedTuple):
     row: int
     task: str
-    profile: str
+    rules: tuple[str, str]
+    """The profile and the folder that it ran in."""
+    started: float
     end: str
     unreported: int
     peak: Spend
@@ -66,26 +74,31 @@ class Analysis:
 
     def __init__(self) -> None:
         self._turns: list[_Past] = []
+        self._crossings: Crossings | None = None
 
-    def update(self, db: sqlite3.Connection) -> None:
+    def update(self, db: sqlite3.Connection, tariff: Tariff) -> None:
         rows = db.execute(
-            "SELECT id, task, profile, end, unreported, peak FROM turns JOIN peaks USING (id)"
+            "SELECT id, task, profile, project, started, end, unreported, peak"
+            " FROM turns JOIN peaks USING (id)"
         )
         self._turns = [
-            _Past(row, task, profile, end, unreported, Spend(*from_json(peak)))
-            for row, task, profile, end, unreported, peak in rows
+            _Past(row, task, (profile, folder), started, end, unreported, Spend(*from_json(peak)))
+            for row, task, profile, folder, started, end, unreported, peak in rows
         ]
+        self._crossings = Crossings(db, tariff)
 
     def overview(self, profiles: Profiles) -> Overview:
         budgets = self._budgets(profiles)
 
         def figures(limit: Limit, turns: list[_Past]) -> list[int]:
             """One for each turn, or for each task if that is what the limit spans."""
+            if limit.in_money and self._crossings:
+                return sorted(filter(None, self._crossings.totals[limit].values()))
             most: dict[str | int, int] = {}
             for turn in turns:
                 if not (limit.in_tokens and turn.unreported):
                     key = (limit.spans_turns and turn.task) or turn.row
-                    used = limit.measure(turn.peak, budgets[turn.profile].settings)
+                    used = limit.measure(turn.peak, budgets[turn.rules].settings)
                     most[key] = max(used, most.get(key, 0))
             return sorted(most.values())
 
@@ -98,39 +111,65 @@ class Analysis:
         return {
             "turns": len(self._turns),
             "completed": len(completed),
-            "spreads": {limit.name: _spread(figures(limit, self._turns)) for limit in WITHIN_TASK},
+            "spreads": {
+                limit.name: _spread(
+                    figures(limit, self._turns), CENT // 10 if limit.in_money else 1
+                )
+                for limit in PLOTTED
+            },
             "suggestion": suggestion or None,
         }
 
     def what_if(self, db: sqlite3.Connection, profiles: Profiles) -> WhatIf:
         budgets = self._budgets(profiles)
         stopped = stopped_completed = tokens_past = total = 0
-        for row, _, profile, end, _, peak in self._turns:
-            budget = budgets[profile]
-            total += own_tokens(peak, budget.settings)
-            if not budget.any_reached(peak):
-                continue
-            # There is no trace if the turn has been replaced or pruned since `update`.
-            for (stored,) in db.execute("SELECT trace FROM details WHERE id = ?", (row,)):
-                trace = list(starmap(Spend, from_json(stored)))
-                outcome = shortcut.outcome(trace, end, budget)
-                if outcome.breach:
-                    stopped += 1
-                    stopped_completed += end == "completed"
-                    tokens_past += outcome.tokens_past
+        for turn in self._turns:
+            budget = budgets[turn.rules]
+            total += own_tokens(turn.peak, budget.settings)
+            if (past := self._tokens_past(db, turn, budget)) is not None:
+                stopped += 1
+                stopped_completed += turn.end == "completed"
+                tokens_past += past
+        has_money = any(budget.settings.limits_money for budget in budgets.values())
         return {
             "turns": len(self._turns),
             "stopped": stopped,
             "stopped_completed": stopped_completed,
             "unreported": sum(turn.unreported > 0 for turn in self._turns),
+            "unpriced": len(self._crossings.unpriced) if has_money and self._crossings else 0,
             "tokens_past": tokens_past,
             "tokens": total,
         }
 
-    def _budgets(self, profiles: Profiles) -> dict[str, Budget]:
+    def _tokens_past(self, db: sqlite3.Connection, turn: _Past, budget: Budget) -> int | None:
+        """None for a turn that would have been refused nothing."""
+        reached = [
+            (limit, cap, time)
+            for limit in IN_MONEY
+            if (cap := budget.cap(limit)) and self._crossings
+            if (time := self._crossings.reached(db, limit, turn.row, cap)) is not None
+        ]
+        if reached and turn.peak.steps and any(time < turn.started for *_, time in reached):
+            return own_tokens(turn.peak, budget.settings)
+        if not (reached or budget.any_reached(turn.peak)):
+            return None
+        # There is no trace if the turn has been replaced or pruned since `update`.
+        columns = "trace, charges" if reached else "trace, NULL"
+        for stored, charges in db.execute(
+            f"SELECT {columns} FROM details WHERE id = ?", (turn.row,)
+        ):
+            trace = list(starmap(Spend, from_json(stored)))
+            for crossing in reached:
+                trace = with_costs(trace, charges, *crossing)
+            if (outcome := shortcut.outcome(trace, turn.end, budget)).breach:
+                return outcome.tokens_past
+        return None
+
+    def _budgets(self, profiles: Profiles) -> dict[tuple[str, str], Budget]:
+        resolved = {name: Resolved(one, {}, Settings.of(one)) for name, one in profiles.items()}
         return {
-            name: Budget(Settings.of(profiles.get(name, profiles[""])).budget)
-            for name in {turn.profile for turn in self._turns}
+            (profile, folder): Budget(resolved.get(profile, resolved[""]).in_folder(folder).budget)
+            for profile, folder in {turn.rules for turn in self._turns}
         }
 
 
@@ -148,8 +187,8 @@ def _suggest(ascending: list[int]) -> int:
     return max(1, _round_up(-(-_percentile(ascending) * (100 + HEADROOM_PERCENT) // 100)))
 
 
-def _spread(ascending: list[int]) -> Spread:
-    width = max(1, _round_up(-(-_percentile(ascending) * 3 // (2 * BINS))))
+def _spread(ascending: list[int], finest: int) -> Spread:
+    width = max(finest, _round_up(-(-_percentile(ascending) * 3 // (2 * BINS))))
     counts = Counter(min(figure // width, BINS - 1) for figure in ascending)
     bins = [counts[index] for index in range(BINS)]
     return {"width": width, "bins": bins, "most": ascending[-1] if ascending else 0}

@@ -2,16 +2,32 @@
 
 import json
 import sqlite3
+from functools import partial
 from itertools import starmap
 from typing import Any, TypedDict
 
+from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.guards.notes import Charge
+from dsh_guard.engine.history import costs
+from dsh_guard.engine.money.bands import Band, Charge
+from dsh_guard.engine.money.tariff import Cost, Tariff
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views.shapes import TurnView
 
 PAGE = 200
-COLUMNS = ("started", "project", "title", "model", "steps", "calls", "tokens", "steers", "end")
+OFFERED = 20
+COLUMNS = (
+    "started",
+    "project",
+    "title",
+    "model",
+    "steps",
+    "calls",
+    "tokens",
+    "cost",
+    "steers",
+    "end",
+)
 _OUTCOMES = {
     "all": "1",
     "completed": "end = 'completed'",
@@ -30,6 +46,7 @@ class Row(TypedDict):
     steps: int
     calls: int
     tokens: int
+    cost: Cost
     unreported: int
     steers: int
     end: str
@@ -57,6 +74,7 @@ class SteerRecord(TypedDict):
 
 def page(
     db: sqlite3.Connection,
+    tariff: Tariff,
     search: str,
     outcome: str,
     sort: str,
@@ -70,6 +88,10 @@ def page(
     text = "title || ' ' || project || ' ' || model"
     where = f"({_OUTCOMES[outcome]}) AND instr({fold}({text}), {fold}(:search))"
     order = f"{COLUMNS[COLUMNS.index(sort)]} {'DESC' if descending else 'ASC'}"
+    if sort == "cost":
+        db.create_function("cost_of", 8, partial(_cost_of, tariff))
+        of_band = f"cost_of({costs.BAND.removesuffix(', guessed')})"
+        order = order.replace("cost", f"(SELECT sum({of_band}) FROM bands WHERE id = turns.id)")
     values = {"search": search, "offset": offset, "cache": cache_reads}
     cursor = db.execute(
         "SELECT id, started, project, title, model, steps, calls, steers, end, stopped, subagent,"
@@ -80,8 +102,14 @@ def page(
     )
     names = [column[0] for column in cursor.description]
     rows: list[Any] = [dict(zip(names, row, strict=True)) for row in cursor]
+    for row in rows:
+        row["cost"] = costs.of_turn(db, tariff, row["id"])
     total = db.execute(f"SELECT count(*) FROM turns WHERE {where}", values).fetchone()[0]
     return {"total": total, "rows": rows}
+
+
+def _cost_of(tariff: Tariff, *band: Any) -> float:
+    return float(tariff.cost(Band(*band[:4]), Usage(*band[4:])).amount)
 
 
 def detail(db: sqlite3.Connection, row: int) -> Detail | None:
@@ -104,6 +132,21 @@ def profile_of(db: sqlite3.Connection, session: str) -> str:
         (session,),
     ).fetchone()
     return found[0] if found else ""
+
+
+def seen(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """The models and the folders of the newest turns, the latest first."""
+    newest = "SELECT model, project, started FROM turns ORDER BY started DESC LIMIT 20000"
+    return {
+        name: [
+            found
+            for (found,) in db.execute(
+                f"SELECT {name} FROM ({newest}) WHERE {name} != ''"
+                f" GROUP BY {name} ORDER BY max(started) DESC LIMIT {OFFERED}"
+            )
+        ]
+        for name in ("model", "project")
+    }
 
 
 def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 
 from dsh_guard.engine import database
+from dsh_guard.engine.history import costs
 
 _VERSION_1 = """
 CREATE TABLE turns (
@@ -68,4 +69,27 @@ ALTER TABLE turns ADD COLUMN task TEXT NOT NULL DEFAULT '';
 DELETE FROM logs
 """
 
-LADDER = [database.statements(_VERSION_1), _to_version_2, database.statements(_VERSION_3)]
+# Reading the logs again adds the compactions that ran between turns.
+_VERSION_4 = """
+CREATE TABLE bands (
+    id INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE, provider TEXT NOT NULL,
+    model TEXT NOT NULL, slot INTEGER NOT NULL, size INTEGER NOT NULL, input INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, output INTEGER NOT NULL,
+    guessed INTEGER NOT NULL, PRIMARY KEY (id, provider, model, slot, size)) WITHOUT ROWID;
+CREATE TABLE routes (provider TEXT NOT NULL, model TEXT NOT NULL, PRIMARY KEY (provider, model));
+DELETE FROM logs
+"""
+
+
+def _to_version_4(db: sqlite3.Connection) -> None:
+    database.statements(_VERSION_4)(db)
+    for row, charges in db.execute("SELECT id, charges FROM details"):
+        costs.store_bands(db, row, costs.charges_of(charges))
+
+
+LADDER = [
+    database.statements(_VERSION_1),
+    _to_version_2,
+    database.statements(_VERSION_3),
+    _to_version_4,
+]

@@ -12,12 +12,12 @@ from dsh_guard.engine import database
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.continuation import ending_of
 from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.guards.notes import Charge
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Steer, Turn
-from dsh_guard.engine.history import schema
+from dsh_guard.engine.history import costs, schema
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.limits import Spend
+from dsh_guard.engine.limits import STORED, Spend
+from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.views.shapes import TurnView
 from dsh_guard.engine.views.turns import turn_view
 
@@ -105,9 +105,10 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
     ).lastrowid
     db.execute(
         "INSERT INTO details VALUES (?, ?, ?, ?)",
-        (row, to_json(record.trace), to_json(view), to_json(record.charges)),
+        (row, _stored(record.trace), to_json(view), to_json(record.charges)),
     )
     _set_peak(db, row, record.trace)
+    costs.store_bands(db, row, record.charges)
     if record.ending:
         db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(record.ending)))
     db.executemany(
@@ -118,17 +119,23 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
 def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
     """Gives a turn what only its log can tell.
 
-    That is what an earlier version of the file did not store, and any response that repeated
-    itself while the engine was not reading streams.
+    That is what an earlier version of the file did not store, any compaction after its end, and
+    any response that repeated itself while the engine was not reading streams.
     """
+    stored, kept_charges = db.execute(
+        "SELECT trace, charges FROM details WHERE id = ?", (row,)
+    ).fetchone()
+    charges = costs.charges_of(kept_charges)
+    judged = [charge for charge in charges or () if charge.purpose == "judge"]
+    every = [*(charge for charge in record.charges if charge.purpose != "judge"), *judged]
+    if charges is None or len(every) > len(charges):
+        db.execute("UPDATE details SET charges = ? WHERE id = ?", (to_json(every), row))
+        costs.store_bands(db, row, every)
     lacked_task = db.execute(
         "UPDATE turns SET task = ? WHERE id = ? AND task = ''", (record.view["task"], row)
     ).rowcount
     if not (lacked_task or any(spend.repeating for spend in record.trace)):
         return
-    stored, charges = db.execute(
-        "SELECT trace, charges FROM details WHERE id = ?", (row,)
-    ).fetchone()
     trace, own = record.trace, json.loads(stored)
     if charges is not None:  # or else it is from version 1, whose traces knew less than a log
         if len(own) != len(trace):
@@ -137,15 +144,16 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
             Spend(*kept, *logged[len(kept) :])._replace(repeating=logged.repeating)
             for kept, logged in zip(own, trace, strict=True)
         ]
-    db.execute(
-        "UPDATE details SET trace = ?, charges = ? WHERE id = ?",
-        (to_json(trace), charges or to_json(record.charges), row),
-    )
+    db.execute("UPDATE details SET trace = ? WHERE id = ?", (_stored(trace), row))
     _set_peak(db, row, trace)
 
 
+def _stored(trace: list[Spend]) -> str:
+    return to_json([spend[:STORED] for spend in trace])
+
+
 def _set_peak(db: sqlite3.Connection, row: int | None, trace: list[Spend]) -> None:
-    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(trace))))
+    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(trace)[:STORED])))
 
 
 def prune(db: sqlite3.Connection) -> None:
@@ -157,6 +165,7 @@ def prune(db: sqlite3.Connection) -> None:
 def clear(home: Home) -> None:
     with opened(home) as db:
         db.execute("DELETE FROM turns")
+        db.execute("DELETE FROM routes")
         db.execute("DELETE FROM decisions")  # only version 1 wrote to it
         db.execute("REPLACE INTO facts VALUES ('cleared', ?)", (time.time(),))
         db.commit()

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from dsh_guard.engine import database
-from dsh_guard.engine.history import importer, queries, store
+from dsh_guard.engine.history import costs, importer, queries, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, explain
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.wire import Fields
+from dsh_guard.engine.settings.schema import Settings
 
 WAIT_SECONDS = 30
 """Long enough for another process to migrate a large file."""
 _QUERIES: dict[str, Any] = {
-    "page": queries.page,
     "detail": queries.detail,
     "recent_endings": queries.recent_endings,
     "steer_records": queries.steer_records,
@@ -41,12 +41,20 @@ class Worker:
                 store.clear(self._home)
             case "set_aside":
                 return str(database.set_aside(self._home, store.path(self._home)))
+            case "page":
+                with store.opened(self._home, wait=WAIT_SECONDS) as db:
+                    budget = Settings.of(arguments.pop("values")).budget
+                    tariff = costs.tariff_of(self._home, db, budget)
+                    return queries.page(
+                        db, tariff, cache_reads=budget.count_cache_reads, **arguments
+                    )
             case "what_if":
                 with store.opened(self._home, wait=WAIT_SECONDS) as db:
                     return self._analysis.what_if(db, **arguments)
             case "overview":
                 with store.opened(self._home, wait=WAIT_SECONDS) as db:
-                    self._analysis.update(db)
+                    budget = Settings.of(arguments["profiles"][""]).budget
+                    self._analysis.update(db, costs.tariff_of(self._home, db, budget))
                 return self._analysis.overview(**arguments)
             case _:
                 with store.opened(self._home, wait=WAIT_SECONDS) as db:

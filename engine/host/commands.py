@@ -1,6 +1,7 @@
 """Carries out what a window or a command asks of the engine."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -8,19 +9,22 @@ from typing import Any, assert_never
 
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.guards.family import Family
-from dsh_guard.engine.guards.judge import Route
+from dsh_guard.engine.guards.judge import Route, Verdict
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
+from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.money.tally import Billed
 from dsh_guard.engine.phrases import GuardError, explain, phrase
 from dsh_guard.engine.protocol import commands
 from dsh_guard.engine.protocol.bridge import TakeUp, TellRoute
 from dsh_guard.engine.protocol.commands import Command, Reply
 from dsh_guard.engine.protocol.messages import Withdraw
 from dsh_guard.engine.views.shapes import EngineState
+from dsh_guard.engine.views.turns import day_view
 
 MOST_IN_STATUS = 2000
 ROUTE_SECONDS = 5
@@ -80,7 +84,7 @@ class Commands:
                 return self._status()
             case commands.Allow():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
-                family.allow(turn, command.amounts, link.rules)
+                family.allow(turn, command.amounts, link.rules(family))
                 link.changed(family, session.id)
             case commands.Stop():
                 link, family, session, turn = self._open_turn(command.session, command.turn)
@@ -100,7 +104,9 @@ class Commands:
             case commands.Judge():
                 clock = services.conditions.clock
                 until = clock.now().steady + command.timeout
-                return await ask_judge(self._link().peer, command.call, until, clock)
+                verdict = await ask_judge(self._link().peer, command.call, until, clock)
+                self._bill(command.call, verdict)
+                return verdict
             case commands.Raise():
                 services.feed.broadcast(commands.Raise())
                 return bool(services.feed.windows)
@@ -118,7 +124,23 @@ class Commands:
             if (turn := session.open_turn)
         ]
         last_stop = self._services.recorder.last_stop
-        return {"turns": meters[:MOST_IN_STATUS], "last_stop": last_stop, "state": self._state()}
+        return {
+            "turns": meters[:MOST_IN_STATUS],
+            "last_stop": last_stop,
+            "state": self._state(),
+            "day": day_view(self._services.conditions.rules()),
+        }
+
+    def _bill(self, route: Route, verdict: Verdict) -> None:
+        """A call of the lab's belongs to no task, but is part of the day."""
+        conditions = self._services.conditions
+        if usage := verdict.get("usage"):
+            now = conditions.clock.now().wall
+            charge = Charge(now, "judge", route["provider"], route["model"], usage)
+            conditions.ledger.add([Billed("lab", time.time_ns(), charge)])
+            conditions.ledger.want(conditions.rules().tariff, [charge[2:4]])
+            conditions.ledger.save_soon()
+            self._services.feed.day_changed()
 
     async def _named(self, start: str, may_load: bool) -> tuple[DshLink, str]:
         """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
@@ -133,7 +155,7 @@ class Commands:
             return max(
                 having, key=lambda one: bool(one.families[name].sessions[name].open_turn)
             ), name
-        speaking = [link for link in self._links if link.rules.speaks]
+        speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
             with link.peer.question(partial(TakeUp, session=name, load=bool(load))) as answer:
                 await asyncio.wait([answer], timeout=LOAD_SECONDS)

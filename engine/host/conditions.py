@@ -1,6 +1,7 @@
-"""What the guards go by right now: the settings in force, any pause, and the time."""
+"""What the guards go by right now: the settings and prices in force, any pause, and the time."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ from dsh_guard.engine import pause
 from dsh_guard.engine.guards.hooks import Rules
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.clock import Clock
+from dsh_guard.engine.host.ledger import Ledger
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.watcher import SettingsWatcher
@@ -18,7 +20,11 @@ RELOAD_SECONDS = 3
 
 class Conditions:
     def __init__(
-        self, home: Home, can_ask: Callable[[], bool], on_change: Callable[[], None]
+        self,
+        home: Home,
+        log: logging.Logger,
+        can_ask: Callable[[], bool],
+        on_change: Callable[[], None],
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self._home = home
@@ -30,16 +36,21 @@ class Conditions:
         store = SettingsStore(home)
         self.snapshot = store.load()
         self.clock = Clock(self._clock_jumped)
+        self.ledger = Ledger(home, log, self._announce)
         self._pause_until(pause.until(home))
         self._watcher = SettingsWatcher(store, self._loaded_elsewhere)
 
     def close(self) -> None:
         self._watcher.close()
         self.clock.close()
+        self.ledger.close()
 
-    def rules(self, profile: str, speaks: bool) -> Rules:
-        settings = self.snapshot.resolved(profile).settings
-        return Rules(settings, self.paused_until is not None, self._can_ask(), speaks)
+    def rules(self, profile: str = "", folder: str = "", *, speaks: bool = False) -> Rules:
+        resolved, ledger = self.snapshot.resolved(profile), self.ledger
+        settings, tariff = resolved.in_folder(folder), ledger.tariff(resolved)
+        return Rules(
+            settings, tariff, ledger.day, self.paused_until is not None, self._can_ask(), speaks
+        )
 
     def pause(self, seconds: float) -> None:
         self._pause_until(pause.start(self._home, seconds))

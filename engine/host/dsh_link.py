@@ -10,10 +10,11 @@ from typing import assert_never
 
 from dsh_guard.engine.events.reading import event_of, header_of
 from dsh_guard.engine.events.values import Event, Header
-from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.guards.family import Changes, Family
 from dsh_guard.engine.guards.hooks import (
     Answer,
     AskJudge,
+    BeforeCall,
     BeforeStopping,
     Cancel,
     Decision,
@@ -43,8 +44,8 @@ from dsh_guard.engine.protocol import bridge
 from dsh_guard.engine.protocol.messages import Message, Withdraw
 from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.wishes import Outcome, Wish
-from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.engine.views.turns import meter_view
+from dsh_guard.engine.views.shapes import Gap, MeterView
+from dsh_guard.engine.views.turns import gap_of, meter_view
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class DshLink:
         """That of the conversation that most recently took a step."""
         self.families: dict[str, Family] = {}
         """By the id of each session in them."""
+        self.gaps: dict[str, Gap] = {}
+        """By session: for those that run, and the one that ran last."""
         self._services = services
         self._clock = services.conditions.clock
         self._opening: dict[str, tuple[Header, list[Event]]] = {}
@@ -78,14 +81,17 @@ class DshLink:
         self._page = Page(partial(language.say, services.home))
 
     @property
-    def rules(self) -> Rules:
-        return self._services.conditions.rules(self.profile, "speech" in self.peer.capabilities)
+    def speaks(self) -> bool:
+        return "speech" in self.peer.capabilities
+
+    def rules(self, family: Family) -> Rules:
+        return self._services.conditions.rules(self.profile, family.folder, speaks=self.speaks)
 
     def sessions(self) -> Iterator[tuple[Family, Session]]:
         return ((family, family.sessions[name]) for name, family in self.families.items())
 
     def meter(self, family: Family, session: Session, turn: Turn) -> MeterView:
-        return meter_view(family, session, turn, self.rules, self._clock.now())
+        return meter_view(family, session, turn, self.rules(family), self._clock.now())
 
     async def serve(self) -> None:
         self.review()
@@ -113,18 +119,22 @@ class DshLink:
 
     def review(self) -> None:
         """The rules have changed, or a window has come: look at every open turn again."""
-        if (listens := self.rules.reads_streams) != self._listens:
+        if (
+            listens := self._services.conditions.rules(self.profile).reads_streams
+        ) != self._listens:
             self._listens = listens
             self.peer.send(bridge.Listen(listens))
         for family, session in self.sessions():
             if session.open_turn:
                 self.settle(family, session.id)
+            elif session.id in self.gaps:
+                self._note_gaps(self.rules(family), [session])
 
     def settle(self, family: Family, name: str) -> None:
         """Follows any change to a session: watches what runs, and passes on what has changed."""
         cancels = []
         if family.is_running(name):
-            match family.decide(WhileRunning(name), self.rules, self._clock.now()):
+            match family.decide(WhileRunning(name), self.rules(family), self._clock.now()):
                 case Wait(until):
                     self._look_again(family, name, until)
                 case Cancel() as cancel:
@@ -135,6 +145,7 @@ class DshLink:
         """The user has stepped in, so whatever waits is decided afresh."""
         self.settle(family, name)
         self.review()
+        self._services.conditions.ledger.save_soon(0)
         self._services.conditions.wake()
         self._services.announce()
 
@@ -193,7 +204,7 @@ class DshLink:
                 assert_never(message)
 
     def _granter(self, family: Family) -> Granter:
-        return Granter(family, self.rules, self._clock.now())
+        return Granter(family, self.rules(family), self._clock.now())
 
     def _fold(self, name: str, events: Iterable[Event]) -> None:
         if name in self._opening:
@@ -242,13 +253,13 @@ class DshLink:
             hook, task = self._hooks.pop(number)
             task.cancel()
             if family := self.families.get(hook.session):
-                family.withdraw(hook, self.rules)
+                family.withdraw(hook, self.rules(family))
                 self.settle(family, hook.session)
 
     def _ask(self, number: int, hook: Hook) -> None:
         """Most hooks are answered at once. Only one that must wait for something gets a task."""
         decision = None
-        if self._services.conditions.is_current():
+        if self._services.conditions.is_current() and not self._awaits_prices(hook):
             try:
                 decision = self._decide(hook)
             except Exception as error:
@@ -273,17 +284,26 @@ class DshLink:
                         verdict = await ask_judge(self.peer, call, until, self._clock)
                         hook = Judged(hook.session, hook, verdict)
                 await conditions.refresh()
+                if self._awaits_prices(hook):
+                    await conditions.ledger.ready()
                 decision = self._decide(hook)
         except Exception as error:
             decision = self._failed(error)
         del self._hooks[number]
         self._reply(number, decision)
 
+    def _awaits_prices(self, hook: Hook) -> bool:
+        """A money limit cannot be checked while a price or the day's total is being looked up."""
+        if self._services.conditions.ledger.is_ready or isinstance(hook, BeforeCall):
+            return False
+        family = self.families.get(hook.session)
+        return bool(family and self.rules(family).settings.budget.limits_money)
+
     def _decide(self, hook: Hook) -> Decision:
         if hook.session in self._faults:
             return self._faults[hook.session]
         family = self.families[hook.session]
-        decision = family.decide(hook, self.rules, self._clock.now())
+        decision = family.decide(hook, self.rules(family), self._clock.now())
         self.settle(family, hook.session)  # so that the checkpoint reaches the bridge first
         session = family.sessions[hook.session]
         if session.model and not session.header.parent:
@@ -303,6 +323,8 @@ class DshLink:
         if self._page.is_asking or any(one.turn and one.turn.hold for one in changes.sessions):
             messages += self._page.follow(self._granter(family), changes.sessions)
         self._keep(changes.sessions, *messages)
+        if changes.sessions:
+            self._account(self.rules(family), changes)
         for evaluation in changes.evaluations:
             if evaluation["debug"]:
                 services.log.info("%s", _log_line(evaluation))
@@ -317,6 +339,31 @@ class DshLink:
             elif newest:
                 meter = partial(self.meter, family, session, newest)
                 services.feed.running((session.id, newest.number), meter)
+
+    def _account(self, rules: Rules, changes: Changes) -> None:
+        ledger = self._services.conditions.ledger
+        if ledger.add(changes.billed) or changes.orders:  # one of which may warn of the day
+            ledger.save_soon()
+            self._services.feed.day_changed()
+        routes = [(one.provider, one.model) for one in changes.sessions]
+        ledger.want(rules.tariff, [*routes, *(one.charge[2:4] for one in changes.billed)])
+        self._note_gaps(rules, changes.sessions)
+
+    def _note_gaps(self, rules: Rules, sessions: Iterable[Session]) -> None:
+        gaps = self.gaps
+        for session in sessions:
+            if gaps and session.open_turn and session.model:
+                gaps = {name: gap for name, gap in gaps.items() if self._is_open(name)}
+            if gap := session.turn and gap_of(session.turn, rules):
+                gaps = gaps | {session.id: gap}
+            elif session.id in gaps:
+                gaps = {name: gap for name, gap in gaps.items() if name != session.id}
+        if gaps != self.gaps:
+            self.gaps = gaps
+            self._services.announce()
+
+    def _is_open(self, name: str) -> bool:
+        return name in self.families and bool(self.families[name].sessions[name].open_turn)
 
     def _keep(self, sessions: Iterable[Session], *then: Message) -> None:
         """Hands the bridge each checkpoint that differs from the one that it has."""

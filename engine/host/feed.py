@@ -9,9 +9,9 @@ from itertools import islice
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged
+from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message
-from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.shapes import DayView, MeterView
 
 GATHER_SECONDS = 0.004
 PUSH_SECONDS = 0.03
@@ -24,7 +24,9 @@ KEPT_EVALUATIONS = 100
 
 
 class Feed:
-    def __init__(self) -> None:
+    def __init__(self, day: Callable[[], DayView]) -> None:
+        self._day = day
+        self._day_is_due = False
         self.windows: set[Peer] = set()
         self._due: dict[TurnKey, Callable[[], MeterView]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -36,7 +38,7 @@ class Feed:
         self.windows.add(window)
         for line in (*self._ended.values(), *self._evaluations):
             window.write(line)
-        window.send(CaughtUp())
+        window.send(DayChanged(self._day()), CaughtUp())
 
     def broadcast(self, message: Message) -> bytes:
         line = message.encode()
@@ -59,16 +61,23 @@ class Feed:
         if len(self._ended) > KEPT_ENDED:
             del self._ended[next(iter(self._ended))]
 
+    def day_changed(self) -> None:
+        self._day_is_due = bool(self.windows)
+        self._schedule()
+
     def evaluated(self, evaluation: Evaluation) -> None:
         self._evaluations.append(self.broadcast(Evaluated(evaluation)))
 
     def _schedule(self) -> None:
-        if self._due and self._timer is None:
+        if (self._due or self._day_is_due) and self._timer is None:
             wait = max(GATHER_SECONDS, self._pushed + PUSH_SECONDS - time.monotonic())
             self._timer = asyncio.get_running_loop().call_later(wait, self._flush)
 
     def _flush(self) -> None:
         self._timer, self._pushed = None, time.monotonic()
+        if self._day_is_due:
+            self._day_is_due = False
+            self.broadcast(DayChanged(self._day()))
         for key in list(islice(self._due, METERS_PER_PUSH)):
             self.broadcast(MeterChanged(self._due.pop(key)()))
         self._schedule()

@@ -23,6 +23,7 @@ from dsh_guard.engine.protocol.commands import StateChanged
 from dsh_guard.engine.protocol.handshake import CAPABILITIES, Endpoint
 from dsh_guard.engine.protocol.messages import Hello
 from dsh_guard.engine.views.shapes import EngineState
+from dsh_guard.engine.views.turns import day_view
 
 LOG_BYTES = 1_000_000
 RENEW_SECONDS = 1
@@ -45,8 +46,10 @@ class Engine:
         self._clients: set[asyncio.Task[None]] = set()
         self._links: list[DshLink] = []
         self._log = logging.Logger("dsh-guard")
-        feed = Feed()
-        conditions = Conditions(home, lambda: bool(feed.windows), self._conditions_changed)
+        feed = Feed(lambda: day_view(conditions.rules()))
+        conditions = Conditions(
+            home, self._log, lambda: bool(feed.windows), self._conditions_changed
+        )
         recorder = Recorder(
             home,
             lambda turns: self._loop.call_soon_threadsafe(self._recorded, turns),
@@ -162,6 +165,7 @@ class Engine:
     def _announce(self) -> None:
         if not self._leaving.is_set():
             self._services.feed.broadcast(StateChanged(self._state()))
+            self._services.feed.day_changed()
 
     def _state(self) -> EngineState:
         conditions, links = self._services.conditions, self._links
@@ -174,6 +178,7 @@ class Engine:
             "paused_sessions": {session.id: session.title for session in paused},
             "history_problem": self._services.recorder.problem,
             "capabilities": list(CAPABILITIES),
+            "gaps": list({str(gap): gap for link in links for gap in link.gaps.values()}.values()),
             "bridges": [
                 {"profile": link.profile, "capabilities": link.peer.capabilities} for link in links
             ],

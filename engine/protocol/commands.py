@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, GetPydanticSchema
 from pydantic_core import core_schema
 
+from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
 from dsh_guard.engine.settings.kinds import MAX_SAFE_INTEGER
 from dsh_guard.engine.speech.wishes import Wish
-from dsh_guard.engine.views.shapes import EngineState, MeterView
+from dsh_guard.engine.views.shapes import DayView, EngineState, MeterView
 
 _AS_IS = GetPydanticSchema(lambda source, handler: core_schema.any_schema())
 """Views pass unchecked, so that a field or a sign from a newer release does not spoil one."""
@@ -34,7 +35,7 @@ class Allow(Request):
 
     session: str
     turn: int
-    amounts: dict[str, Annotated[int, Field(ge=1, le=MAX_SAFE_INTEGER)]]
+    amounts: dict[str, Annotated[int, Field(ge=1, le=MAX_SAFE_INTEGER * CENT)]]
     type: Literal["allow"] = "allow"
 
 
@@ -128,6 +129,12 @@ class MeterChanged(Message):
 
 
 @dataclass(frozen=True)
+class DayChanged(Message):
+    day: Annotated[DayView, _AS_IS]
+    type: Literal["day"] = "day"
+
+
+@dataclass(frozen=True)
 class Evaluated(Message):
     evaluation: Annotated[Evaluation, _AS_IS]
     type: Literal["evaluation"] = "evaluation"
@@ -140,5 +147,5 @@ class CaughtUp(Message):
     type: Literal["caught-up"] = "caught-up"
 
 
-Notice = Reply | StateChanged | MeterChanged | Evaluated | CaughtUp | Raise
+Notice = Reply | StateChanged | MeterChanged | DayChanged | Evaluated | CaughtUp | Raise
 from_engine = Decoder[Notice](Notice)

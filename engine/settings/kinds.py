@@ -3,20 +3,27 @@
 import math
 import re
 import unicodedata
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from pydantic_core import CoreSchema, core_schema
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.phrases import GuardError, phrase
 
-Value = bool | int | float | str | None
+Value = bool | int | float | str | dict[str, "Value"] | None
 MAX_SAFE_INTEGER = 2**53 - 1
 MAX_PROMPT_CHARS = 100_000
 _AMOUNT = re.compile(
     r"(\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(\.\d{1,20})?\s*([百千]万|[kmw千万萬亿億]?)"
+)
+_DOLLAR, _YUAN = ("$", "us$", "usd", "美元"), ("¥", "cn¥", "元", "块", "cny", "rmb")
+_SIGN = "|".join(map(re.escape, (*_DOLLAR, *_YUAN)))
+_MONEY = re.compile(
+    rf"(?P<before>{_SIGN})?\s*"
+    r"(?P<number>(?:\d{1,3}(?:,\d{3}){1,2}|\d{1,9}|(?=\.\d))(?:\.\d{1,6}0{0,20})?)"
+    rf"\s*(?P<after>{_SIGN})?"
 )
 _SCALES = {"": 1, "k": 10**3, "千": 10**3, "m": 10**6, "亿": 10**8, "億": 10**8}
 _SCALES |= dict.fromkeys("w万萬", 10**4) | {"百万": 10**6, "千万": 10**7}
@@ -27,10 +34,22 @@ def _word(raw: object) -> str:
     return unicodedata.normalize("NFKC", str(raw)).strip().lower().replace("。", ".")
 
 
+def _is_off(raw: object) -> bool:
+    return raw is None or (isinstance(raw, str) and _word(raw) in ("off", "null", "~"))
+
+
 class Kind:
     """Annotates a settings field, and is that field's pydantic validator."""
 
     def parse(self, raw: object) -> Value:
+        raise NotImplementedError
+
+    def within(self, currency: str) -> "Kind":
+        """One that refuses amounts with the sign of any other currency."""
+        return self
+
+    def part(self, name: str) -> "Kind":
+        """The kind of a table's row, or of a row's cell."""
         raise NotImplementedError
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
@@ -71,9 +90,7 @@ class Limit(Count):
     usual: int = 1
 
     def parse(self, raw: object) -> int | None:
-        if raw is None or (isinstance(raw, str) and _word(raw) in ("off", "null", "~")):
-            return None
-        return super().parse(raw)
+        return None if _is_off(raw) else super().parse(raw)
 
     def _refusal(self) -> GuardError:
         return GuardError(phrase("Use a whole number, 1 or more, or off."))
@@ -85,18 +102,57 @@ class TokenLimit(Limit):
 
 
 @dataclass(frozen=True)
-class Amount(Kind):
-    """How much more to allow."""
+class Price(Kind):
+    currency: str | None = None
 
-    in_tokens: bool
+    def within(self, currency: str) -> Kind:
+        return replace(self, currency=currency)
 
-    def parse(self, raw: object) -> int:
-        with suppress(GuardError):
-            if amount := (TokenLimit if self.in_tokens else Count)().parse(_word(raw).lstrip("+")):
-                return amount
-        if self.in_tokens:
-            raise GuardError(phrase("Use a token count such as 250000, 250k or 2M."))
-        raise GuardError(phrase("Use a whole number, 1 or more."))
+    def parse(self, raw: object) -> int | float | None:
+        text = f"{Decimal(str(raw)):f}" if isinstance(raw, float) else _word(raw)
+        if not (found := _MONEY.fullmatch(text)):
+            raise self._refusal()
+        for sign in filter(None, (found["before"], found["after"])):
+            named = "USD" if sign in _DOLLAR else "CNY"
+            if self.currency not in (None, named):
+                raise GuardError(
+                    phrase(
+                        "This amount is in {named}, but the currency is {currency}. Set "
+                        "turn-budget.currency to {named}, or give the amount in {currency}.",
+                        named=named,
+                        currency=str(self.currency),
+                    )
+                )
+        return amounts.number(amounts.amount(found["number"].replace(",", "")))
+
+    def _refusal(self) -> GuardError:
+        return GuardError(phrase("Use an amount such as 4 or 0.15, with up to six decimals."))
+
+
+@dataclass(frozen=True)
+class MoneyLimit(Price):
+    """An amount that can be off. `usual` is where it starts when it is switched on, in dollars."""
+
+    usual: int = 1
+
+    def parse(self, raw: object) -> int | float | None:
+        if _is_off(raw):
+            return None
+        if not (number := super().parse(raw)):
+            raise self._refusal()
+        return number
+
+    def _refusal(self) -> GuardError:
+        return GuardError(phrase("Use an amount above 0, such as 35 or 4.50, or off."))
+
+
+class Currency(Kind):
+    names = tuple(amounts.SIGNS)
+
+    def parse(self, raw: object) -> str:
+        if (word := _word(raw)) not in (*_DOLLAR, *_YUAN):
+            raise GuardError(phrase("Use one of: {names}.", names=", ".join(self.names)))
+        return "USD" if word in _DOLLAR else "CNY"
 
 
 @dataclass(frozen=True)

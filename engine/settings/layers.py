@@ -1,16 +1,21 @@
 """Turns parsed files into layers of values, and stacks the layers into the settings in force."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
 
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.settings import projects
 from dsh_guard.engine.settings.document import Document, Node, located
-from dsh_guard.engine.settings.kinds import Limit, TokenLimit
+from dsh_guard.engine.settings.kinds import Limit, MoneyLimit, TokenLimit
 from dsh_guard.engine.settings.schema import (
+    CURRENCY,
     OPTIONS,
     PER_TURN_LIMITS,
+    PRICES,
+    PROJECTS,
     REMINDER_NUMBERS,
     REMINDERS_ON,
     SECTIONS,
@@ -20,6 +25,7 @@ from dsh_guard.engine.settings.schema import (
     near,
     within,
 )
+from dsh_guard.engine.settings.tables import Table, is_whole_price
 
 REMINDER_PLUGIN = "@deepseek-ai/dsh-turn-budget"
 _COMMON_NAMES = ("enabled", "debug", "dryRun", "maxSteps")
@@ -45,6 +51,8 @@ class Layer:
     problems: list[Problem] = field(default_factory=list)
     mounts_reminders: bool = False
     asks_for_no_limit: bool = False
+    currency: str = str(OPTIONS[CURRENCY].default)
+    """The one that its amounts are in."""
     invalid: set[str] = field(default_factory=set)
     held: Values = field(default_factory=dict)
     """The last good values of keys that stand in the wrong place."""
@@ -73,13 +81,28 @@ class Layer:
         return {key: value for key, value in values.items() if key not in PER_TURN_LIMITS}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Resolved:
     """One profile's settings. `sources` names the file behind each value that is not built in."""
 
     values: Values
     sources: Mapping[str, Path]
     settings: Settings
+    _by_folder: dict[str, Settings] = field(default_factory=dict)
+
+    def in_folder(self, folder: str) -> Settings:
+        """With the limits of the project that a session's working folder is in."""
+        if not (rows := self.settings.budget.projects):
+            return self.settings
+        if folder not in self._by_folder:
+            name = projects.deepest(folder, rows)
+            own = {f"turn-budget.{key}": value for key, value in rows.get(name or "", {}).items()}
+            if lifts_every_limit([Layer(Path(), self.values | own)]):
+                own = {key: value for key, value in own.items() if key not in PER_TURN_LIMITS}
+            self._by_folder[folder] = (
+                Settings.of(self.values | own, name) if name else self.settings
+            )
+        return self._by_folder[folder]
 
 
 def require_mapping(document: Document) -> Document:
@@ -91,6 +114,8 @@ def require_mapping(document: Document) -> Document:
 
 def settings_layer(document: Document, last_good: Values, below: list[Layer]) -> Layer:
     layer = Layer(document.path)
+    for lower in below:
+        layer.currency = str(lower.values.get(CURRENCY, layer.currency))
     data = require_mapping(document).data or {}
     for section in SECTIONS:
         found = document.root and document.root.entry(section)
@@ -98,6 +123,8 @@ def settings_layer(document: Document, last_good: Values, below: list[Layer]) ->
         values = _section(layer, section, data.get(section), node, line, last_good)
         if lifts_every_limit([*below, Layer(layer.path, values)]):
             values = layer.refuse_limits(line, values)
+        if values.get(PRICES) or values.get(PROJECTS):
+            _check_rows(layer, values, node, below)
         layer.values |= values
     for key, node in document.root.entries if document.root else []:
         reported = len(layer.problems)
@@ -194,6 +221,9 @@ def _section(
         layer.invalid.add(section)
         return {}
     values: Values = {}
+    if section == OPTIONS[CURRENCY].section and (named := (data or {}).get("currency")):
+        with suppress(GuardError):
+            layer.currency = str(OPTIONS[CURRENCY].kind.parse(named))
     names = {option.name: key for key, option in OPTIONS.items() if option.section == section}
     entries = (
         {key.data: (key, value) for key, value in (node.target or node).entries} if node else {}
@@ -222,6 +252,25 @@ def _section(
     return values
 
 
+def _check_rows(layer: Layer, values: Values, section: Node | None, below: list[Layer]) -> None:
+    """Warns of rows that are valid, but cannot take effect."""
+
+    def warn(key: str, name: str, problem: Phrase) -> None:
+        table = section and section.entry(OPTIONS[key].name)
+        row = table and table[1].entry(name)
+        said = phrase("{key}: {problem}", key=name, problem=problem)
+        layer.report(row[0].line if row else 1, key, said, blocking=False)
+
+    budget = Settings.of({key: values[key] for key in (PRICES, PROJECTS) if key in values}).budget
+    for name, row in budget.prices.items():
+        if not is_whole_price(row):
+            warn(PRICES, name, phrase("This is not used until it has both input and output."))
+    for name, row in budget.projects.items():
+        own = {f"turn-budget.{key}": value for key, value in row.items()}
+        if lifts_every_limit([*below, Layer(layer.path, values | own)]):
+            warn(PROJECTS, name, NO_LIMIT_LEFT)
+
+
 def _is_split(fields: Node, value: Node) -> bool:
     """To YAML, `{a: 250,000}` is `a: 250` and a key `000`."""
     return any(
@@ -234,12 +283,17 @@ def _field(
     layer: Layer, option: Option, raw: object, node: Node | None, line: int, good: Values
 ) -> Values:
     key = option.key
-    if isinstance(option.kind, Limit) and raw is None and node and node.start == node.end:
+    if (
+        isinstance(option.kind, Limit | MoneyLimit)
+        and raw is None
+        and node
+        and node.start == node.end
+    ):
         hint = phrase("This has no value, so the limit stays as it was. To lift it, write off.")
         layer.report(line, key, hint, blocking=False)
         return {key: good[key]} if key in good else {}
     try:
-        value = option.kind.parse(raw)
+        value = option.kind.within(layer.currency).parse(raw)
     except GuardError as error:
         layer.report(line, key, error.phrase)
         layer.invalid.add(option.section)
@@ -269,7 +323,8 @@ def _find_misplaced(
             is_ours = was_set and option.name not in _COMMON_NAMES and _takes(option, value.data)
             if key.data == option.section or is_ours:
                 _misplaced(layer, inner.line, option, good)
-        _find_misplaced(layer, inner, value, good)
+        if not (is_field and any(isinstance(one.kind, Table) for one in _named(inner.data))):
+            _find_misplaced(layer, inner, value, good)
 
 
 def _find_swallowed(layer: Layer, document: Document, section: str, good: Values) -> None:

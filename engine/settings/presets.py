@@ -1,7 +1,9 @@
 """Sets of ordinary settings to start with."""
 
+from dsh_guard.engine import region
 from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import phrase
+from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.schema import (
     CALLS,
     LOOP_ON,
@@ -43,19 +45,24 @@ def has_own_limits(snapshot: Snapshot) -> bool:
     return not snapshot.base.sources.keys().isdisjoint([*_EVERY_LIMIT, ON_LIMIT])
 
 
-def changes(name: str, snapshot: Snapshot) -> Values:
-    """What the preset would write: only the values that differ from those in force."""
-    return {
-        key: value for key, value in PRESETS[name].items() if value != snapshot.base.values[key]
-    }
+def changes(name: str, snapshot: Snapshot, local: str) -> Values:
+    """What the preset would write: the values that differ from those in force.
+
+    `local` is the currency to use if the settings have none.
+    """
+    base, wanted = snapshot.base, PRESETS[name]
+    if name != "baseline":
+        wanted = wanted | currency.usual(currency.of_new_amounts(base, local))
+    changed = {key: value for key, value in wanted.items() if value != base.values[key]}
+    return changed | currency.stated_with(changed, base, local)
 
 
 def in_force(snapshot: Snapshot) -> str | None:
-    return next((name for name in PRESETS if not changes(name, snapshot)), None)
+    return next((name for name in PRESETS if not changes(name, snapshot, "USD")), None)
 
 
 def apply(name: str, store: SettingsStore) -> Values:
     """Returns what it has changed."""
-    if changed := changes(name, store.load()):
+    if changed := changes(name, store.load(), region.currency(store.home)):
         store.save(changed)
     return changed

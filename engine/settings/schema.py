@@ -7,27 +7,31 @@ import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from dsh_guard import resources
-from dsh_guard.engine import limits
-from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine import amounts, limits
+from dsh_guard.engine.limits import LIMITS, WITHIN_TASK
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.kinds import (
     Choice,
     Count,
+    Currency,
     Kind,
     Limit,
+    MoneyLimit,
     Name,
     Number,
+    Price,
     Prompt,
     Switch,
     TokenLimit,
     Value,
 )
+from dsh_guard.engine.settings.tables import Row, Table, folder_fault
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,19 @@ class Shown:
     advanced: bool = False
 
 
+def _kind_of(limit: limits.Limit) -> Kind:
+    if limit.is_switch:
+        return Switch()
+    if limit.in_money:
+        return MoneyLimit(usual=limit.usual)
+    return (TokenLimit if limit.in_tokens else Limit)(usual=limit.usual)
+
+
+_ON_LIMIT = Choice(("block", "ask", "watch"))
+_PRICE_ROW = Row(dict.fromkeys(["input", "cacheRead", "cacheWrite", "output"], Price()))
+_PROJECT_ROW = Row({limit.key: _kind_of(limit) for limit in WITHIN_TASK} | {"onLimit": _ON_LIMIT})
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
 
@@ -47,9 +64,11 @@ class _Section(BaseModel):
 class TurnBudget(_Section):
     caps: dict[str, int | None] = {name: limit.default for name, limit in LIMITS.items()}
     """The setting of each declared limit, by the limit's name."""
+    project: str = ""
+    """The row of `projects` that has been applied, if any."""
     on_limit: Annotated[
         str,
-        Choice(("block", "ask", "watch")),
+        _ON_LIMIT,
         Shown(
             "budget",
             phrase("At a limit"),
@@ -92,6 +111,39 @@ class TurnBudget(_Section):
             phrase("Their tokens also count against the turn that started them."),
         ),
     ] = False
+    currency: Annotated[
+        str,
+        Currency(),
+        Shown("money", phrase("Currency"), phrase("Of every amount in the settings, and shown.")),
+    ] = "USD"
+    prices: Annotated[
+        dict[str, dict[str, Any]],
+        Table(_PRICE_ROW),
+        Shown(
+            "money",
+            phrase("Your own prices"),
+            phrase("For a million tokens, at all hours. A cache price left out is that of input."),
+        ),
+    ] = {}
+    yuan_per_dollar: Annotated[
+        float,
+        Number(1, 100),
+        Shown(
+            "money",
+            phrase("Yuan per dollar"),
+            phrase("Converts prices that are known only in dollars."),
+            advanced=True,
+        ),
+    ] = 7.0
+    projects: Annotated[
+        dict[str, dict[str, Any]],
+        Table(_PROJECT_ROW, folder_fault),
+        Shown(
+            "projects",
+            phrase("Limits by folder"),
+            phrase("For sessions in or under a folder. The deepest folder wins."),
+        ),
+    ] = {}
     enabled: Annotated[
         bool,
         Switch(),
@@ -119,6 +171,10 @@ class TurnBudget(_Section):
     @property
     def enforces(self) -> bool:
         return self.on_limit != "watch"
+
+    @property
+    def limits_money(self) -> bool:
+        return any(self.caps[limit.name] for limit in limits.IN_MONEY)
 
 
 class LoopContinue(_Section):
@@ -273,17 +329,19 @@ class Settings:
     loop: LoopContinue
 
     @classmethod
-    def of(cls, values: "Values") -> "Settings":
+    def of(cls, values: "Values", project: str = "") -> "Settings":
         """The built-in settings, with `values` over them."""
         budget, loop = (
             {OPTIONS[key].name: value for key, value in within(section, values).items()}
             for section in SECTIONS
         )
         caps = {
-            name: values.get(key_of(limit), limit.default) or None for name, limit in LIMITS.items()
+            name: cap_of(limit, values.get(key_of(limit), limit.default))
+            for name, limit in LIMITS.items()
         }
         return cls(
-            TurnBudget.model_validate({**budget, "caps": caps}), LoopContinue.model_validate(loop)
+            TurnBudget.model_validate({**budget, "caps": caps, "project": project}),
+            LoopContinue.model_validate(loop),
         )
 
 
@@ -308,12 +366,16 @@ def key_of(limit: limits.Limit) -> str:
     return f"turn-budget.{limit.key}"
 
 
+def cap_of(limit: limits.Limit, value: Value) -> int | None:
+    if not (value and isinstance(value, int | float)):
+        return None
+    return amounts.amount(value) if limit.in_money else int(value)
+
+
 def _option_of(limit: limits.Limit) -> Option:
-    shown = Shown("budget", limit.label, limit.help)
-    if limit.is_switch:
-        return Option("turn-budget", limit.key, False, Switch(), shown)
-    kind = (TokenLimit if limit.in_tokens else Limit)(usual=limit.usual)
-    return Option("turn-budget", limit.key, limit.default, kind, shown)
+    shown = Shown("money" if limit.in_money else "budget", limit.label, limit.help)
+    default = False if limit.is_switch else limit.default
+    return Option("turn-budget", limit.key, default, _kind_of(limit), shown)
 
 
 SECTIONS: dict[str, type[_Section]] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
@@ -331,6 +393,10 @@ PER_TURN_LIMITS = (STEPS, CALLS, TOKENS)
 ON_LIMIT = "turn-budget.onLimit"
 REMINDERS_ON = "turn-budget.enabled"
 REMINDER_NUMBERS = ("turn-budget.maxSteps", "turn-budget.remindEvery")
+CURRENCY = "turn-budget.currency"
+YUAN_PER_DOLLAR = "turn-budget.yuanPerDollar"
+PRICES = "turn-budget.prices"
+PROJECTS = "turn-budget.projects"
 LOOP_ON = "loop-continue.enabled"
 JUDGE_PROMPT = "loop-continue.judgePrompt"
 STEER_TEXT = "loop-continue.steerText"
@@ -352,6 +418,40 @@ def option_for(key: str) -> Option:
             phrase("There is no setting {key}. Did you mean {close}?", key=key, close=close[0])
         )
     raise GuardError(phrase("There is no setting {key}. `config get` lists them all.", key=key))
+
+
+class Place(NamedTuple):
+    """A setting, or with `inside` a row or a cell of one."""
+
+    option: Option
+    inside: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return self.option.section, self.option.name, *self.inside
+
+    def kind(self, currency: str) -> Kind:
+        kind = self.option.kind.within(currency)
+        for name in self.inside:
+            kind = kind.part(name)
+        return kind
+
+    def value(self, values: Values) -> Value:
+        """Raises KeyError if the table has no such row or cell."""
+        found: Any = values[self.option.key]
+        for name in self.inside:
+            found = found[name]
+        return found  # type: ignore[no-any-return]
+
+
+def place_of(key: str) -> Place:
+    """A row's name may have dots in it, so a cell is known by its own name."""
+    for option in OPTIONS.values():
+        if isinstance(option.kind, Table) and key.startswith(f"{option.key}."):
+            rest = key.removeprefix(f"{option.key}.")
+            row, _, cell = rest.rpartition(".")
+            return Place(option, (row, cell) if row and cell in option.kind.row.cells else (rest,))
+    return Place(option_for(key))
 
 
 def near(typo: str, names: Iterable[str], cutoff: float = 0.8) -> list[str]:

@@ -16,25 +16,42 @@ from dsh_guard.engine.settings.kinds import Value
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)\Z)[A-Za-z][A-Za-z0-9_./-]*")
 _BREAK = re.compile(r"\r\n?|\n|\Z")
+Path = tuple[str, ...]
+"""A section, a key in it, and so on down."""
 
 
-def set_key(document: Document, section: str, name: str, value: Value) -> Document:
-    data = document.data or {}
-    fields = data.get(section)
-    wanted = data | {section: (fields if isinstance(fields, dict) else {}) | {name: value}}
-    return first_verified(document, _with_key(document, section, name, value), [wanted])
+def set_key(document: Document, path: Path, value: Value) -> Document:
+    def merged(data: Any, rest: Path) -> Any:
+        fields = data if isinstance(data, dict) else {}
+        return fields | {rest[0]: merged(fields.get(rest[0]), rest[1:])} if rest else value
+
+    return first_verified(document, _with_key(document, path, value), [merged(document.data, path)])
 
 
-def unset_key(document: Document, section: str, name: str) -> Document:
-    fields = (document.data or {}).get(section)
-    if not isinstance(fields, dict) or name not in fields:
+def unset_key(document: Document, path: Path) -> Document:
+    def left(data: Any, rest: Path, emptied: Any) -> Any:
+        if rest[1:]:
+            return data | {rest[0]: left(data[rest[0]], rest[1:], emptied)}
+        return {key: value for key, value in data.items() if key != rest[0]} or emptied
+
+    fields = data_at(document, path[:-1])
+    if not isinstance(fields, dict) or path[-1] not in fields:
         return document
-    rest = {key: value for key, value in fields.items() if key != name}
-    wanted = [document.data | {section: left} for left in (rest, rest or None)]
-    found = document.root and document.root.entry(section)
-    entry = found and found[1].entry(name)
-    candidates = without(document, found[1], entry[0].start, entry[1]) if found and entry else []
-    return first_verified(document, candidates, wanted)
+    entries = _entries_along(document, path)
+    candidates: Iterable[str] = []
+    if len(entries) == len(path):
+        key, value = entries[-1]
+        candidates = without(document, entries[-2][1], key.start, value)
+    return first_verified(
+        document, candidates, [left(document.data, path, {}), left(document.data, path, None)]
+    )
+
+
+def data_at(document: Document, path: Path) -> Any:
+    data = document.data
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data
 
 
 def first_verified(document: Document, candidates: Iterable[str], wanted: list[Any]) -> Document:
@@ -61,6 +78,8 @@ def cannot_change(document: Document) -> Phrase:
 
 
 def inline(value: Value) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{inline(k)}: {inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
@@ -103,14 +122,27 @@ def without(document: Document, collection: Node, start: int, last: Node) -> Ite
     yield text[: line_start(text, start)] + text[following:]
 
 
-def _with_key(document: Document, section: str, name: str, value: Value) -> Iterator[str]:
-    text, root = document.text, document.root
-    found = root.entry(section) if root else None
-    if root is None or found is None:
-        yield from _with_section(document, section, name, value)
+def _entries_along(document: Document, path: Path) -> list[tuple[Node, Node]]:
+    """As far down `path` as the document has them."""
+    entries, node = [], document.root
+    for name in path:
+        if not (entry := node and node.entry(name)):
+            break
+        entries.append(entry)
+        node = entry[1]
+    return entries
+
+
+def _with_key(document: Document, path: Path, value: Value) -> Iterator[str]:
+    text, found = document.text, _entries_along(document, path[:-1])
+    name, *below = path[max(1, len(found)) :]
+    for inner in reversed(below):
+        value = {inner: value}
+    if not found:
+        yield from _with_section(document, path[0], name, value)
         return
-    key, fields = found
-    item = f"{name}: {inline(value)}"
+    key, fields = found[-1]
+    item = f"{inline(name)}: {inline(value)}"
     step = _indent_step(document)
     if entry := fields.entry(name):
         yield from _with_value(document, fields, entry, value)
@@ -166,7 +198,7 @@ def _with_value(
 
 def _entries(name: str, value: Value, column: int, step: int) -> Iterator[list[str]]:
     for head, *body in _spellings(value, column, step):
-        yield [f"{' ' * column}{name}: {head}", *body]
+        yield [f"{' ' * column}{inline(name)}: {head}".rstrip(), *body]
 
 
 def _spellings(value: Value, column: int, step: int) -> Iterator[list[str]]:
@@ -176,6 +208,8 @@ def _spellings(value: Value, column: int, step: int) -> Iterator[list[str]]:
         stated = str(step) if value.lstrip("\n")[:1] in (" ", "\t") else ""
         lines = value.removesuffix("\n").split("\n")
         yield [f"|{stated}{chomp}", *(line and " " * (column + step) + line for line in lines)]
+    if isinstance(value, dict) and any(isinstance(row, dict) for row in value.values()):
+        yield ["", *(f"{' ' * (column + step)}{inline(k)}: {inline(v)}" for k, v in value.items())]
     yield [inline(value)]
 
 

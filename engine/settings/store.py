@@ -16,18 +16,22 @@ from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
 from dsh_guard.engine.settings.document import Document
+from dsh_guard.engine.settings.kinds import Kind, Value
 from dsh_guard.engine.settings.layers import Layer, Problem, Resolved
 from dsh_guard.engine.settings.lock import locked
 from dsh_guard.engine.settings.schema import (
+    CURRENCY,
     OPTIONS,
     PER_TURN_LIMITS,
+    PRICES,
+    PROJECTS,
     REMINDER_NUMBERS,
     REMINDERS_ON,
     SECTIONS,
-    Option,
+    Place,
     Settings,
     Values,
-    option_for,
+    place_of,
     within,
 )
 
@@ -52,6 +56,10 @@ class Snapshot:
 
     def enforces(self, profile: str) -> bool:
         return self.resolved(profile).settings.budget.enforces
+
+    def enforces_anywhere(self, profile: str) -> bool:
+        rows = self.resolved(profile).settings.budget.projects.values()
+        return self.enforces(profile) or any(row.get("onLimit", "watch") != "watch" for row in rows)
 
     def by_profile(self) -> dict[str, Values]:
         """The values of each profile that has its own, and under "" those of the rest."""
@@ -138,16 +146,19 @@ class SettingsStore:
 
     def save(self, changes: Mapping[str, object], unset: Iterable[str] = ()) -> Snapshot:
         """Write `changes` to `settings.yaml` and delete the `unset` keys, all or nothing."""
-        values = {key: option_for(key).kind.parse(raw) for key, raw in changes.items()}
-        removed = [option_for(key) for key in unset]
+        places = {place_of(key): raw for key, raw in changes.items()}
+        removed = [place_of(key) for key in unset]
         home = self.home
         with self._mutex:
-            self.load()
+            before = self.load().base.values
+            currency = str(OPTIONS[CURRENCY].kind.parse(changes.get(CURRENCY, before[CURRENCY])))
+            values = {place: place.kind(currency).parse(raw) for place, raw in places.items()}
             with locked(home, home.settings):
-                while not self._write(values, removed):
+                while not self._write(values, removed, currency):
                     pass
-            for option in removed:  # or a near-miss key would keep the old value alive
-                self._last_good.get(self._name(home.settings), {}).pop(option.key, None)
+            for option, inside in removed:  # or a near-miss key would keep the old value alive
+                if not inside:
+                    self._last_good.get(self._name(home.settings), {}).pop(option.key, None)
             return self.load()
 
     def restore(self, *, discard: bool = False) -> Snapshot:
@@ -159,7 +170,7 @@ class SettingsStore:
             self._dropped = {}
             return self.load()
 
-    def _write(self, values: Values, removed: list[Option]) -> bool:
+    def _write(self, values: Mapping[Place, Value], removed: list[Place], currency: str) -> bool:
         """False if an editor or dsh, which take no lock, came between the read and the write."""
         home = self.home
         good = self._last_good.get(self._name(home.settings), {})
@@ -168,12 +179,15 @@ class SettingsStore:
         after = before = layers.require_mapping(document.read(home.settings))
         if takeover.is_pending(home):
             return False
-        for key, value in values.items():
-            after = splice.set_key(after, OPTIONS[key].section, OPTIONS[key].name, value)
-        for option in removed:
-            after = splice.unset_key(after, option.section, option.name)
-        if {*values, *(option.key for option in removed)} & {*PER_TURN_LIMITS}:
+        for place, value in values.items():
+            after = _edited(after, place.path, place.kind(currency), value)
+        for place in removed:
+            after = splice.unset_key(after, place.path)
+        keys = {place.option.key for place in (*values, *removed)}
+        if keys & {*PER_TURN_LIMITS}:
             self._require_a_limit(after, good)
+        if keys & {CURRENCY, PRICES, PROJECTS}:
+            self._require_no_new_error(before, after, good)
         if after.text == before.text:
             return True
         if not files.replace_unless_changed(home.settings, after.encode(), was):
@@ -204,6 +218,15 @@ class SettingsStore:
                 raise GuardError(
                     phrase("That would leave profile {name} with no limit on.", name=folder.name)
                 )
+
+    def _require_no_new_error(self, before: Document, after: Document, good: Values) -> None:
+        """A new currency can be at odds with an amount's sign, and a new row be one too many."""
+        below = [Layer(self.home.patch, self._last_good.get(self._name(self.home.patch), {}))]
+        old, new = (layers.settings_layer(one, good, below).problems for one in (before, after))
+        known = {problem["key"] for problem in old if problem["blocking"]}
+        for problem in new:
+            if problem["blocking"] and problem["key"] not in known:
+                raise GuardError(problem["message"])
 
     def _settled(
         self, path: Path, had_values: bool, seen: dict[Path, files.Identity | None], recover: bool
@@ -264,7 +287,7 @@ class SettingsStore:
 
     def _remember(self, snapshot: Snapshot) -> None:
         self._handled = records.IMPORTED.read(self.home)
-        watch_only = {name: not snapshot.enforces(name) for name in snapshot.by_profile()}
+        watch_only = {name: not snapshot.enforces_anywhere(name) for name in snapshot.by_profile()}
         # The bridge reads `watchOnly` when it has no engine to ask.
         record = {"layers": self._last_good, "watchOnly": watch_only, "dropped": self._dropped}
         stored = records.LAST_GOOD.read(self.home)
@@ -275,6 +298,21 @@ class SettingsStore:
                     prompts.note_versions(self.home, snapshot.base.values)
                 records.LAST_GOOD.write(self.home, record)
                 self._record_seen = files.identity(self._record_path)
+
+
+def _edited(found: Document, path: splice.Path, kind: Kind, value: Value) -> Document:
+    """Of a table, only the cells that differ are written."""
+    old = splice.data_at(found, path)
+    if not (isinstance(value, dict) and isinstance(old, dict)):
+        return splice.set_key(found, path, value)
+    for name, new in value.items():
+        with suppress(GuardError):
+            if name in old and kind.part(name).parse(old[name]) == new:
+                continue
+        found = _edited(found, (*path, name), kind.part(name), new)
+    for name in old.keys() - value.keys():
+        found = splice.unset_key(found, (*path, name))
+    return found
 
 
 def _valid(stored: Mapping[str, object]) -> Values:

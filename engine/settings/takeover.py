@@ -109,5 +109,5 @@ def _line(text: str, start: int) -> str:
 
 def _with_values(written: Document, values: Values) -> Document:
     for key, value in values.items():
-        written = splice.set_key(written, OPTIONS[key].section, OPTIONS[key].name, value)
+        written = splice.set_key(written, (OPTIONS[key].section, OPTIONS[key].name), value)
     return written

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dsh_guard.engine.guards.account import spend_of
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.limits import LIMITS, METERED
-from dsh_guard.engine.phrases import GuardError, Phrase, filled, listed, phrase, sentences
-from dsh_guard.engine.speech.wishes import Action, Outcome, Wish, amount_of, more_of
+from dsh_guard.engine.limits import LIMITS, METERED, Limit
+from dsh_guard.engine.phrases import GuardError, Phrase, listed, phrase, sentences
+from dsh_guard.engine.speech.wishes import Action, Outcome, Wish, amount_of
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.turns import meter_view
@@ -44,6 +45,18 @@ class Granter:
         }
         return acts[wish.action](session, turn, wish)
 
+    @property
+    def _currency(self) -> str:
+        return self.rules.tariff.currency
+
+    def _amount(self, limit: Limit, wish: Wish) -> tuple[int, Phrase]:
+        """What Allow more grants, and a sentence that says so."""
+        amount = Budget(self.rules.settings.budget).offer(limit)
+        if wish.amount:
+            amount = amount_of(limit, wish.amount, self._currency)
+        more = limit.amount_words(amount, self._currency)
+        return amount, phrase("Allowed more: +{amount}.", amount=more)
+
     def meter(self, session: Session, turn: Turn) -> MeterView:
         return meter_view(self.family, session, turn, self.rules, self.now)
 
@@ -65,14 +78,22 @@ class Granter:
 
     def _show(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
         meter = self.meter(session, turn)
+        used, caps, currency = meter["used"], meter["limits"], self._currency
         figures = [
-            filled(limit.spent, used=meter["used"][limit.name], limit=cap)
+            limit.spent_words(used[limit.name], cap, currency)
             for limit in METERED
-            if (cap := meter["limits"][limit.name])
+            if (cap := caps[limit.name])
         ]
-        if not meter["limits"]["tokens"] and (meter["used"]["tokens"] or not meter["unreported"]):
-            figures.append(more_of(LIMITS["tokens"], meter["used"]["tokens"]))
+        if not caps["tokens"] and (used["tokens"] or not meter["unreported"]):
+            figures.append(LIMITS["tokens"].amount_words(used["tokens"], currency))
+        if not caps["task_cost"] and (used["task_cost"] or meter["unpriced"]):
+            cost = meters.cost_words(used["task_cost"], meter["unpriced"], currency)
+            figures.append(phrase("task cost: {cost}", cost=cost))
         said = [phrase("Turn {turn}: {spent}.", turn=turn.number, spent=listed(figures))]
+        if caps["task_cost"] and meter["unpriced"]:
+            said.append(phrase("That leaves out a model with no price."))
+        if project := self.rules.settings.budget.project:
+            said.append(phrase("The limits of project {folder} apply.", folder=project))
         if count := meter["unreported"]:
             said.append(phrase("Tokens are unknown for {count} of the steps.", count=count))
         if meter["stopped"] and meter["outcome"]:
@@ -90,31 +111,29 @@ class Granter:
         limit = LIMITS[wish.limit or offer[0]]
         if not meter["limits"].get(limit.name):
             raise GuardError(phrase("{key} is off.", key=limit.key))
-        amount = amount_of(limit, wish.amount) if wish.amount else meter["offer"][limit.name]
+        amount, allowed = self._amount(limit, wish)
         self.family.allow(turn, {limit.name: amount}, self.rules)
-        allowed = phrase("Allowed more: +{amount}.", amount=more_of(limit, amount))
         return _done(allowed, *filter(None, [meters.sooner(meter, limit.name, amount)]))
 
     def _carry_on(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
         self._check_continuable(session, turn)
-        budget, said = Budget(self.rules.settings.budget), [phrase("Going on in a new turn.")]
-        allowance = {}
+        budget = Budget(self.rules.settings.budget, self.rules.day.notes.allowance)
+        said, more = [phrase("Going on in a new turn.")], None
         is_enforced = self.family.rules_for(session, self.rules).enforced
-        if is_enforced and (breach := budget.before_task(turn.spend())):
+        if is_enforced and (breach := budget.before_task(spend_of(turn, self.rules))):
             limit = breach.limit
             if wish.action != "more":
                 words = phrase("A new turn would stop at once: {spent}.", spent=breach.words())
                 return {"words": words, "offer": (limit.name, budget.offer(limit))}
             if wish.limit not in ("", limit.name):
                 raise GuardError(phrase("It is {key} that is in the way.", key=limit.key))
-            amount = amount_of(limit, wish.amount) if wish.amount else budget.offer(limit)
-            allowance[turn.allowance_key(limit)] = breach.overshoot + amount
-            said.insert(0, phrase("Allowed more: +{amount}.", amount=more_of(limit, amount)))
+            amount, allowed = self._amount(limit, wish)
+            said, more = [allowed, *said], (breach, amount)
         elif wish.amount:
             raise GuardError(
                 phrase("That turn has ended. Continue gives a new one, with the usual limits.")
             )
-        self.family.carry_on(turn, allowance)
+        self.family.carry_on(turn, self.rules, more)
         return _done(*said)
 
     def _wrap_up(self, session: Session, turn: Turn, wish: Wish) -> Outcome:

@@ -2,13 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.account import budget_of
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase, sentences
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of, more_of
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of
 from dsh_guard.engine.views import meters
 
 Choice = Literal["more", "wrap", "stop"]
@@ -66,7 +66,9 @@ def answer(granter: Granter, name: str, choice: Choice | None, text: str) -> Que
     elif choice or text:
         limit = turn.hold.breach.limit
         try:
-            amount = amount_of(limit, text) if text else _offer(granter, turn)
+            amount = (
+                amount_of(limit, text, turn.hold.breach.currency) if text else _offer(granter, turn)
+            )
         except GuardError as error:
             again = _question(granter, session, turn)
             problem = phrase("“{text}” is not an amount.", text=text)
@@ -103,7 +105,10 @@ def _question(granter: Granter, session: Session, turn: Turn) -> Question:
         otherwise = phrase("With no answer in {seconds} s, it stops.", seconds=seconds)
     amount = _offer(granter, turn)
     more = [
-        phrase("Go on for {amount}, or type an amount.", amount=more_of(breach.limit, amount)),
+        phrase(
+            "+{amount}. Or type another amount below.",
+            amount=breach.limit.amount_words(amount, breach.currency),
+        ),
         *filter(None, [meters.sooner(meter, breach.limit.name, amount)]),
     ]
     options: dict[Choice, tuple[Phrase, Phrase]] = {

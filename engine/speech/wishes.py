@@ -1,13 +1,15 @@
 """What a user can ask for, by `/guard`, a command or a button."""
 
 import unicodedata
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
 from dsh_guard.engine.limits import Limit
-from dsh_guard.engine.phrases import GuardError, Phrase, filled, phrase
-from dsh_guard.engine.settings.kinds import Amount
+from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.settings.kinds import Price, Value
+from dsh_guard.engine.settings.schema import OPTIONS, cap_of, key_of
 
 Action = Literal["show", "more", "continue", "wrap", "stop", "pause", "unpause"]
 _TYPED: dict[str, Action] = {
@@ -54,9 +56,23 @@ def typed(text: str) -> Wish:
     return Wish(_TYPED[" ".join(words)])
 
 
-def amount_of(limit: Limit, text: str) -> int:
-    return Amount(in_tokens=limit.in_tokens).parse(text)
+def amount_of(limit: Limit, text: str, currency: str) -> int:
+    """How much more to allow."""
+    kind, text = OPTIONS[key_of(limit)].kind.within(currency), text.strip().lstrip("+＋")
+    try:
+        if amount := cap_of(limit, kind.parse(text)):
+            return amount
+    except GuardError:
+        if limit.in_money and cap_of(limit, _any_amount(text)):
+            raise  # it is in the other currency, and says so
+    if limit.in_money:
+        raise GuardError(phrase("Use an amount above 0, such as 35 or 4.50."))
+    if limit.in_tokens:
+        raise GuardError(phrase("Use a token count such as 250000, 250k or 2M."))
+    raise GuardError(phrase("Use a whole number, 1 or more."))
 
 
-def more_of(limit: Limit, amount: int) -> Phrase:
-    return filled(limit.amount, amount=f"{amount:,}")
+def _any_amount(text: str) -> Value:
+    with suppress(GuardError):
+        return Price().parse(text)
+    return None

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable
 from typing import Literal
 
-from dsh_guard.engine.limits import LIMITS, METERED, Limit, Scope
-from dsh_guard.engine.phrases import Phrase, filled, phrase
+from dsh_guard.engine import amounts
+from dsh_guard.engine.limits import LIMITS, METERED, NEAR, Limit, Scope
+from dsh_guard.engine.phrases import Phrase, phrase, verbatim
 from dsh_guard.engine.views.shapes import MeterView, TurnView
 
-NEAR = 0.8
-News = Literal["stopped", "held", "slow", "near"]
+News = Literal["stopped", "held", "slow", "day", "near"]
 
 
-def fullest_limit(meter: MeterView) -> tuple[float, str]:
+def fullest_limit(meter: MeterView, *, but: Scope | None = None) -> tuple[float, str]:
     """The largest share that the turn has used of any limit, and that limit's name.
 
     For a held turn it is the limit that holds it. A newer engine's further limits are left out.
@@ -20,10 +20,22 @@ def fullest_limit(meter: MeterView) -> tuple[float, str]:
     shares = [
         (meter["used"][name] / cap, name)
         for name, cap in meter["limits"].items()
-        if cap and name in LIMITS
+        if cap and name in LIMITS and LIMITS[name].scope is not but
     ]
     held = [share for share in shares if meter["hold"] and share[1] == meter["hold"]["limit"]]
     return max(held or shares)
+
+
+def currency_of(meter: MeterView) -> str:
+    """An older engine has none, and no amounts either."""
+    return meter.get("currency", "USD")
+
+
+def cost_words(amount: int, unpriced: bool, currency: str) -> Phrase:
+    """What has no price is never shown as free."""
+    if unpriced and not amount:
+        return phrase("no price")
+    return verbatim(("≥ " if unpriced else "") + amounts.shown(amount, currency))
 
 
 def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:
@@ -46,6 +58,8 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
     def steps_left(limit: Limit, cap: int) -> float:
         if limit.one_per_step or limit.scope is Scope.STREAK:
             rate = float(limit.one_per_step or used[limit.name] > 0)
+        elif limit.in_money:
+            rate = used["task_cost"] / max(used["task_steps"], 1)
         else:
             rate = used["tokens" if limit.in_tokens else limit.name] / steps
         return (cap - used[limit.name]) / rate if rate else math.inf
@@ -55,7 +69,7 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
     first = min(caps, key=lambda limit: steps_left(limit, caps[limit]), default=None)
     if first is None or wanted == math.inf or steps_left(first, caps[first]) >= wanted:
         return None
-    spent = filled(first.spent, used=used[first.name], limit=caps[first])
+    spent = first.spent_words(used[first.name], caps[first], currency_of(meter))
     return phrase("Another limit will probably stop it sooner: it is at {spent}.", spent=spent)
 
 
@@ -76,12 +90,17 @@ def can_pause(meter: MeterView) -> bool:
 
 def news(meter: MeterView, old: MeterView | None) -> News | None:
     """What has happened since `old` that is worth interrupting the user for."""
+    if meter["end"] and meter["stopped"] and not (old and old["end"]):
+        return "stopped"
+    if meter.get("day_warning") and not (old and old.get("day_warning")):
+        return "day"
     if meter["end"]:
-        return "stopped" if meter["stopped"] and not (old and old["end"]) else None
+        return None
     if hold := meter["hold"]:
         return None if old and old["hold"] and old["hold"]["words"] == hold["words"] else "held"
     if meter.get("slow_tool") and not (old and old.get("slow_tool")):
         return "slow"
     if old and meter["enforced"] and not meter["parent"]:
-        return "near" if fullest_limit(old)[0] < NEAR <= fullest_limit(meter)[0] else None
+        was, now = (fullest_limit(one, but=Scope.DAY)[0] for one in (old, meter))
+        return "near" if was < NEAR <= now else None
     return None

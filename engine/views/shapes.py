@@ -3,7 +3,7 @@
 A window may be of another release than its engine, so these only gain fields, as `NotRequired`.
 """
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase, phrase
@@ -69,6 +69,12 @@ class MeterView(TurnView):
     repeated: NotRequired[Phrase | None]
     """What its stalled steps repeat."""
     slow_tool: NotRequired[str]
+    currency: NotRequired[str]
+    unpriced: NotRequired[bool]
+    """Its task has used a model with no price."""
+    day_warning: NotRequired[Phrase | None]
+    project_limits: NotRequired[tuple[str, list[str]]]
+    """A row of `projects`, and the limits that it sets for this turn."""
     is_newest: NotRequired[bool]
     goes_on: NotRequired[bool]
     """It has ended, but its task has not."""
@@ -81,6 +87,24 @@ class BridgeView(TypedDict):
     capabilities: list[str]
 
 
+class Gap(TypedDict):
+    """A model that money limits cannot hold."""
+
+    provider: str
+    model: str
+    lacks: Literal["price", "usage"]
+
+
+class DayView(TypedDict):
+    """`cap` includes any allowance. The total holds until the time `end`."""
+
+    currency: str
+    amount: int
+    unpriced: bool
+    cap: int | None
+    end: float
+
+
 class EngineState(TypedDict):
     pid: int
     dsh: int
@@ -90,3 +114,4 @@ class EngineState(TypedDict):
     history_problem: Phrase | None
     capabilities: NotRequired[list[str]]
     bridges: NotRequired[list[BridgeView]]
+    gaps: NotRequired[list[Gap]]

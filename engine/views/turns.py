@@ -1,19 +1,24 @@
 """Describes the guards' turns as views."""
 
+from typing import Literal
+
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
-from dsh_guard.engine.guards.enforcement import budget_of
+from dsh_guard.engine.guards.account import budget_of, spend_of
+from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
 from dsh_guard.engine.guards.judge import tool_line
 from dsh_guard.engine.guards.notes import NOT_WOKEN, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
-from dsh_guard.engine.limits import METERED
+from dsh_guard.engine.limits import LIMITS, METERED
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
     INTERRUPTED,
+    DayView,
+    Gap,
     HoldView,
     MeterView,
     StepView,
@@ -75,8 +80,9 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
 
 
 def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
-    loop, budget, spend = rules.settings.loop, budget_of(turn, rules), turn.spend()
+    loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
     settings, calls = budget.settings, list(reversed(turn.running.values()))
+    own = settings.projects.get(settings.project, {})
     return {
         **turn_view(session, turn, LIVE_STEPS),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
@@ -94,9 +100,34 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "hold": _hold_view(turn, now),
         "enforced": family.rules_for(session, rules).enforced,
         "paused": session.paused,
+        "currency": rules.tariff.currency,
+        "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
+        "day_warning": turn.notes.day_warning,
+        "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
         "is_newest": turn is session.turn,
         "goes_on": turn is session.turn and bool(turn.end) and bool(family.tasks_under_way(turn)),
         "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,
+    }
+
+
+def gap_of(turn: Turn, rules: Rules) -> Gap | None:
+    route = turn.provider, turn.model
+    if not (turn.model and rules.settings.budget.limits_money) or rules.tariff.lacks_listing(route):
+        return None
+    if rules.tariff.card(route) and not turn.lacks_usage:
+        return None
+    lacks: Literal["price", "usage"] = "usage" if turn.lacks_usage else "price"
+    return {"provider": turn.provider, "model": turn.model, "lacks": lacks}
+
+
+def day_view(rules: Rules) -> DayView:
+    cost, notes = rules.day.tally.cost(rules.tariff), rules.day.notes
+    return {
+        "currency": rules.tariff.currency,
+        "amount": cost.amount,
+        "unpriced": bool(cost.unpriced),
+        "cap": Budget(rules.settings.budget, notes.allowance).cap(LIMITS["day_cost"]),
+        "end": notes.end,
     }
 
 

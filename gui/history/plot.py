@@ -1,21 +1,24 @@
 """How many turns used how much, with a limit that can be dragged across them."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.history.analysis import Spread
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import compact, tr
+from dsh_guard.gui.widgets.words import tr
 
 
 class SpreadPlot(QWidget):
     """Bar heights go by the square root of the count, so that the rare long turns still show."""
 
-    dragged = Signal(int)
+    dragged = Signal(object)
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, figure: Callable[[int], str]) -> None:
         super().__init__()
+        self._figure = figure
         self._spread: Spread = {"width": 1, "bins": [0], "most": 0}
         self._limit: int | None = None
         self.setAccessibleName(name)
@@ -57,14 +60,16 @@ class SpreadPlot(QWidget):
             axis = QRectF(0, floor + 4, self.width(), line)
             beyond = "+" if self._spread["most"] > self._span() else ""
             painter.drawText(axis, Qt.AlignmentFlag.AlignLeft, "0")
-            painter.drawText(axis, Qt.AlignmentFlag.AlignHCenter, compact(self._span() // 2))
-            painter.drawText(axis, Qt.AlignmentFlag.AlignRight, compact(self._span()) + beyond)
+            painter.drawText(axis, Qt.AlignmentFlag.AlignHCenter, self._figure(self._span() // 2))
+            painter.drawText(axis, Qt.AlignmentFlag.AlignRight, self._figure(self._span()) + beyond)
             if self._limit is not None:
                 self._paint_limit(painter, self._limit, floor)
 
     def _paint_limit(self, painter: QPainter, limit: int, floor: int) -> None:
         x = min(self.width() * limit / self._span(), self.width() - 1)
-        words = tr("limit {value}", value=compact(limit)) + (" →" if limit > self._span() else "")
+        words = tr("limit {value}", value=self._figure(limit)) + (
+            " →" if limit > self._span() else ""
+        )
         room = self.fontMetrics().horizontalAdvance(words) + 6
         painter.setPen(QPen(theme.color("text"), 1.5, Qt.PenStyle.DashLine))
         painter.drawLine(QPointF(x, 0), QPointF(x, floor))

@@ -1,5 +1,6 @@
 """The table of past turns. The worker sorts and filters; rows arrive as they scroll into view."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -7,18 +8,19 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from dsh_guard.engine.history.queries import COLUMNS, Page, Row
+from dsh_guard.engine.views.meters import cost_words
 from dsh_guard.gui.history.detail import TurnDetail
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import column, label, menu_button, row, show_text
 from dsh_guard.gui.widgets.inputs import Picker
 from dsh_guard.gui.widgets.table import Column, Table
-from dsh_guard.gui.widgets.words import at_least, folder_name, isolated, moment, tr
+from dsh_guard.gui.widgets.words import at_least, folder_name, isolated, moment, say, tr
 
 NARROW = 820
 
 
-def _columns() -> list[Column[Row]]:
+def _columns(currency: Callable[[], str]) -> list[Column[Row]]:
     """In the order of `queries.COLUMNS`."""
     ends = {
         "completed": tr("Completed"),
@@ -41,6 +43,7 @@ def _columns() -> list[Column[Row]]:
             tr("unknown"),
             numeric=True,
         ),
+        Column(tr("Cost"), lambda r: _cost(r, currency()), "≈ $0.0000", numeric=True),
         Column(tr("Steers"), lambda r: str(r["steers"]), "00", numeric=True),
         Column(
             tr("Outcome"),
@@ -48,6 +51,16 @@ def _columns() -> list[Column[Row]]:
             ends["interrupted"],
         ),
     ]
+
+
+def _cost(row: Row, currency: str) -> str:
+    amount, unpriced, approximate = row["cost"]
+    if row["unreported"] and not (amount or unpriced):
+        return tr("unknown")
+    is_partial = bool(unpriced or row["unreported"])
+    return ("≈ " if approximate and amount and not is_partial else "") + say(
+        cost_words(amount, is_partial, currency)
+    )
 
 
 class TurnsTab(QWidget):
@@ -75,7 +88,9 @@ class TurnsTab(QWidget):
         self.outcome.setAccessibleName(tr("Outcome"))
         self.outcome.activated.connect(self.reload)
         self.count = label(tone="muted")
-        self.table = Table(tr("Past turns"), _columns())
+        self.table = Table(
+            tr("Past turns"), _columns(lambda: workspace.settings.snapshot.settings.budget.currency)
+        )
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
         header.setSortIndicatorShown(True)
@@ -103,7 +118,7 @@ class TurnsTab(QWidget):
         self._ask(0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for name in ("model", "steers"):  # an opened turn shows both
+        for name in ("model", "calls", "steers"):  # an opened turn shows them
             self.table.setColumnHidden(COLUMNS.index(name), self.width() < NARROW)
 
     def _sort_by(self, index: int) -> None:
@@ -125,7 +140,7 @@ class TurnsTab(QWidget):
             sort=COLUMNS[header.sortIndicatorSection()],
             descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
             offset=offset,
-            cache_reads=self._workspace.settings.snapshot.settings.budget.count_cache_reads,
+            values=self._workspace.settings.snapshot.base.values,
         )
 
     def _show(self, generation: int, offset: int, page: Page) -> None:

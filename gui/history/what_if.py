@@ -4,12 +4,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.history import analysis
 from dsh_guard.engine.history.analysis import Overview, WhatIf
-from dsh_guard.engine.limits import LIMITS, PER_TURN, WITHIN_TASK
-from dsh_guard.engine.phrases import GuardError, filled
+from dsh_guard.engine.limits import LIMITS, PER_TURN, PLOTTED, Scope
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
-from dsh_guard.engine.settings.schema import OPTIONS, Values, key_of
+from dsh_guard.engine.settings.schema import OPTIONS, Values, cap_of, key_of
 from dsh_guard.gui.history.plot import SpreadPlot
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
@@ -17,7 +19,7 @@ from dsh_guard.gui.settings.editors import editor_for
 from dsh_guard.gui.widgets.basics import button, column, frame, label, row, scrolling, show_text
 from dsh_guard.gui.widgets.words import compact, joined, say, tr
 
-_MEASURES = {key_of(limit): limit.name for limit in WITHIN_TASK}
+_MEASURES = {key_of(limit): limit.name for limit in PLOTTED}
 _SWITCHES = [key_of(limit) for limit in LIMITS.values() if limit.is_switch]
 
 
@@ -31,7 +33,10 @@ class WhatIfTab(QWidget):
         self._shown: Values = {}
         self._suggestion: dict[str, int] = {}
         self.editors = {key: editor_for(OPTIONS[key]) for key in (*_MEASURES, *_SWITCHES)}
-        self.plots = {key: SpreadPlot(self.editors[key].name) for key in _MEASURES}
+        self.plots = {
+            key: SpreadPlot(self.editors[key].name, partial(self._figure, name))
+            for key, name in _MEASURES.items()
+        }
         self._longest = {key: label(tone="muted", scale=0.9) for key in _MEASURES}
         panels = QGridLayout()
         panels.setSpacing(10)
@@ -39,7 +44,7 @@ class WhatIfTab(QWidget):
             editor.finished.connect(partial(self._typed, key))
             title = column(label(editor.name, bold=True), spacing=0)
             if plot := self.plots.get(key):
-                plot.dragged.connect(partial(self._try, key))
+                plot.dragged.connect(partial(self._dragged, key))
                 title.addWidget(self._longest[key])
             else:
                 title.addWidget(label(say(editor.option.shown.help), "muted", scale=0.9, wrap=True))
@@ -88,17 +93,18 @@ class WhatIfTab(QWidget):
         for key, measure in _MEASURES.items():
             spread = overview["spreads"][measure]
             self.plots[key].show_spread(spread)
-            most = compact(spread["most"])
+            most = self._figure(measure, spread["most"])
             self._longest[key].setText(
-                tr("The most in one task: {most}", most=most)
-                if LIMITS[measure].spans_turns
-                else tr("The most in one turn: {most}", most=most)
+                {
+                    Scope.TURN: tr("The most in one turn: {most}", most=most),
+                    Scope.DAY: tr("The most in one day: {most}", most=most),
+                }.get(LIMITS[measure].scope, tr("The most in one task: {most}", most=most))
             )
         self._suggestion = overview["suggestion"] or {}
         self._suggest.setVisible(bool(self._suggestion))
         if self._suggestion:
             amounts = [
-                say(filled(LIMITS[name].amount, amount=compact(amount)))
+                say(LIMITS[name].amount_words(amount, "", compact))
                 for name, amount in self._suggestion.items()
             ]
             advice = tr(
@@ -127,11 +133,12 @@ class WhatIfTab(QWidget):
         }
         for key, editor in self.editors.items():
             value = self._tried.get(key, settings.value(key))
-            if self._shown.get(key, ...) != value:  # a reload must not disturb typing
-                self._shown[key] = value
+            # A reload must not disturb typing.
+            if (self._shown.get(key, ...), editor.currency) != (value, self._currency):
+                self._shown[key], editor.currency = value, self._currency
                 editor.show_value(value)
             if key in self.plots:
-                self.plots[key].show_limit(value if isinstance(value, int) else None)
+                self.plots[key].show_limit(cap_of(LIMITS[_MEASURES[key]], value))
         self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
         self._worker.ask("what_if", self._show_result, profiles=self._profiles())
@@ -165,11 +172,28 @@ class WhatIfTab(QWidget):
             "out of the token plot and its suggestion.",
             count=result["unreported"],
         )
-        self.detail.setText(f"{spent}\n{unknown}" if result["unreported"] else spent)
+        unpriced = tr(
+            "Turns that used a model with no price: {count:,}. Money limits leave that part out.",
+            count=result["unpriced"],
+        )
+        notes = [unknown] * bool(result["unreported"]) + [unpriced] * bool(result["unpriced"])
+        self.detail.setText("\n".join([spent, *notes]))
+
+    @property
+    def _currency(self) -> str:
+        """That in which the plots' costs were worked out."""
+        return self._workspace.settings.snapshot.settings.budget.currency
+
+    def _figure(self, name: str, amount: int) -> str:
+        return LIMITS[name].figure(amount, self._currency, compact)
+
+    def _dragged(self, key: str, amount: int) -> None:
+        in_money = LIMITS[_MEASURES[key]].in_money
+        self._try(key, max(0.01, round(amounts.number(amount), 2)) if in_money else amount)
 
     def _typed(self, key: str) -> None:
         try:
-            value = OPTIONS[key].kind.parse(self.editors[key].entered())
+            value = self.editors[key].parsed()
         except GuardError as error:
             show_text(self._error, f"{self.editors[key].name}: {say(error.phrase)}")
             self._apply.setEnabled(False)
@@ -195,4 +219,5 @@ class WhatIfTab(QWidget):
         self._show_limits()
 
     def _save(self) -> None:
-        self._workspace.save(self._tried)
+        base = self._workspace.settings.snapshot.base
+        self._workspace.save(currency.stated_with(self._tried, base, self._currency) | self._tried)

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.cases import Label, Origin
 from dsh_guard.engine.limits import LIMITS
-from dsh_guard.engine.phrases import filled
 from dsh_guard.engine.protocol.commands import Allow, Grant, PauseSession, Stop
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
@@ -31,6 +31,7 @@ class CarryOn(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._link = workspace.link
+        self._settings = workspace.settings
         self._session, self._turn = "", 0
         wrap_up = button(tr("Wrap up"), lambda: self._wish("wrap"))
         wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
@@ -45,12 +46,14 @@ class CarryOn(QWidget):
         session, turn = self._session, self._turn
 
         def allow(name: str, amount: int) -> None:
-            self._link.request(self._link, Grant(session, Wish("more", str(amount), name, turn)))
+            typed = str(amounts.number(amount) if LIMITS[name].in_money else amount)
+            self._link.request(self._link, Grant(session, Wish("more", typed, name, turn)))
 
         def offer_more(outcome: Outcome) -> None:
             if offer := outcome["offer"]:
                 why, action = say(outcome["words"]), tr("Allow and continue")
-                AllowDialog(self, why, action, dict([offer]), allow).open()
+                currency = self._settings.snapshot.settings.budget.currency
+                AllowDialog(self, why, action, dict([offer]), currency, allow).open()
 
         self._link.request(self, Grant(session, Wish(action, turn=turn)), offer_more)
 
@@ -81,7 +84,7 @@ class TurnActions(QWidget):
         self._meter = meter
         if offer := meters.offer(meter):
             name, amount = offer
-            more = filled(LIMITS[name].amount, amount=compact(amount))
+            more = LIMITS[name].amount_words(amount, meters.currency_of(meter), compact)
             self._allow.setText(tr("Allow more: +{amount}", amount=more))
         self._allow.setVisible(offer is not None)
         set_tone(self._allow, "primary" if meter["hold"] else "")
@@ -102,9 +105,11 @@ class TurnActions(QWidget):
         if (meter := self._meter) and (offer := meters.offer(meter)):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
-            why = tr("It lasts for this turn, or for its task if the limit spans turns.")
+            why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
-            AllowDialog(self, why, tr("Allow"), offers, allow, advise).open()
+            AllowDialog(
+                self, why, tr("Allow"), offers, meters.currency_of(meter), allow, advise
+            ).open()
 
     def _allow_more(self, meter: MeterView, name: str, amount: int) -> None:
         def granted(_: object) -> None:

@@ -24,6 +24,7 @@ class AllowDialog(QDialog):
         why: str,
         action: str,
         offers: Mapping[str, int],
+        currency: str,
         allow: Callable[[str, int], object],
         advise: Callable[[str, int], Phrase | None] = lambda name, amount: None,
     ) -> None:
@@ -31,6 +32,7 @@ class AllowDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Allow more"))
         self._offers, self._allow, self._advise = offers, allow, advise
+        self._currency = currency
         self.limit = Picker({name: say(LIMITS[name].label) for name in offers})
         self.limit.setAccessibleName(tr("Limit"))
         self.limit.setEnabled(len(offers) > 1)
@@ -59,14 +61,15 @@ class AllowDialog(QDialog):
 
     def _offer(self) -> None:
         name = self.limit.currentData()
-        offer = self._offers[name]
-        self.amount.setText(exact(offer) if LIMITS[name].in_tokens else str(offer))
+        limit = LIMITS[name]
+        count = exact if limit.in_tokens else str
+        self.amount.setText(limit.figure(self._offers[name], self._currency, count))
         self.amount.selectAll()
         self._check()
 
     def _chosen(self) -> tuple[str, int]:
         name = self.limit.currentData()
-        return name, amount_of(LIMITS[name], self.amount.text())
+        return name, amount_of(LIMITS[name], self.amount.text(), self._currency)
 
     def _check(self) -> None:
         try:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.notes import NOT_WOKEN
-from dsh_guard.engine.limits import METERED, PER_TURN, WITHIN_TASK
+from dsh_guard.engine.limits import METERED, PER_TURN, PLOTTED, WITHIN_TASK
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import COMPLETED, MeterView, TurnView
@@ -118,7 +118,11 @@ class TurnCard(QWidget):
         for name, gauge in self.gauges.items():
             gauge.show_reading(reading_of(meter, name))
         shown = [
-            one.name for one in WITHIN_TASK if one in PER_TURN or meter["limits"].get(one.name)
+            one.name
+            for one in WITHIN_TASK
+            if one in PER_TURN
+            or meter["limits"].get(one.name)
+            or (one.in_money and one.name in meter["used"])
         ]
         self._gauges.show_only([self.gauges[name] for name in (*shown, "steers")])
         self.timeline.show_turn(meter)
@@ -163,7 +167,7 @@ class TurnCard(QWidget):
 def _asides(meter: MeterView) -> list[str]:
     asides = [] if meter["enforced"] else [tr("limits not enforced")]
     for limit in METERED:
-        if limit not in WITHIN_TASK and meter["limits"].get(limit.name):
+        if limit not in PLOTTED and meter["limits"].get(limit.name):
             reading = reading_of(meter, limit.name)
             asides.append(f"{reading.name} {reading.figure()}")
     if meter["delegated"]:

@@ -7,11 +7,21 @@ from PySide6.QtCore import QLineF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from dsh_guard.engine.limits import LIMITS, PER_TURN
-from dsh_guard.engine.views.meters import NEAR
+from dsh_guard.engine import amounts
+from dsh_guard.engine.limits import LIMITS, NEAR, PER_TURN
+from dsh_guard.engine.views.meters import cost_words, currency_of
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import at_least, compact, say, tip, token_split, tr
+from dsh_guard.gui.widgets.words import (
+    at_least,
+    compact,
+    folder_name,
+    joined,
+    say,
+    tip,
+    token_split,
+    tr,
+)
 
 GAUGE_CHARS = 25
 
@@ -26,9 +36,16 @@ class Reading(NamedTuple):
     faint: int = 0
     tick: int | None = None
     is_partial: bool = False
-    """Some of what was used went unreported."""
+    """Some of what was used went unreported, or has no price."""
+    currency: str = ""
+    """Set if the figures are money."""
+    is_unknown: bool = False
 
     def figure(self) -> str:
+        if self.currency:
+            spent = say(cost_words(self.used, self.is_partial or self.is_unknown, self.currency))
+            spent = tr("unknown") if self.is_unknown and not self.used else spent
+            return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
         used = at_least(self.used, self.is_partial)
         return used if self.limit is None else f"{used} / {compact(self.limit)}"
 
@@ -39,6 +56,14 @@ def tone_of(share: float) -> str:
 
 def reading_of(meter: MeterView, name: str) -> Reading:
     """`name` is that of a limit, or `steers`."""
+    reading, (folder, names) = _reading_of(meter, name), meter.get("project_limits", ("", []))
+    if name not in names:
+        return reading
+    whose = tr("limit of project {folder}", folder=folder_name(folder))
+    return reading._replace(note=joined(whose, reading.note))
+
+
+def _reading_of(meter: MeterView, name: str) -> Reading:
     if name == "steers":
         off = tr("loop continue is off") if meter["max_steers"] is None else ""
         return Reading(tr("Steers"), meter["steers"], meter["max_steers"], off)
@@ -46,6 +71,8 @@ def reading_of(meter: MeterView, name: str) -> Reading:
     # An older engine may not know this limit.
     used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
     reading = Reading(say(declared.meter), used, limit, tr("no limit") if limit is None else "")
+    if declared.in_money:
+        return _in_money(reading, meter)
     if declared.in_tokens:
         return _in_tokens(reading, meter) if declared in PER_TURN else reading
     if name == "steps" and (after := meter["remind_after"]):
@@ -69,6 +96,17 @@ def _in_tokens(reading: Reading, meter: MeterView) -> Reading:
     )
 
 
+def _in_money(reading: Reading, meter: MeterView) -> Reading:
+    reading = reading._replace(currency=currency_of(meter), is_partial=meter.get("unpriced", False))
+    if reading.is_partial:
+        return reading._replace(note=tr("a model has no price"))
+    if count := meter["unreported"]:
+        return reading._replace(
+            note=tr("unknown for {count} of the steps", count=count), is_unknown=True
+        )
+    return reading
+
+
 class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -80,7 +118,8 @@ class Gauge(QWidget):
         if reading != self.reading:
             self.reading = reading
             limit = "" if reading.limit is None else f" / {reading.limit:,}"
-            words = f"{reading.name}: {reading.used:,}{limit}\n{reading.note}".strip()
+            figure = reading.figure() if reading.currency else f"{reading.used:,}{limit}"
+            words = f"{reading.name}: {figure}\n{reading.note}".strip()
             self.setAccessibleName(words)
             self.setToolTip(tip(words))
             self.update()

@@ -14,6 +14,7 @@ from dsh_guard.gui.live.actions import CarryOn
 from dsh_guard.gui.live.debug import DebugLog
 from dsh_guard.gui.live.meters import MeterList
 from dsh_guard.gui.live.notices import EnforcementNotices
+from dsh_guard.gui.live.today import Today
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import (
@@ -38,6 +39,7 @@ class LivePage(Page):
         super().__init__()
         self._workspace = workspace
         self.meters = MeterList(workspace)
+        self.today = Today(workspace)
         self.debug_log = DebugLog(workspace.turns)
         self._debug = Switch(tr("Debug"), labelled=True)
         self._debug.setToolTip(tip(say(OPTIONS[DEBUG].shown.help)))
@@ -55,7 +57,8 @@ class LivePage(Page):
         split.addWidget(frame(column(self._empty, self._list)))
         split.addWidget(self.debug_log)
         split.setSizes([600, 280])
-        top = row(heading(tr("Live")), None, self._debug, self._pause, spacing=16)
+        top = row(heading(tr("Live")), self.today, self._debug, self._pause, spacing=16)
+        top.setStretch(1, 1)
         header = column(
             top,
             EnforcementNotices(workspace, self),

@@ -13,6 +13,7 @@ from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
+from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.watcher import SettingsWatcher
@@ -36,6 +37,7 @@ class SettingsModel(QObject):
         self._worker = ThreadPoolExecutor(1, "saving")
         self._pending = 0
         self.snapshot = self._store.load(recover=False)
+        self.local_currency = "USD"
         self.connected = connection.is_connected(home)
         self._loaded.connect(self._take_if_current)
         self._done.connect(self._finish, Qt.ConnectionType.QueuedConnection)
@@ -49,6 +51,11 @@ class SettingsModel(QObject):
         self._worker.shutdown()
         if self._watcher:
             self._watcher.close()
+
+    @property
+    def currency(self) -> str:
+        """That of any amount that is entered now."""
+        return currency.of_new_amounts(self.snapshot.base, self.local_currency)
 
     def value(self, key: str) -> Value:
         return self.snapshot.base.values[key]

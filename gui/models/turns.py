@@ -5,9 +5,9 @@ from collections import deque
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.protocol.commands import CaughtUp, Evaluated, MeterChanged, Notice
+from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged, Notice
 from dsh_guard.engine.views.meters import most_pressing
-from dsh_guard.engine.views.shapes import INTERRUPTED, MeterView
+from dsh_guard.engine.views.shapes import INTERRUPTED, DayView, MeterView
 from dsh_guard.gui.models.link import Lost
 
 Key = tuple[str, int]
@@ -35,6 +35,7 @@ class Turns(QObject):
         super().__init__()
         self.meters: dict[Key, MeterView] = {}
         self.evaluations: deque[Evaluation] = deque(maxlen=KEPT_EVALUATIONS)
+        self.day: DayView | None = None
         self.caught_up = False
         """False while a new engine retells what happened before the window came."""
         self._ended: dict[Key, None] = {}
@@ -80,6 +81,8 @@ class Turns(QObject):
             case Evaluated(evaluation) if evaluation not in self.evaluations:
                 self.evaluations.append(evaluation)
                 self.evaluated.emit(evaluation)
+            case DayChanged(day):
+                self.day = day
             case Lost():
                 self.caught_up = False
                 self._give_up.stop()

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from dsh_guard.engine.settings.schema import OPTIONS, Settings
+from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, Settings
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.settings.currency import CurrencyField
 from dsh_guard.gui.settings.field import Field
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row
@@ -27,7 +28,9 @@ class Card(QFrame):
         self._settings = workspace.settings
         self._summarise = summarise
         self.fields = [
-            Field(workspace, option) for option in OPTIONS.values() if option.shown.card == name
+            (CurrencyField if key == CURRENCY else Field)(workspace, option)
+            for key, option in OPTIONS.items()
+            if option.shown.card == name
         ]
         self.summary = Line("muted")
         self._chevron = label()

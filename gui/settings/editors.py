@@ -1,10 +1,13 @@
 """An editor for each kind of setting. Editors show and collect values; they never save."""
 
+from decimal import Decimal
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.settings import kinds
+from dsh_guard.engine.settings import currency, kinds
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, Option
 from dsh_guard.gui.widgets.basics import row
@@ -12,16 +15,32 @@ from dsh_guard.gui.widgets.inputs import LineBox, NumberBox, Picker, Switch, Tex
 from dsh_guard.gui.widgets.words import exact, say, tr
 
 
-def value_words(option: Option, value: Value) -> str:
-    if isinstance(option.kind, kinds.Choice):
-        return {"block": tr("Stop the turn"), "ask": tr("Ask me"), "watch": tr("Only watch")}[
-            str(value)
-        ]
+def choice_words(name: str) -> str:
+    return {
+        "block": tr("Stop the turn"),
+        "ask": tr("Ask me"),
+        "watch": tr("Only watch"),
+        "USD": tr("$ US dollar"),
+        "CNY": tr("¥ Yuan"),
+    }[name]
+
+
+def kind_words(kind: kinds.Kind, value: Value, currency: str = "") -> str:
+    if isinstance(kind, kinds.Choice | kinds.Currency):
+        return choice_words(str(value))
     if value is None or isinstance(value, bool):
         return tr("on") if value else tr("off")
-    if isinstance(option.kind, kinds.TokenLimit) and isinstance(value, int):
+    if isinstance(value, dict):
+        return ", ".join(value) or tr("none")
+    if isinstance(kind, kinds.TokenLimit) and isinstance(value, int):
         return exact(value)
+    if isinstance(kind, kinds.Price):
+        return amounts.SIGNS.get(currency, "") + f"{Decimal(str(value)):f}"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def value_words(option: Option, value: Value, currency: str = "") -> str:
+    return kind_words(option.kind, value, currency)
 
 
 class Editor(QWidget):
@@ -32,10 +51,14 @@ class Editor(QWidget):
         super().__init__()
         self.option = option
         self.name = say(option.shown.label)
+        self.currency = "USD"
 
     @property
     def is_composing(self) -> bool:
         return False
+
+    def parsed(self) -> Value:
+        return self.option.kind.within(self.currency).parse(self.entered())
 
     def entered(self) -> object:
         """What the editor holds, not yet validated."""
@@ -88,8 +111,7 @@ class NumberEditor(Editor):
         self.box.stepped.connect(self._step)
         self.switch: Switch | None = None
         self._last: Value = None
-        if isinstance(option.kind, kinds.Limit):
-            self._last = option.kind.usual
+        if isinstance(option.kind, kinds.Limit | kinds.MoneyLimit):
             self.switch = Switch(tr("Limit on: {name}", name=self.name))
             self.switch.clicked.connect(self._toggle)
         self._hold(self.box, *filter(None, [self.switch]))
@@ -99,20 +121,25 @@ class NumberEditor(Editor):
 
     def show_value(self, value: Value) -> None:
         self._last = self._last if value is None else value
-        self.box.set_text(value_words(self.option, value))
+        self.box.set_text(value_words(self.option, value, self.currency))
         self.box.setEnabled(value is not None)
         if self.switch:
             self.switch.setChecked(value is not None)
 
     def _toggle(self, on: bool) -> None:
-        self.show_value(self._last if on else None)
+        kind = self.option.kind
+        assert isinstance(kind, kinds.Limit | kinds.MoneyLimit)
+        usual = currency.usual(self.currency).get(self.option.key, kind.usual)
+        self.show_value((self._last or usual) if on else None)
         self.finished.emit()
 
     def _step(self, steps: int) -> None:
         kind = self.option.kind
         try:
-            value = kind.parse(self.entered())
-            if isinstance(value, float):
+            value = self.parsed()
+            if isinstance(kind, kinds.MoneyLimit) and isinstance(value, int | float):
+                self.show_value(kind.parse(round(value + steps, 6)))
+            elif isinstance(value, float):
                 self.show_value(kind.parse(round(value + steps / 10, 6)))
             elif isinstance(value, int):
                 digits = len(str(value - (steps < 0)))  # so that 1M steps down to 990k
@@ -155,8 +182,8 @@ def editor_for(option: Option) -> Editor:
     match option.kind:
         case kinds.Switch():
             return SwitchEditor(option)
-        case kinds.Choice(names):
-            return ChoiceEditor(option, names)
+        case kinds.Choice() | kinds.Currency():
+            return ChoiceEditor(option, option.kind.names)
         case kinds.Prompt() | kinds.Name():
             return TextEditor(option)
     return NumberEditor(option)

@@ -4,9 +4,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError, Phrase
+from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Prompt, Value
-from dsh_guard.engine.settings.schema import Option
+from dsh_guard.engine.settings.schema import Option, Values
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.settings.tables import Table
 from dsh_guard.gui.models.settings import Action, OnDone
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
@@ -15,6 +17,7 @@ from dsh_guard.gui.settings.editors import (
     editor_for,
     value_words,
 )
+from dsh_guard.gui.settings.table import TableEditor
 from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tip, tr
 
@@ -34,7 +37,9 @@ class Field(QFrame):
         self._failure = self._waiting = ""
         self._running = 0
         self._save_again = self._file_was_broken = False
-        self.editor = editor_for(option)
+        kind = option.kind
+        self.editor = TableEditor(option, kind) if isinstance(kind, Table) else editor_for(option)
+        self.editor.currency = self._settings.currency
         self.editor.show_value(self._base)
         self.editor.finished.connect(self.save)
         self.mark = label(tone="accent", scale=0.9)
@@ -51,7 +56,7 @@ class Field(QFrame):
         key.setToolTip(tip(option.key))
         title = row(label(self.editor.name, bold=True), key, self.mark, None)
         words = column(title, label(say(option.shown.help), "muted", wrap=True), spacing=2)
-        if isinstance(option.kind, Prompt):
+        if isinstance(option.kind, Prompt | Table):
             body = column(row(words, self._reset), self.editor)
         else:
             line = row(words, self._reset, self.editor, spacing=10)
@@ -80,20 +85,26 @@ class Field(QFrame):
         self._failure = ""
         if self.is_edited and not self.conflict.text():
             try:
-                self._write(self.option.kind.parse(self.editor.entered()))
+                self._commit(self.editor.parsed())
             except GuardError as error:
                 self._refuse(error.phrase)
         self._follow_file()
 
-    def _write(self, value: Value) -> None:
+    def _commit(self, value: Value) -> None:
+        """A kind of field may have something to ask first."""
+        self._write(value, {})
+
+    def _write(self, value: Value, along: Values) -> None:
         key, base, entered = self.option.key, self._base, self.editor.entered()
+        local = self.editor.currency
         written: list[bool] = []
 
         def write(store: SettingsStore) -> None:
             snapshot = store.load()
             # An edit to the file a moment ago is a conflict too.
             if snapshot.base.values[key] in (base, value):
-                store.save({key: value} | snapshot.pinned_by(key))
+                stated = currency.stated_with({key: value}, snapshot.base, local)
+                store.save(stated | along | {key: value} | snapshot.pinned_by(key))
                 written.append(True)
 
         def done(failure: Phrase | None) -> None:
@@ -157,7 +168,7 @@ class Field(QFrame):
 
     def _holds(self, value: Value) -> bool:
         try:
-            return self.option.kind.parse(self.editor.entered()) == value
+            return self.editor.parsed() == value
         except GuardError:
             return False
 
@@ -175,6 +186,10 @@ class Field(QFrame):
         if self.is_saving:
             return
         value = self._settings.value(self.option.key)
+        if self.editor.currency != self._settings.currency:
+            was_edited, self.editor.currency = self.is_edited, self._settings.currency
+            if not was_edited:
+                self.editor.show_value(self._base)
         if (
             value != self._base
             and (not self.is_edited or self._holds(value))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
 
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.schema import CALLS, LOOP_ON, OPTIONS, STEPS
-from dsh_guard.engine.settings.store import Snapshot
+from dsh_guard.gui.models.settings import SettingsModel
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import value_words
 from dsh_guard.gui.widgets import theme
@@ -46,11 +46,13 @@ class PresetChanges(QWidget):
         lines = row(self.names, self.values, None, spacing=16)
         self.setLayout(column(self._title, lines, self._judge, spacing=6))
 
-    def show_choice(self, name: str, snapshot: Snapshot) -> bool:
+    def show_choice(self, name: str, settings: SettingsModel) -> bool:
         """Returns whether it would change anything."""
-        old, changes = snapshot.base.values, {} if name == OWN else presets.changes(name, snapshot)
+        old, currency = settings.snapshot.base.values, settings.currency
+        written = {} if name == OWN else presets.changes(name, settings.snapshot, currency)
+        changes = {key: value for key, value in written.items() if value != old[key]}
         steps = [
-            " → ".join(value_words(OPTIONS[key], value) for value in (old[key], new))
+            " → ".join(value_words(OPTIONS[key], value, currency) for value in (old[key], new))
             for key, new in changes.items()
         ]
         show_text(self.names, "\n".join(say(OPTIONS[key].shown.label) for key in changes))
@@ -121,8 +123,8 @@ class PresetCard(QFrame):
         self._show_changes()
 
     def _show_changes(self) -> None:
-        snapshot = self._workspace.settings.snapshot
-        self._preview.setVisible(self.changes.show_choice(self.choices.choice, snapshot))
+        settings = self._workspace.settings
+        self._preview.setVisible(self.changes.show_choice(self.choices.choice, settings))
 
     def _cancel(self) -> None:
         self.choices.start_at(self._in_force)

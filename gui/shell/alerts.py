@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import fullest_limit, news
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.card import title_of
@@ -35,8 +36,10 @@ def _news(meter: MeterView, old: MeterView | None) -> str:
             return tr("Held at {spent}. Allow more, or stop it.", spent=hold["words"])
         case "slow":
             return tr("Running for over five minutes: {tool}", tool=meter.get("slow_tool", ""))
+        case "day" if warning := meter.get("day_warning"):
+            return say(warning)
         case "near":
-            reading = reading_of(meter, fullest_limit(meter)[1])
+            reading = reading_of(meter, fullest_limit(meter, but=Scope.DAY)[1])
             return tr(
                 "Near its limit. {name}: {figure}", name=reading.name, figure=reading.figure()
             )

@@ -57,7 +57,7 @@ class ConnectDialog(QDialog):
         self.resize(540, self.heightForWidth(540))
 
     def _show_changes(self) -> None:
-        self.changes.show_choice(self.choices.choice, self._workspace.settings.snapshot)
+        self.changes.show_choice(self.choices.choice, self._workspace.settings)
 
     def _connect(self) -> None:
         chosen = self.choices.choice

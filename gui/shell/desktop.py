@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from dsh_guard.engine import records
+from dsh_guard.engine import records, region
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import explain, phrase
 from dsh_guard.engine.protocol import election
@@ -114,8 +114,9 @@ class Desktop(QObject):
 
     def _adopt(self, window: MainWindow) -> None:
         self.window = window
-        window.attach(self.workspace)
         self.workspace.preferences.share_language(self.workspace.home)
+        self.workspace.settings.local_currency = region.currency(self.workspace.home)
+        window.attach(self.workspace)
         self.window.close_requested.connect(self._close_window)
         self.window.home_chosen.connect(self.switch_home, Qt.ConnectionType.QueuedConnection)
         self.window.sidebar.options.aboutToShow.connect(self._fill_options)

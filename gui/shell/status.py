@@ -30,24 +30,40 @@ def guarding_words(workspace: Workspace) -> tuple[str, str]:
 
 
 class StatusLine(QFrame):
-    def __init__(self, workspace: Workspace, on_connect: Callable[[], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, on_connect: Callable[[], None], on_price: Callable[[str], None]
+    ) -> None:
         super().__init__()
         self.setObjectName("status")
         self._workspace = workspace
         self.guarding = Line()
         self.settings = label()
         self._connect = button(tr("Connect…"), on_connect, "link")
+        self._price = button(tr("Enter a price…"), lambda: on_price(self._unpriced()), "link")
         self.setLayout(
-            row(self.guarding, self._connect, self.settings, spacing=12, margins=(16, 3, 16, 3))
+            row(
+                self.guarding,
+                self._price,
+                self._connect,
+                self.settings,
+                spacing=12,
+                margins=(16, 3, 16, 3),
+            )
         )
         self.setMinimumHeight(self.fontMetrics().height() + 16)
         workspace.link.changed.connect(self._refresh)
         workspace.settings.changed.connect(self._refresh)
         self._refresh()
 
+    def _unpriced(self) -> str:
+        state = self._workspace.link.state
+        gaps = state.get("gaps", []) if state else []
+        return next((gap["model"] for gap in gaps if gap["lacks"] == "price"), "")
+
     def _refresh(self) -> None:
         settings, state = self._workspace.settings, self._workspace.link.state
         self.guarding.set_text(*guarding_words(self._workspace))
+        self._price.setVisible(bool(self._unpriced()))
         self._connect.setVisible(not settings.connected)
         if any(problem["blocking"] for problem in settings.snapshot.problems):
             show_text(

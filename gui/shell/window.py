@@ -57,7 +57,7 @@ class MainWindow(QWidget):
         from dsh_guard.gui.shell.status import StatusLine
 
         self._workspace = workspace
-        self.status = StatusLine(workspace, self.open_connect)
+        self.status = StatusLine(workspace, self.open_connect, self._enter_price)
         self._layout.addWidget(self.status)
         strips: list[Banner] = [DroppedSettings(workspace)]
         self.sidebar.show_home(name_of(workspace.home), str(workspace.home.path))
@@ -103,6 +103,13 @@ class MainWindow(QWidget):
         from dsh_guard.gui.shell.connect import ConnectDialog
 
         ConnectDialog(self._workspace, self.home_chosen.emit, self).open()
+
+    def _enter_price(self, model: str) -> None:
+        from dsh_guard.gui.settings.page import SettingsPage
+
+        page = self.show_page("settings")
+        assert isinstance(page, SettingsPage)
+        page.enter_price(model)
 
     def save_edits(self) -> bool:
         """If something cannot be saved, its page is brought forward."""

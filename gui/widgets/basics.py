@@ -1,6 +1,6 @@
 """Labels, buttons and layouts in the app's style. Every one shows its text as plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -145,6 +145,14 @@ def confirm(parent: QWidget, question: str, action: str, then: Callable[[], obje
     box = _message(parent, question)
     box.addButton(action, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(then)
     box.setDefaultButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
+    box.open()
+
+
+def choose(parent: QWidget, question: str, choices: Mapping[str, Callable[[], object]]) -> None:
+    box = _message(parent, question)
+    for name, then in choices.items():
+        box.addButton(name, QMessageBox.ButtonRole.AcceptRole).clicked.connect(then)
+    box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
     box.open()
 
 

@@ -1,3 +1,5 @@
+import locale
+
 import pytest
 
 from dsh_guard.engine import records
@@ -192,7 +194,8 @@ def test_the_page_gets_the_windows_language_or_else_the_systems(
 ):
     home.guard.mkdir()
     records.WINDOW.write(home, window)
-    monkeypatch.setattr(language.locale, "setlocale", lambda category: system)
+    monkeypatch.delenv("LANG", raising=False)
+    monkeypatch.setattr(locale, "setlocale", lambda category: system)
     assert language.say(home, phrase("Wrap up")) == said
 
 

@@ -4,6 +4,8 @@ from dsh_guard.engine.events.reading import header_of, sender_of
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.notes import Checkpoint
+from dsh_guard.engine.money.tally import Day, DayNotes
+from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import OPTIONS, Settings
 from tests.engine.events import call, event, header, message, parsed, returned, said, usage
@@ -19,12 +21,20 @@ def settings(**values):
 
 
 class Dsh:
+    rules = None
+
     def __init__(self, speaks=False, **values):
-        self.rules = hooks.Rules(settings(**values), can_ask=True, speaks=speaks)
+        self.set(**values)
+        self.rules = self.rules._replace(speaks=speaks)
         self.family = Family()
         self.seconds = 1000.0
         self.logs, self.waiting = {}, {}
         self.open("s")
+
+    def set(self, **values):
+        """The day's total stays."""
+        found, day = settings(**values), self.rules.day if self.rules else Day(DayNotes(0, 9e9))
+        self.rules = hooks.Rules(found, Tariff(found.budget, {}), day, can_ask=True)
 
     @property
     def now(self):
@@ -48,6 +58,8 @@ class Dsh:
             self.family.fold(to, one, self.seconds)
 
     def ask(self, hook):
+        for billed in self.family._changes.billed:
+            self.rules.day.add(billed)
         return self.family.decide(hook, self.rules, self.now)
 
     def step(self, name="s", tokens=10, text="", **details):

@@ -37,7 +37,7 @@ def parsed(text):
     ],
 )
 def test_setting_a_key_changes_nothing_else(before, after):
-    assert splice.set_key(parsed(before), "s", "k", 5).encode() == after.encode()
+    assert splice.set_key(parsed(before), ("s", "k"), 5).encode() == after.encode()
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_setting_a_key_changes_nothing_else(before, after):
     ],
 )
 def test_unsetting_deletes_the_key_and_keeps_comments(before, after):
-    assert splice.unset_key(parsed(before), "s", "k").text == after
+    assert splice.unset_key(parsed(before), ("s", "k")).text == after
 
 
 def test_an_edit_that_would_reach_another_section_through_an_anchor_is_refused():
     with pytest.raises(GuardError, match="Edit it by hand"):
-        splice.set_key(parsed("s: &both\n  k: 1\nt: *both\n"), "s", "k", 5)
+        splice.set_key(parsed("s: &both\n  k: 1\nt: *both\n"), ("s", "k"), 5)
 
 
 PIECES = [
@@ -119,7 +119,7 @@ def surroundings(draw):
 @given(prompts, surroundings())
 def test_any_text_comes_back_as_set_and_no_byte_outside_its_key_changes(text, parts):
     before, entry, after = parts
-    written = splice.set_key(parsed("".join(parts)), "s", "k", text).encode().decode()
+    written = splice.set_key(parsed("".join(parts)), ("s", "k"), text).encode().decode()
     assert parsed(written).data["s"]["k"] == text
     assert YAML().load(written)["s"]["k"] == text
     if not entry:  # a new key may go anywhere, in one piece
@@ -132,5 +132,5 @@ def test_any_text_comes_back_as_set_and_no_byte_outside_its_key_changes(text, pa
 @settings(max_examples=150)
 @given(ordinary, ordinary, surroundings().filter(lambda parts: parts[1] != "k: old"))
 def test_ordinary_lines_are_written_as_block_text(first, second, parts):
-    written = splice.set_key(parsed("".join(parts)), "s", "k", f"{first}\nthen {second}.")
+    written = splice.set_key(parsed("".join(parts)), ("s", "k"), f"{first}\nthen {second}.")
     assert written.root.entry("s")[1].entry("k")[1].block_text

@@ -1,0 +1,1 @@
+"""Money's files and helper processes: listed prices, and the day's total."""

@@ -1,0 +1,178 @@
+"""What `usage` prints: past turns, tokens and cost by day, project, model or session.
+
+The JSON and the CSV here are a promise to users' programs.
+"""
+
+import csv
+import io
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+from typing import Any
+
+from dsh_guard.engine import amounts
+from dsh_guard.engine.events.usage import BUCKETS
+from dsh_guard.engine.history import costs, importer, queries, store
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
+from dsh_guard.engine.money.tariff import Tariff
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.settings.schema import TurnBudget
+from dsh_guard.engine.spending.days import date_of, start_of
+
+Report = dict[str, Any]
+WAIT_SECONDS = 30
+TITLE_CHARS = 40
+_KEYS = {"day": "slot", "project": "project", "model": "bands.model", "session": "task"}
+_COLUMNS = ("turns", "tokens", *BUCKETS, "cost", "unpricedTokens", "turnsWithoutUsage")
+_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+class _Total:
+    __slots__ = ("amount", "approximate", "newest", "turns", "unpriced", "unreported", "usage")
+
+    def __init__(self) -> None:
+        self.turns = self.amount = self.unpriced = self.unreported = self.newest = 0
+        self.usage = [0, 0, 0, 0]
+        self.approximate = False
+
+    def row(self) -> Report:
+        is_unknown = not self.amount and (self.unpriced or self.unreported)
+        return {
+            "turns": self.turns,
+            "tokens": sum(self.usage),
+            **dict(zip(BUCKETS, self.usage, strict=True)),
+            "cost": None if is_unknown else amounts.number(self.amount),
+            "unpricedTokens": self.unpriced,
+            "turnsWithoutUsage": self.unreported,
+            "approximate": self.approximate,
+        }
+
+
+def report(
+    home: Home, budget: TurnBudget, by: str, since: date | None
+) -> tuple[Report, list[Phrase]]:
+    """With the logs that could not be read."""
+    for _ in importer.import_logs(home):
+        pass
+    with store.opened(home, wait=WAIT_SECONDS) as db:
+        first = slot_of(start_of(since)) if since else 0
+        totals = _totals(db, costs.tariff_of(home, db, budget), by, first)
+        titles = dict(db.execute(_TITLES)) if by == "session" else {}
+        bad_logs = queries.bad_logs(db)
+    order = sorted(totals) if by == "day" else sorted(totals, key=lambda key: -totals[key].amount)
+    rows = [
+        {"key": key, **({"title": titles.get(key, "")} if titles else {}), **totals[key].row()}
+        for key in order
+    ]
+    return {"currency": budget.currency, "by": by, "rows": rows}, bad_logs
+
+
+_TITLES = "SELECT session, title FROM turns ORDER BY id"
+
+
+def _totals(db: sqlite3.Connection, tariff: Tariff, by: str, first_slot: int) -> dict[str, _Total]:
+    """This loop sees every band of the history, so it is written for speed."""
+    totals: dict[str, _Total] = {}
+    day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
+    rows = db.execute(
+        f"SELECT id, {_KEYS[by]}, session, unreported, {costs.BAND}"
+        " FROM bands JOIN turns USING (id) WHERE slot >= ? ORDER BY id",
+        (first_slot,),
+    )
+    for row, key, session, unreported, provider, model, slot, size, a, b, c, d, guessed in rows:
+        if by == "day":
+            key = day_of(key)
+        elif by == "session":  # a subagent counts for the session whose task it works on
+            key = key.rsplit(":", 2)[0] or session
+        if (total := totals.get(key)) is None:
+            total = totals[key] = _Total()
+        if total.newest != row:
+            total.newest = row
+            total.turns += 1
+            total.unreported += unreported > 0
+        usage = total.usage
+        total.usage = [usage[0] + a, usage[1] + b, usage[2] + c, usage[3] + d]
+        if card := tariff.card((provider, model)):
+            rates = card.rates(slot, size)
+            total.amount += a * rates[0] + b * rates[1] + c * rates[2] + d * rates[3]
+            if (guessed or slot < card.checked_since) and (a or b or c or d):
+                total.approximate = True
+        else:
+            total.unpriced += a + b + c + d
+    return totals
+
+
+def lines(report: Report) -> list[str]:
+    rows, by = report["rows"], report["by"]
+    if not rows:
+        return ["No turns."]
+    everything = {
+        "key": "Total",
+        "cost": sum(amounts.amount(row["cost"] or 0) for row in rows) / amounts.UNIT or None,
+        **{
+            name: sum(row[name] for row in rows)
+            for name in (*_COLUMNS, "approximate")
+            if name != "cost"
+        },
+    }
+    table = [[by.title(), "Turns", "Tokens", "Cache reads", "Cost"]]
+    table += [list(_cells(row, report["currency"])) for row in (*rows, everything)]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    shown = [
+        "  ".join(_padded(cell, widths[n], left=not n) for n, cell in enumerate(cells))
+        for cells in table
+    ]
+    notes = ["", "Costs are estimates, at list prices or your own."]
+    if everything["unpricedTokens"]:
+        notes.append("≥ leaves out models with no price. Add one under turn-budget.prices.")
+    if everything["turnsWithoutUsage"]:
+        notes.append("≥ leaves out steps for which the provider reported no usage.")
+    if everything["approximate"]:
+        notes.append(
+            "≈ has requests from before today's prices, or from dsh-guard's first release."
+        )
+    return shown + notes
+
+
+def _cells(row: Report, currency: str) -> Iterator[str]:
+    title = row.get("title", "")[:TITLE_CHARS]
+    yield f"{row['key']}  {title}".strip() or "(none)"
+    yield f"{row['turns']:,}"
+    yield f"{row['tokens']:,}"
+    yield f"{row['cacheReadTokens'] / row['tokens']:.0%}" if row["tokens"] else ""
+    is_partial = row["unpricedTokens"] or row["turnsWithoutUsage"]
+    if row["cost"] is None and is_partial:
+        yield "no price" if row["unpricedTokens"] else "unknown"
+    else:
+        sign = "≥ " if is_partial else "≈ " if row["approximate"] else ""
+        yield sign + amounts.shown(amounts.amount(row["cost"] or 0), currency)
+
+
+def _width(text: str) -> int:
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide
+
+
+def _padded(text: str, width: int, *, left: bool) -> str:
+    room = " " * (width - _width(text))
+    return text + room if left else room + text
+
+
+def spreadsheet(report: Report) -> bytes:
+    """Excel reads UTF-8 only after a BOM, and takes some first characters for a formula."""
+    names = ["key", *["title"] * (report["by"] == "session"), *_COLUMNS, "approximate"]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*names, "currency"])
+    for row in report["rows"]:
+        writer.writerow([*(_inert(row[name]) for name in names), report["currency"]])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, float):  # never with an exponent
+        return f"{cell:.12f}".rstrip("0")
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA) else cell
