@@ -39,4 +39,4 @@ def pause_all(home: Home, *, on: bool) -> Phrase:
             raise GuardError(phrase("Not connected. Run `dsh-guard connect`.")) from None
         pause.start(home, seconds)
     until = pause.until(home)
-    return pause.words(until) if until else phrase("Limits are no longer paused.")
+    return pause.words(until) if until else phrase("Limits are not paused.")

@@ -41,6 +41,7 @@ def status(home: Home) -> Report:
         "turns": [_open_turn(meter) for meter in found["turns"]],
         "lastStop": stop and {**stop, "reason": render(stop["reason"])},
         "pausedUntil": pause.until(home),
+        "resuming": found.get("resuming", []),
         "today": (day := found.get("day")) and _today(day),
     }
 
@@ -67,6 +68,11 @@ def status_lines(report: Report) -> list[str]:
         lines.append(f"  Session: {turn['session']}")
         if turn["slowTool"]:
             lines.append(f"  Running for over five minutes: {turn['slowTool']}")
+    for turn in report["resuming"]:
+        lines.append(
+            f"{turn['title'] or turn['session']}, turn {turn['turn']}: about to be resumed"
+        )
+        lines.append(f"  Session: {turn['session']}")
     if engine and not report["turns"]:
         lines.append("No turn is open.")
     if stop := report["lastStop"]:
@@ -127,15 +133,15 @@ def replay_lines(report: Report) -> list[str]:
             tokens = "unknown"
         if turn["subagentTokens"]:
             tokens += f" (and {turn['subagentTokens']:,} by subagents)"
-        cost, currency = turn["cost"], report["currency"]
-        price = "no price" if turn["tokens"] else "cost unknown"
-        if cost is not None:
-            price = f"cost {amounts.shown(amounts.amount(cost), currency)}"
         denied = f" ({turn['deniedToolCalls']} denied)" if turn["deniedToolCalls"] else ""
         lines.append(
             f"Turn {turn['turn']}: steps {turn['steps']}, tool calls {turn['toolCalls']}{denied}, "
-            f"tokens {tokens}, {turn['end'] or 'not ended'}, {price}"
+            f"tokens {tokens}, {turn['end'] or 'not ended'}"
         )
+        if cost := turn["cost"]:
+            lines.append(f"  Cost: {amounts.shown(amounts.amount(cost), report['currency'])}")
+        elif cost is None and turn["model"]:
+            lines.append(f"  Cost: {'no price' if turn['tokens'] else 'unknown'}")
         if stop := turn["wouldStop"]:
             lines.append(
                 f"  Today's limits would step in at step {stop['step']} ({stop['reason']}), "
@@ -214,6 +220,7 @@ def _logged_turn(turn: Turn, outcome: Outcome, cache_reads: bool) -> Report:
     return {
         "turn": turn.number,
         "task": turn.task.id,
+        "model": turn.model,
         "steps": len(turn.steps),
         "toolCalls": turn.logged_calls,
         "deniedToolCalls": turn.spend().denied,

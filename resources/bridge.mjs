@@ -196,7 +196,9 @@ export function apply(ctx) {
     }
     rows.writeDue(agent.session)
     if ((entry.end === 'error' || entry.end === 'max-tokens') && !isSubagent(agent))
-      resumes.afterBreak(agent, signal => ask(agent, signal, 'broke', () => ({})))
+      resumes.afterBreak(agent, signal =>
+        ask(agent, signal, 'broke', () => ({ queued: agent.inbox.nextTurn.length > 0 })),
+      )
   })
 
   ctx.on(

@@ -200,7 +200,7 @@ def _queue_goes_on(turn: Turn) -> bool:
 
 
 def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:
-    if why := turn.task.notes.stop:
+    if (why := turn.task.notes.stop) and turn.is_stopped:
         is_wake_up = not turn.steps and turn.session == turn.task.session
         why = turn.notes.stop or (NOT_WOKEN if is_wake_up else why)
     elif breach is None:

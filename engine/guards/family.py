@@ -126,13 +126,16 @@ class Family:
             self._follow(session, *hook.position)
         turn, rules = session.open_turn, self.rules_for(session, rules)
         if isinstance(hook, BrokeOff):
-            return self._after_break(session, rules, now)
+            return self._after_break(session, hook, rules, now)
         if turn is None:
             self._conclude(session, rules)
             return _outside_a_turn(hook)
         if isinstance(hook, BeforeStep | BeforeStopping):
             is_busy = any(since >= turn.task.started for since in hook.running)
-            turn.notes.left_work = is_busy or hook.pursues_goal
+            turn.notes.left_work, turn.pursues_goal = (
+                is_busy or hook.pursues_goal,
+                hook.pursues_goal,
+            )
         match hook:
             case BeforeStep():
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
@@ -260,11 +263,13 @@ class Family:
         changes, self._changes = self._changes, Changes()
         return changes
 
-    def _after_break(self, session: Session, rules: Rules, now: Now) -> Decision:
+    def _after_break(self, session: Session, hook: BrokeOff, rules: Rules, now: Now) -> Decision:
         if (turn := session.turn) is None or turn.end is None:
             return Close()
         found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
-        decision = resumes.after_break(session, turn, rules, now, found, self._changes.orders)
+        decision = resumes.after_break(
+            session, turn, rules, now, found, self._changes.orders, has_queue=hook.has_queue
+        )
         if not isinstance(decision, Wait):
             self._conclude(session, rules)
         return decision

@@ -90,9 +90,10 @@ class Judged:
 
 @dataclass(frozen=True, eq=False)
 class BrokeOff:
-    """A root session's turn has ended in an error or at the output cap, and nothing follows it."""
+    """A root session's turn has ended in an error or at the output cap, and dsh is idle."""
 
     session: str
+    has_queue: bool = False
 
 
 Hook = BeforeStep | BeforeRetry | BeforeCall | WhileRunning | BeforeStopping | Judged | BrokeOff
@@ -154,9 +155,9 @@ class SteerOn:
 
 @dataclass(frozen=True)
 class Resume:
-    """A new turn opens with this."""
+    """A new turn opens with this, or with none, with the message that the user had queued."""
 
-    message: Message
+    message: Message | None
 
 
 @dataclass(frozen=True)

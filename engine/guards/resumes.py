@@ -42,7 +42,14 @@ _WRAP_UP = (
 
 
 def after_break(
-    session: Session, turn: Turn, rules: Rules, now: Now, found: Evaluation, orders: list[Order]
+    session: Session,
+    turn: Turn,
+    rules: Rules,
+    now: Now,
+    found: Evaluation,
+    orders: list[Order],
+    *,
+    has_queue: bool,
 ) -> Close | Resume | Wait:
     loop, task = rules.settings.loop, turn.task
     until, turn.resumes_at = turn.resumes_at, None
@@ -68,6 +75,9 @@ def after_break(
             found["words"] = phrase("Not resumed. Something else came first.")
             turn.resumes_at, task.awaits_resume = until, True
             return Wait(until)
+    if has_queue:
+        found["words"] = phrase("Not resumed. Your queued message runs instead.")
+        return Resume(None)
     found["words"] = resume
     source = reminders.notice_source(STEERING_PLUGIN, RESUME, session.header.format)
     return Resume(Message(_AFTER_ERROR if turn.end == "error" else _AFTER_CAP, source))

@@ -9,7 +9,7 @@ from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.limits import Scope
+from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, render, sentences
 
 GO_ON = phrase("Type /guard continue to go on.")
@@ -43,10 +43,10 @@ def follow_up(
         yield Order(session.id, PauseGoal())
     elif limit.scope > Scope.TASK:
         advice = MORE
-    elif turn.is_goal_round and isinstance(stop, Reject) and not stop.ends_goal:
+    elif turn.pursues_goal and isinstance(stop, Reject) and not stop.ends_goal:
         advice = _NEXT_ROUND
-    if limit.advice:
-        advice = sentences(phrase("{clause}.", clause=limit.advice), advice)
+    elif limit is LIMITS["repeating"]:
+        advice = phrase("Type /compact, then /guard continue, or the loop will probably return.")
     repeated = [phrase("It was repeating {what}.", what=breach.repeated)] if breach.repeated else []
     yield _row(session, words, advice, *repeated)
 
@@ -71,7 +71,7 @@ def on_closing(
             sessions, task, phrase("Stopped: {spent}", spent=spent), words, closing=turn
         )
     else:
-        goal_goes_on = turn.is_goal_round and not turn.notes.last_step
+        goal_goes_on = turn.pursues_goal and not turn.notes.last_step
         yield wrapped_up(session, spent, _NEXT_ROUND if goal_goes_on else GO_ON)
 
 

@@ -133,6 +133,8 @@ class Turn:
     """On the steady clock, unlike the other times."""
     # The hooks that this engine has been asked:
     admitted_steps: int = 0
+    pursues_goal: bool = False
+    """A goal is set to open a round after it."""
     lacks_step_starts: bool = False
     """dsh has run a step of it without any start event that we know."""
     answered_calls: int | None = None

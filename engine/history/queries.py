@@ -12,7 +12,7 @@ from dsh_guard.engine.history import costs
 from dsh_guard.engine.money.bands import Band, Charge
 from dsh_guard.engine.money.tariff import Cost, Tariff
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.shapes import WRAPPED_UP, TurnView
 
 PAGE = 200
 OFFERED = 20
@@ -28,6 +28,7 @@ COLUMNS = (
     "steers",
     "end",
 )
+_WRAPPED_UP = "SELECT json_extract(view, '$.outcome.template') FROM details WHERE id = ?"
 _OUTCOMES = {
     "all": "1",
     "completed": "end = 'completed'",
@@ -52,6 +53,7 @@ class Row(TypedDict):
     end: str
     stopped: bool
     subagent: bool
+    wrapped_up: bool
 
 
 class Page(TypedDict):
@@ -64,6 +66,8 @@ class Detail(TypedDict):
     ending: Ending | None
     usage: list[int] | None
     """The four buckets over the turn's own steps. The first release did not keep them."""
+    is_last: bool
+    """Its session has taken no step since."""
 
 
 class SteerRecord(TypedDict):
@@ -103,6 +107,9 @@ def page(
     names = [column[0] for column in cursor.description]
     rows: list[Any] = [dict(zip(names, row, strict=True)) for row in cursor]
     for row in rows:
+        row["wrapped_up"] = (
+            db.execute(_WRAPPED_UP, (row["id"],)).fetchone()[0] == WRAPPED_UP["template"]
+        )
         row["cost"] = costs.of_turn(db, tariff, row["id"])
     total = db.execute(f"SELECT count(*) FROM turns WHERE {where}", values).fetchone()[0]
     return {"total": total, "rows": rows}
@@ -122,7 +129,9 @@ def detail(db: sqlite3.Connection, row: int) -> Detail | None:
     view, ending, charges = (json.loads(stored or "null") for stored in found)
     usages = [c.usage for c in starmap(Charge, charges or []) if c.purpose == "step"]
     usage = [sum(bucket) for bucket in zip(*usages, strict=True)]
-    return {"view": view, "ending": ending, "usage": usage or None}
+    later = "SELECT 1 FROM turns WHERE session = :session AND turn > :turn AND steps"
+    is_last = db.execute(later, view).fetchone() is None
+    return {"view": view, "ending": ending, "usage": usage or None, "is_last": is_last}
 
 
 def profile_of(db: sqlite3.Connection, session: str) -> str:

@@ -127,6 +127,12 @@ class Commands:
         return {
             "turns": meters[:MOST_IN_STATUS],
             "last_stop": last_stop,
+            "resuming": [
+                {"session": session.id, "title": session.title, "turn": turn.number}
+                for link in self._links
+                for _, session in link.sessions()
+                if (turn := session.turn) and turn.resumes_at
+            ],
             "state": self._state(),
             "day": day_view(self._services.conditions.rules()),
         }
@@ -208,6 +214,6 @@ def _only(start: str, names: set[str]) -> str:
     if len(found) > 1:
         some = ", ".join(found[:NAMED_SESSIONS])
         raise GuardError(
-            phrase("{count} sessions begin so, such as {some}.", count=len(found), some=some)
+            phrase("That fits {count} sessions, such as {some}.", count=len(found), some=some)
         )
     return found[0]

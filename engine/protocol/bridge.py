@@ -62,6 +62,7 @@ class Asked(Message):
     name: Any = None
     running: tuple[float | None, ...] = ()
     goal: bool = False
+    queued: bool = False
     type: Literal["hook"] = "hook"
 
     def question(self) -> hooks.Hook:
@@ -80,7 +81,7 @@ class Asked(Message):
             case "stopping":
                 return hooks.BeforeStopping(self.session, since, self.goal)
             case "broke":
-                return hooks.BrokeOff(self.session)
+                return hooks.BrokeOff(self.session, self.queued)
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class Decided(Message):
             case hooks.SteerOn(message):
                 return Decided(number, "steer", [message._asdict()])
             case hooks.Resume(message):
-                return Decided(number, "resume", [message._asdict()])
+                return Decided(number, "resume", [message._asdict()] if message else None)
             case hooks.Fail(cause):
                 return Decided(number, failure=cause)
             case _:

@@ -100,7 +100,9 @@ class Granter:
             said.append(phrase("{clause}.", clause=meter["outcome"]))
         if meter["resumes_at"]:
             said.append(phrase("It is about to be resumed."))
-        if not meter["enforced"]:
+        if self.family.rules_for(session, self.rules).paused:
+            said.append(phrase("Limits are paused."))
+        elif not meter["enforced"]:
             said.append(phrase("Limits are not enforced."))
         return _done(*said)
 
@@ -131,7 +133,7 @@ class Granter:
             said, more = [allowed, *said], (breach, amount)
         elif wish.amount:
             raise GuardError(
-                phrase("That turn has ended. Continue gives a new one, with the usual limits.")
+                phrase("That turn has ended. Leave the amount out to go on in a new one.")
             )
         self.family.carry_on(turn, self.rules, more)
         return _done(*said)
@@ -155,6 +157,8 @@ class Granter:
             raise GuardError(phrase("Restart dsh first: it still has an older bridge."))
         if session.header.parent:
             raise GuardError(phrase("A subagent goes on only if its parent asks it to."))
+        if turn.hold:
+            raise GuardError(phrase("That turn is held. Allow more to let it go on."))
         if not turn.end:
             raise GuardError(phrase("A turn is still running in that session."))
         if not meters.can_continue(self.meter(session, turn)):

@@ -1,5 +1,6 @@
 """The questions that held turns put in dsh's page, and what each answer does."""
 
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from dsh_guard.engine.guards.account import budget_of
@@ -8,7 +9,7 @@ from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase, sentences
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of, typed
 from dsh_guard.engine.views import meters
 
 Choice = Literal["more", "wrap", "stop"]
@@ -59,6 +60,9 @@ def answer(granter: Granter, name: str, choice: Choice | None, text: str) -> Que
         return None
     turn, session = waiting[0], family.sessions[waiting[0].session]
     assert turn.hold
+    with suppress(GuardError):  # the user may type what `/guard` takes
+        if (wish := typed(text)).action in ("more", "wrap", "stop"):
+            choice, text = wish.action, wish.amount
     if choice == "stop":
         family.stop(turn)
     elif choice == "wrap":
@@ -99,6 +103,8 @@ def _question(granter: Granter, session: Session, turn: Turn) -> Question:
         held = phrase("Subagent “{title}” is held at {spent}.", title=meter["title"], spent=spent)
     else:
         held = phrase("This turn is held at {spent}.", spent=spent)
+    if breach.used < breach.cap:
+        held = sentences(held, phrase("One step is left."))
     if turn.hold.wraps_up:
         otherwise = phrase("With no answer in {seconds} s, it wraps up.", seconds=seconds)
     else:

@@ -9,6 +9,7 @@ from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase, phrase
 
 COMPLETED = phrase("Completed")
+WRAPPED_UP = phrase("Wrapped up at {spent}")
 INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's calls."""

@@ -13,10 +13,11 @@ from dsh_guard.engine.guards.notes import NOT_WOKEN, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import LIMITS, METERED
-from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
     INTERRUPTED,
+    WRAPPED_UP,
     DayView,
     Gap,
     HoldView,
@@ -154,7 +155,7 @@ def _outcome(turn: Turn) -> Phrase | None:
         case None:
             return None
         case "completed" if turn.notes.wrapped_at:
-            return phrase("Wrapped up at {spent}", spent=turn.notes.wrapped_at)
+            return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
         case "completed":
             return COMPLETED
         case "blocked":

@@ -45,7 +45,7 @@ class TurnDetail(QFrame):
         self.timeline.show_turn(view)
         self.outcome.set_text(*outcome_of(view))
         self._carry_on.offer_for(view["session"], view["turn"])
-        self._carry_on.setVisible(can_continue(view))
+        self._carry_on.setVisible(detail["is_last"] and can_continue(view))
         self._said.setVisible(ending is not None)
         self._labels.setVisible(ending is not None)
         if ending:

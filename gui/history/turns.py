@@ -30,6 +30,12 @@ def _columns(currency: Callable[[], str]) -> list[Column[Row]]:
         "max-tokens": tr("Cut off"),
         "interrupted": tr("Interrupted"),
     }
+
+    def outcome(row: Row) -> str:
+        if row["wrapped_up"]:
+            return tr("Wrapped up")
+        return tr("Stopped") if row["stopped"] else ends.get(row["end"], row["end"])
+
     return [
         Column(tr("Started"), lambda r: moment(r["started"]), "2000-00-00 00:00"),
         Column(tr("Project"), lambda r: folder_name(r["project"]), "my-project"),
@@ -45,11 +51,7 @@ def _columns(currency: Callable[[], str]) -> list[Column[Row]]:
         ),
         Column(tr("Cost"), lambda r: _cost(r, currency()), "≈ $0.0000", numeric=True),
         Column(tr("Steers"), lambda r: str(r["steers"]), "00", numeric=True),
-        Column(
-            tr("Outcome"),
-            lambda r: tr("Stopped") if r["stopped"] else ends.get(r["end"], r["end"]),
-            ends["interrupted"],
-        ),
+        Column(tr("Outcome"), outcome, tr("Wrapped up") + " "),
     ]
 
 

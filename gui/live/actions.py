@@ -15,7 +15,7 @@ from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.allow import AllowDialog
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import button, label, row, set_tone
+from dsh_guard.gui.widgets.basics import action_button, button, label, row, set_tone
 from dsh_guard.gui.widgets.words import compact, say, tip, tr
 
 
@@ -33,9 +33,9 @@ class CarryOn(QWidget):
         self._link = workspace.link
         self._settings = workspace.settings
         self._session, self._turn = "", 0
-        wrap_up = button(tr("Wrap up"), lambda: self._wish("wrap"))
+        wrap_up = action_button(tr("Wrap up"), lambda: self._wish("wrap"))
         wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
-        go_on = button(tr("Continue"), lambda: self._wish("continue"), "primary")
+        go_on = action_button(tr("Continue"), lambda: self._wish("continue"), "primary")
         go_on.setToolTip(tip(tr("A new turn in this session, with the usual limits.")))
         self.setLayout(row(wrap_up, go_on))
 
@@ -68,15 +68,15 @@ class TurnActions(QWidget):
         super().__init__()
         self._link = workspace.link
         self._meter: MeterView | None = None
-        self._allow = button("", self._allow_offer)
-        self._other = button(tr("Other amount…"), self._ask_amount)
-        self._wrap_up = button(tr("Wrap up"), self._wrap)
+        self._allow = action_button("", self._allow_offer)
+        self._other = action_button(tr("Other amount…"), self._ask_amount)
+        self._wrap_up = action_button(tr("Wrap up"), self._wrap)
         self._wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
         self._carry_on = CarryOn(workspace)
-        self._pause = button("", self._toggle_pause)
+        self._pause = action_button("", self._toggle_pause)
         self._pause.setToolTip(tip(tr("Lifts this session's limits until it closes in dsh.")))
         self._is_small = is_small
-        self._stop_now = button(tr("Stop now"), self._stop, "danger")
+        self._stop_now = action_button(tr("Stop now"), self._stop, "danger")
         buttons = self._pause, self._wrap_up, self._other, self._allow, self._carry_on
         self.setLayout(row(*buttons, self._stop_now))
 
@@ -92,7 +92,8 @@ class TurnActions(QWidget):
         self._other.setVisible(is_roomy and offer is not None)
         self._wrap_up.setVisible(is_roomy and is_newest and bool(meter["hold"]))
         self._carry_on.offer_for(meter["session"], meter["turn"])
-        self._carry_on.setVisible(is_newest and meters.can_continue(meter))
+        is_waiting = bool(meter.get("resumes_at"))
+        self._carry_on.setVisible(is_newest and not is_waiting and meters.can_continue(meter))
         self._stop_now.setVisible(meters.can_stop(meter))
         self._pause.setText(_pause_words(meter))
         self._pause.setVisible(is_roomy and meters.can_pause(meter))

@@ -64,8 +64,9 @@ def activity_of(meter: MeterView) -> tuple[str, str]:
         left = duration(hold["until"] - time.time())
         if hold.get("wraps_up"):
             held = tr("Held at {spent}. Wraps up in {left}.", spent=hold["words"], left=left)
-            return held, "warning"
-        return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left), "warning"
+            return f"▲ {held}", "warning"
+        held = tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left)
+        return f"▲ {held}", "warning"
     if slow := meter.get("slow_tool"):
         taken = duration(time.time() - meter["step_started"])
         return "▲ " + tr("Still running after {time}: {tool}", time=taken, tool=slow), "warning"
@@ -143,7 +144,7 @@ class TurnCard(QWidget):
     def show_activity(self, meter: MeterView) -> None:
         """A hold or a stop names a cause or a fix, so it is shown whole, on lines of its own."""
         words, tone = activity_of(meter)
-        is_whole = bool(meter["hold"]) or tone == "danger"
+        is_whole = bool(meter["hold"] or meter.get("resumes_at")) or tone == "danger"
         self.activity.set_text("" if is_whole else words, tone)
         show_text(self._reason, words if is_whole else "")
         set_tone(self._reason, tone)

@@ -16,7 +16,7 @@ class DebugLog(QWidget):
         self.view = text_view(tr("Evaluations"))
         self.view.setMaximumBlockCount(KEPT_LINES)
         self.view.setPlaceholderText(
-            tr("Each time a turn is about to end, what loop continue made of it appears here.")
+            tr("Each time a turn ends or breaks off, what loop continue made of it appears here.")
         )
         self.setLayout(
             column(label(tr("Evaluations"), bold=True), self.view, margins=(24, 6, 24, 12))

@@ -50,7 +50,7 @@ class LivePage(Page):
         self._headline = label(scale=1.25, bold=True)
         self._advice = label(tone="muted", wrap=True)
         self._carry_on = CarryOn(workspace)
-        self._last_stop = Banner("danger", self._carry_on)
+        self._last_stop = Banner("warning", self._carry_on)
         self._empty = self._empty_state()
         self._list = scrolling(column(self.meters, None, margins=(24, 0, 24, 16)))
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.views.meters import fullest_limit
+from dsh_guard.engine.views.meters import can_stop, fullest_limit
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.card import activity_of, title_of
 from dsh_guard.gui.live.gauge import Gauge, reading_of
@@ -59,7 +59,7 @@ class MiniMeter(QWidget):
         turns = self._workspace.turns
         meter = turns.fullest() or turns.last_ended()
         self.gauge.setVisible(meter is not None)
-        self._actions.setVisible(meter is not None and not meter["end"])
+        self._actions.setVisible(meter is not None and can_stop(meter))
         if meter is None:
             self.title.set_text(tr("No turn yet"))
             self.activity.set_text(*guarding_words(self._workspace))
@@ -68,5 +68,5 @@ class MiniMeter(QWidget):
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
         self.activity.set_text(*activity_of(meter))
         self._actions.show_meter(meter)
-        if not meter["end"] and self.isVisible():
+        if can_stop(meter) and self.isVisible():
             self._timer.start(1000)

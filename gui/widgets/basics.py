@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -118,6 +118,19 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
     )
     if on_click:
         made.clicked.connect(on_click)
+    return made
+
+
+class _SingleClick(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+
+def action_button(text: str, on_click: Callable[[], object], tone: str = "") -> QPushButton:
+    """It ignores a double click's second half, which may land on what the first has brought up."""
+    made = _SingleClick(text)
+    made.setProperty("tone", tone)
+    made.clicked.connect(on_click)
     return made
 
 

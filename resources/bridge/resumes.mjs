@@ -1,5 +1,5 @@
 // Opens a turn with a message of ours, and waits to hear whether a broken one is resumed.
-import { isNews, toMessage } from './turns.mjs'
+import { isNews, runQueuedMessage, toMessage } from './turns.mjs'
 /** @import { Agent, Context, Decision, Said } from './types.d.ts' */
 
 export class Resumes {
@@ -29,7 +29,6 @@ export class Resumes {
    * @param {(signal: AbortSignal) => Promise<Decision>} ask
    */
   async afterBreak(agent, ask) {
-    if (agent.inbox.nextTurn.length > 0) return
     const overtaken = new AbortController()
     try {
       await agent.runMaintenance(async stopped => {
@@ -37,7 +36,9 @@ export class Resumes {
         const signal = AbortSignal.any([stopped, overtaken.signal])
         const { action, messages } = await ask(signal)
         this.#waiting.delete(agent)
-        if (action === 'resume' && messages && !signal.aborted) this.open(agent, messages[0])
+        if (action !== 'resume' || signal.aborted) return
+        if (messages) this.open(agent, messages[0])
+        else runQueuedMessage(agent)
       })
     } catch {
       // Something else has taken the agent first.

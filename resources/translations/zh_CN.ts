@@ -256,6 +256,26 @@
         <translation>{amount} 个任务步骤</translation>
     </message>
     <message>
+        <source>Cost per task</source>
+        <translation>每个任务的费用</translation>
+    </message>
+    <message>
+        <source>All that one message of yours sets off, with retries and judge calls.</source>
+        <translation>你的一条消息引发的全部费用，含重试和判定调用。</translation>
+    </message>
+    <message>
+        <source>Task cost</source>
+        <translation>任务费用</translation>
+    </message>
+    <message>
+        <source>{used} of {limit} for the task</source>
+        <translation>任务费用 {used} / {limit}</translation>
+    </message>
+    <message>
+        <source>{amount} a task</source>
+        <translation>每任务 {amount}</translation>
+    </message>
+    <message>
         <source>Stalled steps in a row</source>
         <translation>连续停滞步骤数</translation>
     </message>
@@ -306,6 +326,26 @@
     <message>
         <source>{amount} session tokens</source>
         <translation>{amount} 会话 token</translation>
+    </message>
+    <message>
+        <source>Cost per day</source>
+        <translation>每天的费用</translation>
+    </message>
+    <message>
+        <source>All sessions of this home, from midnight on. You are warned at 80%.</source>
+        <translation>此主目录的全部会话，从零点起算。达到 80% 时会提醒你。</translation>
+    </message>
+    <message>
+        <source>Today</source>
+        <translation>今日</translation>
+    </message>
+    <message>
+        <source>{used} of {limit} today</source>
+        <translation>今日费用 {used} / {limit}</translation>
+    </message>
+    <message>
+        <source>{amount} a day</source>
+        <translation>每天 {amount}</translation>
     </message>
     <message>
         <source>Seconds</source>
@@ -420,8 +460,8 @@
         <translation>没有 ID 以“{start}”开头的会话。</translation>
     </message>
     <message>
-        <source>{count} sessions begin so, such as {some}.</source>
-        <translation>有 {count} 个会话以此开头，例如 {some}。</translation>
+        <source>That fits {count} sessions, such as {some}.</source>
+        <translation>有 {count} 个会话与之匹配，例如 {some}。</translation>
     </message>
     <message>
         <source>Stopped by you</source>
@@ -576,6 +616,22 @@
         <translation>请输入 token 数，例如 250000、250k 或 2M，或 off。</translation>
     </message>
     <message>
+        <source>This amount is in {named}, but the currency is {currency}. Set turn-budget.currency to {named}, or give the amount in {currency}.</source>
+        <translation>此金额的币种是 {named}，但当前币种是 {currency}。请把 turn-budget.currency 设为 {named}，或改用 {currency} 填写。</translation>
+    </message>
+    <message>
+        <source>Use an amount such as 4 or 0.15, with up to six decimals.</source>
+        <translation>请填写金额，例如 4 或 0.15，最多六位小数。</translation>
+    </message>
+    <message>
+        <source>Use an amount above 0, such as 35 or 4.50, or off.</source>
+        <translation>请填写大于 0 的金额，例如 35 或 4.50，或填 off。</translation>
+    </message>
+    <message>
+        <source>Use an amount above 0, such as 35 or 4.50.</source>
+        <translation>请填写大于 0 的金额，例如 35 或 4.50。</translation>
+    </message>
+    <message>
         <source>Use a token count such as 250000, 250k or 2M.</source>
         <translation>请填写 token 数，例如 250000、25万 或 2M。</translation>
     </message>
@@ -604,8 +660,8 @@
         <translation>尚未连接。请运行 `dsh-guard connect`。</translation>
     </message>
     <message>
-        <source>Limits are no longer paused.</source>
-        <translation>上限已恢复。</translation>
+        <source>Limits are not paused.</source>
+        <translation>上限未暂停。</translation>
     </message>
     <message>
         <source>Write some text, or reset this to the built-in wording.</source>
@@ -654,6 +710,10 @@
     <message>
         <source>This is not a setting, and is ignored.</source>
         <translation>没有这项设置，已忽略。</translation>
+    </message>
+    <message>
+        <source>This is not used until it has both input and output.</source>
+        <translation>input 和 output 都填写后才会生效。</translation>
     </message>
     <message>
         <source>This has no value, so the limit stays as it was. To lift it, write off.</source>
@@ -766,6 +826,38 @@
     <message>
         <source>Cancels a turn when one model response runs this long.</source>
         <translation>单次模型响应达到这个时长时，取消该回合。</translation>
+    </message>
+    <message>
+        <source>Currency</source>
+        <translation>币种</translation>
+    </message>
+    <message>
+        <source>Of every amount in the settings, and shown.</source>
+        <translation>设置中和界面上所有金额的币种。</translation>
+    </message>
+    <message>
+        <source>Your own prices</source>
+        <translation>自定义价格</translation>
+    </message>
+    <message>
+        <source>For a million tokens, at all hours. A cache price left out is that of input.</source>
+        <translation>每百万 token 的价格，不分时段。未填的缓存价格按输入价格计。</translation>
+    </message>
+    <message>
+        <source>Yuan per dollar</source>
+        <translation>美元兑人民币汇率</translation>
+    </message>
+    <message>
+        <source>Converts prices that are known only in dollars.</source>
+        <translation>用于换算只有美元报价的价格。</translation>
+    </message>
+    <message>
+        <source>Limits by folder</source>
+        <translation>按文件夹设置上限</translation>
+    </message>
+    <message>
+        <source>For sessions in or under a folder. The deepest folder wins.</source>
+        <translation>适用于该文件夹及其子文件夹中的会话，以最深的文件夹为准。</translation>
     </message>
     <message>
         <source>Send reminders</source>
@@ -1012,6 +1104,14 @@
         <translation>没有名为 {name} 的预设。可用的有：{names}。</translation>
     </message>
     <message>
+        <source>{key} is not set.</source>
+        <translation>{key} 未设置。</translation>
+    </message>
+    <message>
+        <source>--output goes with --csv.</source>
+        <translation>--output 需与 --csv 一起使用。</translation>
+    </message>
+    <message>
         <source>There is no profile {name} in {folder}.</source>
         <translation>{folder} 中没有名为 {name} 的 profile。</translation>
     </message>
@@ -1144,6 +1244,14 @@
         <translation>已停止</translation>
     </message>
     <message>
+        <source>Wrapped up</source>
+        <translation>已收尾</translation>
+    </message>
+    <message>
+        <source>Cost</source>
+        <translation>费用</translation>
+    </message>
+    <message>
         <source>Search titles, projects and models</source>
         <translation>搜索标题、项目和模型</translation>
     </message>
@@ -1212,6 +1320,10 @@
         <translation>单个回合最多：{most}</translation>
     </message>
     <message>
+        <source>The most in one day: {most}</source>
+        <translation>单日最多：{most}</translation>
+    </message>
+    <message>
         <source>Suggested: {limits}. That is what {percent}% of your {count:,} completed turns stayed within, plus {headroom}%, rounded up.</source>
         <translation>建议：{limits}。算法：你的 {count:,} 个已完成回合中有 {percent}% 不超过的用量，加 {headroom}% 后向上取整。</translation>
     </message>
@@ -1238,6 +1350,10 @@
     <message>
         <source>Turns with unknown tokens: {count:,}. They count for what was reported, and are left out of the token plot and its suggestion.</source>
         <translation>token 用量未知的回合：{count:,} 个。它们按已上报的用量计算，不计入 token 图表及其建议值。</translation>
+    </message>
+    <message>
+        <source>Turns that used a model with no price: {count:,}. Money limits leave that part out.</source>
+        <translation>有 {count:,} 个回合使用了没有价格的模型，费用上限不计入这部分。</translation>
     </message>
     <message>
         <source>Saved prompt</source>
@@ -1568,8 +1684,8 @@
         <translation>追加额度：+{amount}</translation>
     </message>
     <message>
-        <source>It lasts for this turn, or for its task if the limit spans turns.</source>
-        <translation>仅对本回合有效；跨回合的上限则对整个任务有效。</translation>
+        <source>It lasts as long as the limit counts: for this turn, its task, or today.</source>
+        <translation>有效期与该上限的计数范围相同：本回合、本任务或今天。</translation>
     </message>
     <message>
         <source>Allow</source>
@@ -1648,8 +1764,8 @@
         <translation>评估记录</translation>
     </message>
     <message>
-        <source>Each time a turn is about to end, what loop continue made of it appears here.</source>
-        <translation>每当回合即将结束，自动续跑的评估结果就会显示在这里。</translation>
+        <source>Each time a turn ends or breaks off, what loop continue made of it appears here.</source>
+        <translation>每当回合结束或中断，自动续跑的处理结果都会显示在这里。</translation>
     </message>
     <message>
         <source>turn {turn}, step {step}</source>
@@ -1662,6 +1778,10 @@
     <message>
         <source>Raw answer: {answer}</source>
         <translation>原始回答：{answer}</translation>
+    </message>
+    <message>
+        <source>limit of project {folder}</source>
+        <translation>项目 {folder} 的上限</translation>
     </message>
     <message>
         <source>loop continue is off</source>
@@ -1682,6 +1802,10 @@
     <message>
         <source>{name}, no limit</source>
         <translation>{name}（无上限）</translation>
+    </message>
+    <message>
+        <source>a model has no price</source>
+        <translation>有模型没有价格</translation>
     </message>
     <message>
         <source>Tool calls</source>
@@ -1804,12 +1928,24 @@
         <translation>仅观察</translation>
     </message>
     <message>
+        <source>$ US dollar</source>
+        <translation>$ 美元</translation>
+    </message>
+    <message>
+        <source>¥ Yuan</source>
+        <translation>¥ 人民币</translation>
+    </message>
+    <message>
         <source>on</source>
         <translation>开</translation>
     </message>
     <message>
         <source>off</source>
         <translation>关</translation>
+    </message>
+    <message>
+        <source>none</source>
+        <translation>无</translation>
     </message>
     <message>
         <source>Limit on: {name}</source>
@@ -1884,6 +2020,14 @@
         <translation>回合预算</translation>
     </message>
     <message>
+        <source>Money</source>
+        <translation>费用</translation>
+    </message>
+    <message>
+        <source>Projects</source>
+        <translation>项目</translation>
+    </message>
+    <message>
         <source>Step reminders</source>
         <translation>步骤提醒</translation>
     </message>
@@ -1902,6 +2046,22 @@
     <message>
         <source>Until this is corrected, the last good values stay in force.</source>
         <translation>在修正之前，沿用最后一次有效的值。</translation>
+    </message>
+    <message>
+        <source>your prices for {models}</source>
+        <translation>自定义价格：{models}</translation>
+    </message>
+    <message>
+        <source>No money limit</source>
+        <translation>未设费用上限</translation>
+    </message>
+    <message>
+        <source>list prices</source>
+        <translation>按公开价格</translation>
+    </message>
+    <message>
+        <source>The same limits everywhere</source>
+        <translation>所有项目使用相同的上限</translation>
     </message>
     <message>
         <source>no token limit</source>
@@ -2132,8 +2292,24 @@
         <translation>已连接，但还没有 dsh 接入。请重启已打开的 dsh。</translation>
     </message>
     <message>
+        <source>Watching only, except in projects that say otherwise.</source>
+        <translation>仅观察，另有设置的项目除外。</translation>
+    </message>
+    <message>
         <source>No limit is enforced in profile {names}: its patch sets onLimit to watch.</source>
         <translation>profile {names} 不执行任何上限：它的补丁把 onLimit 设为了 watch。</translation>
+    </message>
+    <message>
+        <source>No limit is enforced in project {names}.</source>
+        <translation>项目 {names} 中未执行任何上限。</translation>
+    </message>
+    <message>
+        <source>Money limits cannot hold {model}: it has no price.</source>
+        <translation>费用上限无法约束 {model}：它没有价格。</translation>
+    </message>
+    <message>
+        <source>Money limits cannot hold {model}: it reports no usage.</source>
+        <translation>费用上限无法约束 {model}：它不上报用量。</translation>
     </message>
     <message>
         <source>1 dsh process</source>
@@ -2178,6 +2354,10 @@
     <message>
         <source>{first} {more}</source>
         <translation>{first}{more}</translation>
+    </message>
+    <message>
+        <source>Enter a price…</source>
+        <translation>填写价格…</translation>
     </message>
     <message>
         <source>Settings have an error: last good values in force</source>
@@ -2352,6 +2532,10 @@
         <translation>未续接。等待期间已有其他操作。</translation>
     </message>
     <message>
+        <source>Not resumed. Your queued message runs instead.</source>
+        <translation>未续接，改为运行你排队的消息。</translation>
+    </message>
+    <message>
         <source>Resumes are off.</source>
         <translation>续接已关闭。</translation>
     </message>
@@ -2412,6 +2596,10 @@
         <translation>dsh-guard 已停止本回合：{spent}。</translation>
     </message>
     <message>
+        <source>Type /compact, then /guard continue, or the loop will probably return.</source>
+        <translation>请先输入 /compact，再输入 /guard continue，否则很可能再次陷入循环。</translation>
+    </message>
+    <message>
         <source>{clause}.</source>
         <translation>{clause}。</translation>
     </message>
@@ -2452,6 +2640,10 @@
         <translation>本回合已挂起：{spent}。</translation>
     </message>
     <message>
+        <source>One step is left.</source>
+        <translation>只剩最后一步。</translation>
+    </message>
+    <message>
         <source>With no answer in {seconds} s, it wraps up.</source>
         <translation>{seconds} 秒内未回答则收尾。</translation>
     </message>
@@ -2460,8 +2652,8 @@
         <translation>{seconds} 秒内未回答则停止。</translation>
     </message>
     <message>
-        <source>Go on for {amount}, or type an amount.</source>
-        <translation>追加 {amount}，也可自行输入额度。</translation>
+        <source>+{amount}. Or type another amount below.</source>
+        <translation>+{amount}，也可在下方输入其他额度。</translation>
     </message>
     <message>
         <source>Allow more</source>
@@ -2508,8 +2700,20 @@
         <translation>此会话的上限已恢复。</translation>
     </message>
     <message>
+        <source>task cost: {cost}</source>
+        <translation>任务费用：{cost}</translation>
+    </message>
+    <message>
         <source>Turn {turn}: {spent}.</source>
         <translation>第 {turn} 回合：{spent}。</translation>
+    </message>
+    <message>
+        <source>That leaves out a model with no price.</source>
+        <translation>其中不含没有价格的模型。</translation>
+    </message>
+    <message>
+        <source>The limits of project {folder} apply.</source>
+        <translation>当前适用项目 {folder} 的上限。</translation>
     </message>
     <message>
         <source>Tokens are unknown for {count} of the steps.</source>
@@ -2520,12 +2724,20 @@
         <translation>即将续接。</translation>
     </message>
     <message>
+        <source>Limits are paused.</source>
+        <translation>上限已暂停。</translation>
+    </message>
+    <message>
         <source>Limits are not enforced.</source>
         <translation>当前未执行上限。</translation>
     </message>
     <message>
         <source>{key} is off.</source>
         <translation>{key} 未开启。</translation>
+    </message>
+    <message>
+        <source>That turn has ended. Leave the amount out to go on in a new one.</source>
+        <translation>该回合已结束。不填额度即可在新回合中继续。</translation>
     </message>
     <message>
         <source>Allowed more: +{amount}.</source>
@@ -2542,10 +2754,6 @@
     <message>
         <source>It is {key} that is in the way.</source>
         <translation>当前起作用的上限是 {key}。</translation>
-    </message>
-    <message>
-        <source>That turn has ended. Continue gives a new one, with the usual limits.</source>
-        <translation>该回合已结束。“继续”会开启新回合，上限照常。</translation>
     </message>
     <message>
         <source>It gets one more step, without tools, to say what is done and left.</source>
@@ -2572,12 +2780,20 @@
         <translation>子代理只有在其上级要求时才会继续。</translation>
     </message>
     <message>
+        <source>That turn is held. Allow more to let it go on.</source>
+        <translation>该回合已挂起。追加额度即可继续。</translation>
+    </message>
+    <message>
         <source>A turn is still running in that session.</source>
         <translation>该会话中仍有回合在运行。</translation>
     </message>
     <message>
         <source>There is nothing to pick up: the last turn was completed.</source>
         <translation>没有需要继续的内容：上一回合已完成。</translation>
+    </message>
+    <message>
+        <source>no price</source>
+        <translation>无价格</translation>
     </message>
     <message>
         <source>Another limit will probably stop it sooner: it is at {spent}.</source>
@@ -2590,6 +2806,118 @@
     <message>
         <source>Amount</source>
         <translation>额度</translation>
+    </message>
+    <message>
+        <source>dsh-guard has counted {spent}.</source>
+        <translation>dsh-guard 提醒：{spent}。</translation>
+    </message>
+    <message>
+        <source>Use these keys: {names}.</source>
+        <translation>可用的键：{names}。</translation>
+    </message>
+    <message>
+        <source>Give each row a name, on one line.</source>
+        <translation>请为每一行填写名称，且不能换行。</translation>
+    </message>
+    <message>
+        <source>Expected rows such as name: {{key: value}}.</source>
+        <translation>应为 名称: {{键: 值}} 形式的行。</translation>
+    </message>
+    <message>
+        <source>Keep it within {most} rows.</source>
+        <translation>最多 {most} 行。</translation>
+    </message>
+    <message>
+        <source>Give the folder&apos;s whole path, or begin it with ~.</source>
+        <translation>请填写文件夹的完整路径，或以 ~ 开头。</translation>
+    </message>
+    <message>
+        <source>Put a name such as ~ or 4.5 in quotes.</source>
+        <translation>~ 或 4.5 这样的名称需要加引号。</translation>
+    </message>
+    <message>
+        <source>This appears twice.</source>
+        <translation>此项重复了。</translation>
+    </message>
+    <message>
+        <source>Working out costs failed: {cause}</source>
+        <translation>计算费用失败：{cause}</translation>
+    </message>
+    <message>
+        <source>An estimate, at list prices or your own.</source>
+        <translation>按公开价格或自定义价格估算。</translation>
+    </message>
+    <message>
+        <source>Today: {spent} of {limit}</source>
+        <translation>今日：{spent} / {limit}</translation>
+    </message>
+    <message>
+        <source>Today: {spent}</source>
+        <translation>今日：{spent}</translation>
+    </message>
+    <message>
+        <source>▲ DeepSeek&apos;s peak prices apply until {time}</source>
+        <translation>▲ DeepSeek 高峰价格，至 {time}</translation>
+    </message>
+    <message>
+        <source>DeepSeek&apos;s off-peak prices apply until {time}</source>
+        <translation>DeepSeek 非高峰价格，至 {time}</translation>
+    </message>
+    <message>
+        <source>Convert your amounts, at {rate} yuan to the dollar?</source>
+        <translation>是否按 1 美元 = {rate} 元换算已设置的金额？</translation>
+    </message>
+    <message>
+        <source>Convert</source>
+        <translation>换算</translation>
+    </message>
+    <message>
+        <source>Keep the numbers</source>
+        <translation>保留数字</translation>
+    </message>
+    <message>
+        <source>Input</source>
+        <translation>输入</translation>
+    </message>
+    <message>
+        <source>Cache read</source>
+        <translation>缓存读取</translation>
+    </message>
+    <message>
+        <source>Cache write</source>
+        <translation>缓存写入</translation>
+    </message>
+    <message>
+        <source>Output</source>
+        <translation>输出</translation>
+    </message>
+    <message>
+        <source>Remove this row</source>
+        <translation>删除此行</translation>
+    </message>
+    <message>
+        <source>Folder</source>
+        <translation>文件夹</translation>
+    </message>
+    <message>
+        <source>Model, or provider/model</source>
+        <translation>模型，或 提供商/模型</translation>
+    </message>
+    <message>
+        <source>Add a folder</source>
+        <translation>添加文件夹</translation>
+    </message>
+    <message>
+        <source>Add a model</source>
+        <translation>添加模型</translation>
+    </message>
+    <message>
+        <source>Choose a folder…</source>
+        <translation>选择文件夹…</translation>
+    </message>
+    <message>
+        <source>Type a name</source>
+        <translation>手动输入</translation>
     </message>
 </context>
 </TS>

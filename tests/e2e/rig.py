@@ -280,6 +280,9 @@ class Rig:
         self.patch([{"id": "llm-pi-ai", "config": {"providers": {"gw": gateway | provider}}}])
         self._options |= {"provider": "gw", "model": "m"}
 
+    def choose_model(self, name):
+        self._options["model"] = name
+
     def new_dsh(self):
         dsh = DeepSeekHarness(
             dsh_home=str(self.home.path),

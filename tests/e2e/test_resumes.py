@@ -4,7 +4,7 @@ import pytest
 
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.phrases import render
-from tests.e2e.rig import DONE, WORK, Dropped, goal, goal_changes, guard_rows
+from tests.e2e.rig import DONE, WORK, Dropped, Gate, goal, goal_changes, guard_rows
 
 CUT = Reply("The first half of", cut_off=True)
 DROPPED = Dropped("The first half of")
@@ -110,6 +110,22 @@ def test_the_user_ends_the_wait(rig, act):
 
     assert (len(task.requests), len(written.requests)) == (2, int(act == "writes"))
     assert not onlooker.turn_ended(2)["resumes_at"]
+
+
+def test_a_message_that_was_queued_behind_a_failing_turn_runs_in_place_of_the_resume(rig):
+    rig.with_remote()
+    onlooker, gate = rig.onlooker(), Gate(DROPPED)
+    task, queued = rig.task(gate), rig.task(DONE)
+    rig.start(task)
+    gate.reached()
+    rig.in_dsh("queue", "main", queued.prompt)
+    gate.open()
+    waiting(onlooker)
+    assert rig.command("status")["resuming"][0]["session"] == "main"
+
+    assert onlooker.turn_ended(2)["end"] == "completed"
+    rig.let_time_pass()
+    assert (len(task.requests), len(queued.requests)) == (1, 1)
 
 
 def test_a_goal_goes_on_after_a_resume(rig):

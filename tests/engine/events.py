@@ -52,6 +52,15 @@ def step(*tools, text="", tokens=10, cached=0, after=(), version=4):
     return [event("step/start"), *after, *answer, *calls]
 
 
+def route(model="deepseek-flash", provider="p"):
+    return event("request/header", header={"config": {"provider": provider, "model": model}})
+
+
+def request(**tokens):
+    """A step that calls no tool."""
+    return [event("step/start"), message(usage=usage(**tokens))]
+
+
 def result(call_id, error=None, version=4):
     outcome = {"content": [{"type": "text", "text": f"Error: {error}"}], "isError": bool(error)}
     if version < 4:

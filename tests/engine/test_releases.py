@@ -14,13 +14,14 @@ from dsh_guard.engine.history import importer, queries, schema, store
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.lab import cases
 from dsh_guard.engine.lab.store import LabStore
-from dsh_guard.engine.limits import Spend
+from dsh_guard.engine.limits import STORED
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, STEER_TEXT, STEPS, TOKENS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.preferences import Preferences
-from tests.engine.events import step, turn, write_log
+from tests.engine.events import request, route, step, turn, write_log
+from tests.engine.guards.dsh import tariff
 
 FIRST = Path(__file__).parents[1] / "releases" / "0.1.0"
 
@@ -33,7 +34,7 @@ def first_home(home):
 def what_if(home, values):
     analysis = Analysis()
     with store.opened(home) as db:
-        analysis.update(db)
+        analysis.update(db, tariff())
         found = analysis.what_if(db, {"": values})
     return found["stopped"], found["tokens_past"]
 
@@ -48,7 +49,7 @@ def test_every_value_of_the_history_is_still_there_but_the_reshaped_trace(home):
     with store.opened(home) as db:
         for table, (columns, rows) in tables.items():
             assert db.execute(f"SELECT {columns} FROM {table}").fetchall() == rows
-        page = queries.page(db, "", "all", "started", False, 0, True)["rows"]
+        page = queries.page(db, tariff(), "", "all", "started", False, 0, True)["rows"]
         assert [(r["title"], r["calls"], r["tokens"], r["unreported"]) for r in page] == [
             ("修复登录", 2, 40, 0),
             ("修复登录", 2, 20, 0),
@@ -74,6 +75,21 @@ def test_a_log_adds_the_buckets_to_its_turn_and_leaves_what_the_guards_did(home)
         assert queries.detail(db, 1)["usage"] is None
         detail = queries.detail(db, 2)
     assert (detail["usage"], detail["view"]["stopped"]) == ([7, 3, 0, 0], True)
+
+
+def test_its_turns_cost_is_approximate_until_their_log_has_been_read(home, cli):
+    with closing(sqlite3.connect(store.path(home))) as db, db:
+        db.execute("UPDATE turns SET model = 'm'")
+    cli("config", "set", "turn-budget.prices.m", "{input: 1000000, output: 3000000}")
+
+    def costs():
+        rows = json.loads(cli("usage", "--by", "session", "--json").stdout)["rows"]
+        return next((row["cost"], row["approximate"]) for row in rows if row["key"] == "s")
+
+    assert costs() == (60, True)
+    paid = [route("m"), *request(input=4, output=6)]
+    write_log(home, "s", turn(1, *[paid] * 4) + turn(2, paid, paid, end="blocked"))
+    assert costs() == (132, False)
 
 
 def test_the_lab_has_its_cases_draft_route_and_verdict(home):
@@ -117,4 +133,4 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
-    assert (len(Spend._fields), len(schema.LADDER)) == (13, 3)
+    assert (STORED, len(schema.LADDER)) == (13, 4)

@@ -247,3 +247,17 @@ def test_a_user_who_goes_on_after_asking_to_wrap_up_is_not_refused(then):
         guard(dsh, "more")
     assert isinstance(dsh.step(sources=("user",) * (then == "types")), Admit)
     assert dsh.call("c") == Admit()
+
+
+@pytest.mark.parametrize(("pursues", "advice"), [(True, "next round."), (False, "to go on.")])
+def test_a_row_says_whether_a_goal_goes_on_by_itself(pursues, advice):
+    dsh = Dsh(maxStepsPerTurn=1)
+    dsh.step(sources=("user",)), dsh.step(pursues_goal=pursues)
+    assert dsh.rows()[0].endswith(advice)
+
+
+@pytest.mark.parametrize(("text", "then"), [("Stop", Reject), ("wrap up", Admit), ("huh", Wait)])
+def test_a_question_takes_its_options_as_typed_words(text, then):
+    dsh = held()
+    answer(granter(dsh), dsh.turn().hold.id, None, text)
+    assert isinstance(dsh.step(), then)

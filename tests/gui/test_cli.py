@@ -150,6 +150,8 @@ def test_status_starts_nothing(run, home):
         "turns": [],
         "lastStop": None,
         "pausedUntil": None,
+        "resuming": [],
+        "today": None,
     }
     assert run("status") == (0, "No engine is running.\n", "")
     assert list(home.path.iterdir()) == []
@@ -231,6 +233,6 @@ def test_pause_works_with_no_engine_and_the_rest_say_that_no_dsh_runs(run):
     run("connect")
     assert run("pause")[1].startswith("All limits are paused until")
     assert json.loads(run("status", "--json")[1])["pausedUntil"]
-    assert run("pause", "--off")[1] == "Limits are no longer paused.\n"
+    assert run("pause", "--off")[1] == "Limits are not paused.\n"
     for command in ("stop", "allow", "continue", "pause"):
         assert run(command, "s")[2].startswith("dsh-guard: No dsh is running")

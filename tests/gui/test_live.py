@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
 from dsh_guard.engine import reports
@@ -9,6 +10,7 @@ from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
+from dsh_guard.gui.widgets.basics import action_button
 from dsh_guard.gui.widgets.words import compact
 from tests.engine.events import call, event, header, message, returned
 from tests.engine.fake_bridge import FakeBridge
@@ -34,7 +36,7 @@ def test_a_meter_fills_and_stays_to_say_why_the_turn_ended(user, store, bridge):
     store.save({STEPS: 2})
     bridge.step(), bridge.call("a")
     user.sees("Step 1 · running read")
-    assert figures(user) == ["1 / 2", "1 / 40", "10", "0 / 10"]
+    assert figures(user) == ["1 / 2", "1 / 40", "10", "no price", "0 / 10"]
 
     assert [bridge.step(), bridge.step()] == ["admit", "reject"]
     bridge.end("blocked")
@@ -236,7 +238,7 @@ def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, st
         bridge.emit(call("a", "bash", {"command": "cat <b>"}), returned("a", "same"))
     bridge.end("blocked")
     user.sees("Stopped: 2 of 2 stalled steps, repeating “bash: cat <b>”")
-    assert figures(user)[3:5] == ["3 / 9", "2 / 2"]
+    assert figures(user)[3:6] == ["3 / 9", "no price", "2 / 2"]
     assert bodies[-1].endswith("cat ‹b›”")
 
 
@@ -250,3 +252,12 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     bridge.emit(returned("a", "ok"))
     user.sees("waiting for the model")
     assert bodies == ["Running for over five minutes: bash: npm test"]
+
+
+def test_the_second_half_of_a_double_click_presses_nothing(qtbot):
+    clicks = []
+    made = action_button("Continue", lambda: clicks.append(1))
+    qtbot.addWidget(made)
+    made.show()
+    QTest.mouseDClick(made.windowHandle(), Qt.MouseButton.LeftButton)
+    assert clicks == [1]

@@ -16,6 +16,8 @@ def test_cards_start_collapsed_with_a_summary_and_hold_every_option(user):
     cards = user.go("settings").cards
     assert [card.summary.text() for card in cards] == [
         "24 steps · 40 tool calls · no token limit · At a limit: Stop the turn",
+        "No money limit · list prices",
+        "The same limits everywhere",
         "Off · after step 12, then every 4",
         "On · up to 10 steers a turn · built-in prompts",
     ]

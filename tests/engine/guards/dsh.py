@@ -1,13 +1,14 @@
 """Plays dsh's part against a `Family`, with no engine around it and a clock that the test moves."""
 
 from dsh_guard.engine.events.reading import header_of, sender_of
-from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards import hooks, replay
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.money.tally import Day, DayNotes
 from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import OPTIONS, Settings
+from dsh_guard.engine.spending.days import day_at
 from tests.engine.events import call, event, header, message, parsed, returned, said, usage
 
 
@@ -58,9 +59,12 @@ class Dsh:
             self.family.fold(to, one, self.seconds)
 
     def ask(self, hook):
+        self.count_day()
+        return self.family.decide(hook, self.rules, self.now)
+
+    def count_day(self):
         for billed in self.family._changes.billed:
             self.rules.day.add(billed)
-        return self.family.decide(hook, self.rules, self.now)
 
     def step(self, name="s", tokens=10, text="", **details):
         """A step that is held is asked about again, as the host does."""
@@ -99,6 +103,7 @@ class Dsh:
         return decision
 
     def orders(self, kind):
+        self.count_day()
         actions = [order.action for order in self.family.take_changes().orders]
         return [action for action in actions if isinstance(action, kind)]
 
@@ -112,3 +117,12 @@ class Dsh:
         for name, text in kept.items():
             checkpoint = Checkpoint() if name in lose else Checkpoint.load(text)
             self.family.join(*self.logs[name], checkpoint, self.seconds)
+
+
+def replayed(logs, **values):
+    found = settings(**values)
+    return replay.outcomes(logs, found, Tariff(found.budget, {}), day_at)
+
+
+def tariff(listed=None, **values):
+    return Tariff(settings(**values).budget, listed or {})

@@ -44,7 +44,7 @@ def test_each_declared_limit_is_checked_where_it_says_and_nowhere_else(limit):
         Point.CALL: budget.before_call,
         Point.RESPONSE: budget.during_response,
     }
-    everything = Spend(*[10**6] * len(Spend._fields))
+    everything = Spend(*[10**15] * len(Spend._fields))
     assert {point for point, check in checks.items() if check(everything)} == {*limit.checked}
     assert not budget.any_reached(Spend())
 

@@ -8,7 +8,7 @@ from dsh_guard.engine.guards.enforcement import budget_of
 from dsh_guard.engine.guards.replay import Log
 from dsh_guard.engine.limits import LIMITS as DECLARED
 from tests.engine.events import DENIED, call, event, message, result, usage
-from tests.engine.guards.dsh import Dsh, settings
+from tests.engine.guards.dsh import Dsh, replayed, settings
 
 SWITCHES = ("wrapUp", "countCacheReads", "includeSubagents", "cutRepeatingResponses")
 LIMITS = st.fixed_dictionaries(
@@ -93,7 +93,7 @@ def play(turns, limits):
 @given(TURNS, LIMITS)
 def test_replay_finds_the_very_refusals_that_the_live_turns_met(turns, limits):
     logs, refusals = play(turns, limits)
-    outcomes = replay.outcomes(logs, settings(**limits))
+    outcomes = replayed(logs, **limits)
     assert {key: (o.breach, o.step) for key, o in outcomes.items() if o.breach} == refusals
     assert not any(outcome.tokens_past for outcome in outcomes.values())
 
@@ -105,7 +105,7 @@ def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
         return outcome.breach and outcome.breach.limit, outcome.step, outcome.tokens_past
 
     logs, _ = play(turns, then)
-    outcomes, budget = replay.outcomes(logs, settings(**now)), Budget(settings(**now).budget)
+    outcomes, budget = replayed(logs, **now), Budget(settings(**now).budget)
     for session, past in replay.fold(logs):
         for turn in past:
             found = shortcut.outcome(turn.trace, turn.end, budget)
@@ -117,7 +117,7 @@ def test_the_tokens_past_a_limit_are_those_of_the_steps_that_would_not_have_run(
     logs, _ = play([[("s", [(10, 90, 0, False)], 2, ())] * 5], {})
 
     def stop(**limits):
-        outcome = replay.outcomes(logs, settings(**limits))["s", 1]
+        outcome = replayed(logs, **limits)["s", 1]
         return outcome.breach and (outcome.breach.used, outcome.step, outcome.tokens_past)
 
     assert stop(maxStepsPerTurn=5, maxToolCallsPerTurn=10, maxProviderTokensPerTurn=401) is None

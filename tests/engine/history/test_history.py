@@ -23,6 +23,7 @@ from tests.engine.events import (
     turn,
     write_log,
 )
+from tests.engine.guards.dsh import tariff
 from tests.waiting import PATIENCE
 
 READ = step("read", cached=90)
@@ -41,7 +42,7 @@ def ask(home, query, *arguments):
 
 
 def column(home, name, search="", outcome="all", sort="started", descending=False):
-    page = ask(home, queries.page, search, outcome, sort, descending, 0, True)
+    page = ask(home, queries.page, tariff(), search, outcome, sort, descending, 0, True)
     assert page["total"] == len(page["rows"])
     return [row[name] for row in page["rows"]]
 
@@ -59,7 +60,7 @@ def add_live(home, *records):
 
 def analysed(home):
     analysis = Analysis()
-    ask(home, analysis.update)
+    ask(home, analysis.update, tariff())
     return analysis
 
 
@@ -100,7 +101,7 @@ def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
     analysis = analysed(home)
     write_log(home, "s", turn(1, READ))
     imported(home)
-    ask(home, analysis.update)
+    ask(home, analysis.update, tariff())
     assert (column(home, "end"), analysis.overview(DEFAULTS)["completed"]) == (["completed"], 1)
 
 

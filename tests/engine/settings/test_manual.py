@@ -10,6 +10,7 @@ from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.schema import OPTIONS, REMINDERS_ON, Settings
+from dsh_guard.engine.settings.tables import Table
 from tests.engine.guards.dsh import Dsh
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -19,6 +20,12 @@ def takes(kind):
     match kind:
         case kinds.TokenLimit():
             return "tokens or `off`"
+        case kinds.MoneyLimit():
+            return "amount or `off`"
+        case Table():
+            return "table"
+        case kinds.Currency():
+            return "`USD`, `CNY`"
         case kinds.Limit():
             return "count or `off`"
         case kinds.Count(_, kinds.MAX_SAFE_INTEGER):

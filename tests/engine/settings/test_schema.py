@@ -1,10 +1,12 @@
 import pytest
 
-from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.amounts import number
+from dsh_guard.engine.limits import IN_MONEY, LIMITS
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import kinds
 from dsh_guard.engine.settings.schema import CALLS, OPTIONS, STEPS, TOKENS, Settings, option_for
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.settings.tables import Table
 
 
 def another_value(option):
@@ -15,10 +17,14 @@ def another_value(option):
             return 7000
         case kinds.Count(low=low):
             return low + 6
-        case kinds.Number():
-            return 0.5
-        case kinds.Choice(names=names):
-            return names[-1]
+        case kinds.Number(low=low):
+            return low + 0.5
+        case kinds.MoneyLimit():
+            return 4.5
+        case kinds.Choice() | kinds.Currency():
+            return option.kind.names[-1]
+        case Table(row=row):
+            return {"~/项目": dict.fromkeys(row.cells.keys() - {"onLimit"}, 5000)}
         case kinds.Name():
             return "vendor/model: 2"
     return "First line.\n  第二行 # kept"
@@ -33,6 +39,7 @@ def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, ke
     snapshot = SettingsStore(home).load()
     section = snapshot.settings.budget if "budget" in option.section else snapshot.settings.loop
     caps = {LIMITS[name].key: cap for name, cap in snapshot.settings.budget.caps.items()}
+    caps |= {one.key: caps[one.key] and number(caps[one.key]) for one in IN_MONEY}
     assert (section.model_dump(by_alias=True) | caps)[option.name] == value
     assert (snapshot.base.sources, snapshot.problems) == ({key: home.settings}, [])
     with pytest.raises(GuardError):
@@ -90,7 +97,7 @@ def test_an_unknown_key_suggests_the_nearest(typed):
         option_for(typed)
 
 
-@pytest.mark.parametrize("typed", ["turn-budget.colour", "loop-continue.x", "turn-budget.maxCost"])
+@pytest.mark.parametrize("typed", ["turn-budget.colour", "loop-continue.x", "turn-budget.maxFuel"])
 def test_a_key_that_is_near_to_none_gets_no_suggestion(typed):
     with pytest.raises(GuardError, match="lists them all"):
         option_for(typed)

@@ -1,0 +1,143 @@
+"""Money limits on the real runtime. Each request costs ¥2."""
+
+import json
+
+import pytest
+
+from dsh_guard.engine import records
+from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.history import store
+from dsh_guard.engine.settings.schema import PRICES
+from tests.e2e.rig import DONE, WORK, Gate, guard_rows
+
+FLAT = {"input": 20_000, "output": 0}
+
+
+@pytest.fixture(autouse=True)
+def priced(rig):
+    rig.set(currency="CNY", prices={"deepseek-v4-flash": FLAT}, loop_enabled=False)
+
+
+def requests(rig, session="main", dsh=None):
+    task = rig.task(WORK)
+    (dsh or rig.dsh).run(task.prompt, session_id=session)
+    return len(task.requests)
+
+
+def today(cli):
+    return json.loads(cli("status", "--json").stdout)["today"]["cost"]
+
+
+def test_a_task_gets_three_requests_and_a_second_what_is_left_of_the_day(rig, cli):
+    rig.set(maxCostPerTask=5, maxCostPerDay=7)
+    assert [requests(rig), requests(rig), requests(rig, "other")] == [3, 1, 0]
+    assert today(cli) == 8
+    assert [row.split(". ")[0] for row in guard_rows(rig)] == [
+        "dsh-guard stopped this task at ¥6.00 of ¥5.00 for the task",
+        "dsh-guard stopped this task at ¥8.00 of ¥7.00 today",
+    ]
+    assert [turn["cost"] for turn in rig.replay()] == [6, 2]
+    assert sum(row["cost"] for row in json.loads(cli("usage", "--json").stdout)["rows"]) == 8
+
+
+def test_subagents_and_the_judge_count_for_the_task_across_an_engine_kill(rig, cli):
+    rig.set(loop_enabled=True, maxCostPerTask=100)
+    onlooker, gate = rig.onlooker(), Gate(DONE)
+    child = rig.task(WORK, DONE)
+    parent = rig.task(Reply(calls=[child.in_workflow()]), gate)
+    running = rig.start(parent)
+    gate.reached()
+    onlooker.wait("meter", lambda m: m["parent"] and m["end"])
+    rig.kill_engine()
+    gate.open()
+    running.result()
+
+    paid = 2 * sum(len(task.requests) for task in (parent, child, rig.judge))
+    assert (len(rig.judge.requests), paid) == (2, 12)
+    assert rig.onlooker().turn_ended(1)["used"]["task_cost"] == paid * 10**12
+    assert today(cli) == paid
+
+
+@pytest.mark.parametrize("mishap", ["nothing", "history cleared", "history damaged", "total lost"])
+def test_the_day_holds_over_two_dsh_a_kill_and_a_restart(rig, cli, mishap):
+    rig.set(maxCostPerTask=3, maxCostPerDay=11)
+    assert requests(rig) == 2
+    second = rig.new_dsh()
+    assert requests(rig, "second", second) == 2
+    engine = rig.engine()
+    engine.suspend()  # so that it saves nothing more
+    second.close(), rig.quit_dsh()
+    engine.kill(), engine.wait(10)
+    if mishap == "history cleared":
+        store.clear(rig.home)
+    elif mishap == "history damaged":
+        store.path(rig.home).write_bytes(b"rubbish" * 1000)
+    elif mishap == "total lost":
+        records.TODAY.path(rig.home).write_text("{")
+
+    assert [requests(rig, "third"), requests(rig, "fourth")] == [2, 0]
+    assert today(cli) == 12
+
+
+def test_what_is_allowed_for_the_day_outlives_the_task_and_the_engine(rig, cli):
+    rig.set(maxCostPerDay=3)
+    onlooker = rig.onlooker()
+    rig.run(rig.task(WORK, WORK, DONE))
+    assert "¥4.00 of ¥3.00 today" in cli("continue", "main").stderr
+    assert "but the currency is CNY" in cli("allow", "main", "$6").stderr
+    assert cli("allow", "main", "6元").returncode == 0
+    assert onlooker.turn_ended(2)["end"] == "completed"
+    rig.kill_engine()
+
+    assert requests(rig, "other") == 2
+
+
+def test_a_listed_model_on_a_gateway_is_held_from_its_first_request(rig):
+    rig.through_gateway(models=[{"id": "gpt-5", "contextWindow": 10**7, "maxTokens": 4096}])
+    rig.choose_model("gpt-5")
+    rig.set(maxCostPerTask=0.003)  # each request costs $0.000225, or ¥0.001575
+    assert requests(rig) == 2
+
+
+def test_a_projects_limits_apply_in_its_folder_alone(rig):
+    rows = {
+        str(rig.project.parent): {"maxStepsPerTurn": 3},
+        f"{rig.project}2": {"maxStepsPerTurn": 1},
+    }
+    rig.set(projects=rows, maxStepsPerTurn=2)
+    assert requests(rig) == 3
+    assert rig.onlooker().ended()["project_limits"] == [str(rig.project.parent), ["steps"]]
+    rig.set(projects={f"{rig.project}2": {"onLimit": "watch"}})
+    assert requests(rig) == 2
+
+
+@pytest.mark.only_on("0.2")
+def test_the_status_line_names_a_model_with_no_price_and_a_click_leads_to_entering_one(
+    rig, open_window
+):
+    rig.through_gateway()
+    rig.set(maxCostPerTask=5)
+    user, gate = open_window(), Gate()
+    task = rig.task(WORK, gate, WORK)
+    rig.start(task)
+    user.sees("Money limits cannot hold m: it has no price.")
+    user.sees("Today: no price")
+    user.press("Enter a price…")
+    focused = user.window.focusWidget()
+    (_, row) = user.field(PRICES).editor.rows
+    assert focused is row.cells["input"]
+    user.enter(row.cells["input"], "¥20,000")
+    user.enter(row.cells["output"], "0")
+    user.until(lambda: "cannot hold" not in user.words())
+    gate.open()
+
+    user.go("live")
+    user.sees("Stopped: ¥6.00 of ¥5.00 for the task")
+    user.sees("Today: ¥6.00")
+
+
+def test_doctor_says_when_a_model_reports_no_usage(rig, cli):
+    rig.through_gateway()
+    rig.set(maxCostPerDay=5, prices={"m": FLAT})
+    rig.run(rig.task(Reply("Done.", input=0, output=0)))
+    assert "cannot hold m: it reports no usage" in cli("doctor").stdout

@@ -1,0 +1,114 @@
+"""Each token costs ¥1 here, and a step takes two."""
+
+import pytest
+
+from dsh_guard.engine.amounts import UNIT
+from dsh_guard.engine.events.reading import header_of
+from dsh_guard.engine.guards import hooks
+from dsh_guard.engine.guards.account import spend_of
+from dsh_guard.engine.guards.hooks import Admit, Cancel, Reject
+from dsh_guard.engine.guards.judge import Reply, verdict_of
+from dsh_guard.engine.guards.notes import Checkpoint
+from tests.engine.events import at, event, header, parsed, request, route, turn, usage
+from tests.engine.guards.dsh import Dsh
+
+PRICED = {"currency": "CNY", "prices": {"m": {"input": 1_000_000, "output": 1_000_000}}}
+
+
+def priced(**values):
+    dsh = Dsh(**PRICED | values)
+    dsh.emit(route("m"))
+    return dsh
+
+
+def child_of(dsh, name="child"):
+    dsh.open(name, parent="s")
+    dsh.emit(route("m"), to=name)
+
+
+def run(dsh, name="s", opener="user"):
+    """How many requests are allowed."""
+    count, sources = 0, (opener,)
+    while isinstance(dsh.step(name, tokens=2, sources=sources), Admit):
+        count, sources = count + 1, ()
+    dsh.end("blocked", name)
+    dsh.emit(event("turn/start", turn=dsh.turn(name).number + 1), to=name)
+    return count
+
+
+def costs(dsh):
+    dsh.ask(hooks.WhileRunning("s"))
+    spend = spend_of(dsh.turn(), dsh.rules)
+    return spend.task_cost / UNIT, spend.day_cost / UNIT
+
+
+def test_a_task_gets_three_requests_and_the_next_what_is_left_of_the_day():
+    dsh = priced(maxCostPerTask=5, maxCostPerDay=7)
+    assert [run(dsh), run(dsh, opener="tool-jobs"), run(dsh), run(dsh)] == [3, 0, 1, 0]
+
+
+def test_cheap_work_runs_to_the_step_limit():
+    assert run(priced(maxCostPerTask=49, maxCostPerDay=100)) == 24
+
+
+def test_retries_compactions_subagents_and_the_judge_all_count():
+    dsh = priced(maxCostPerTask=17)
+    dsh.step(tokens=1, sources=("user",)), dsh.call("a")
+    child_of(dsh)
+    dsh.step("child", tokens=2), dsh.end(name="child")
+    dsh.step(tokens=1, text="Now I will.")
+    stopping = hooks.BeforeStopping("s")
+    dsh.ask(stopping)
+    dsh.ask(hooks.Judged("s", stopping, verdict_of(Reply("false", usage=usage(4)), 0)))
+    dsh.end(), dsh.emit(event("compaction/summary", usage=usage(8)), event("turn/start", turn=2))
+    assert costs(dsh) == (16, 16)
+
+    dsh.start_step("s", ["tool-jobs"])
+    dsh.emit(event("assistant/attempt", usage=usage(1)))
+    assert isinstance(dsh.ask(hooks.BeforeRetry("s")), Cancel)
+    dsh.family.leave("child", dsh.now)
+    dsh.restart_engine()
+    assert costs(dsh) == (17, 17)
+
+
+@pytest.mark.parametrize("lose", [(), ("s",), ("child",), ("s", "child")])
+def test_a_running_subagent_counts_once_whichever_checkpoints_outlive_an_engine(lose):
+    dsh = priced()
+    dsh.step(tokens=2, sources=("user",))
+    child_of(dsh)
+    dsh.step("child", tokens=3)
+    assert costs(dsh) == (5, 5)
+    dsh.restart_engine(lose)
+    dsh.step("child", tokens=3)
+    assert costs(dsh) == (8, 8)
+
+
+def test_a_fork_does_not_pay_for_what_it_inherits():
+    dsh = priced()
+    seed = event("session/end-seed", inherited=True)
+    log = [route("m"), *turn(1, request(input=50)), seed, *turn(2, request(input=2))]
+    dsh.family.join(header_of(header("fork")), parsed(at(5, log)), Checkpoint(), 0)
+    assert costs(dsh) == (0, 2)
+
+
+def test_a_corrected_price_corrects_what_has_been_spent():
+    dsh = priced(maxCostPerTask=5)
+    dsh.step(tokens=2, sources=("user",))
+    dsh.set(**PRICED | {"maxCostPerTask": 5, "prices": {"m": {"input": 3e6, "output": 1}}})
+    assert costs(dsh) == (6, 6) and isinstance(dsh.step(), Reject)
+
+
+def test_the_day_warns_once_at_four_fifths_and_what_is_allowed_lasts_for_other_tasks():
+    dsh = priced(maxCostPerDay=10)
+    dsh.step(tokens=7, sources=("user",)), dsh.step(tokens=1)
+    assert dsh.rows() == []
+    dsh.step(tokens=1)
+    assert dsh.rows() == ["dsh-guard has counted ¥8.00 of ¥10.00 today."]
+    dsh.family.allow(dsh.turn(), {"day_cost": 5 * UNIT}, dsh.rules)
+    dsh.end(), dsh.emit(event("turn/start", turn=2))
+
+    assert run(dsh) == 3
+    assert dsh.rows() == [
+        "dsh-guard stopped this task at ¥15.00 of ¥15.00 today. "
+        "Type /guard more to allow more and go on."
+    ]

@@ -1,0 +1,146 @@
+import json
+import os
+import sys
+
+import pytest
+
+from dsh_guard.engine.phrases import GuardError, render
+from dsh_guard.engine.settings import currency, presets
+from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS, STEPS
+
+DAY = "turn-budget.maxCostPerDay"
+BY_HAND = """\
+turn-budget:
+  currency: CNY   # mine
+  prices:
+    # the gateway
+    gpt-4.1:
+      input: ¥2   # checked
+      output: 8
+    'gw/qwen3:32b': {input: 1, output: 4}
+  maxStepsPerTurn: 9
+"""
+
+
+@pytest.mark.parametrize(
+    ("money", "typed", "value"),
+    [
+        ("CNY", "¥35", 35),
+        ("CNY", "35元", 35),
+        ("CNY", "￥１,０００。５", 1000.5),
+        ("USD", "$4.50", 4.5),
+        ("USD", ".5 USD", 0.5),
+        ("USD", 0.00001, 0.00001),
+        ("USD", "off", None),
+    ],
+)
+def test_amounts_are_read_as_people_type_them(store, money, typed, value):
+    assert store.save({CURRENCY: money, DAY: typed}).base.values[DAY] == value
+
+
+@pytest.mark.parametrize("typed", [0, "-1", "4,50", "1e3", "€5", True, float("inf"), "9" * 30, ""])
+def test_what_is_no_amount_is_refused(store, typed):
+    with pytest.raises(GuardError, match="Use an amount"):
+        store.save({DAY: typed})
+
+
+def test_the_other_currencys_sign_is_an_error_that_says_so_and_lifts_nothing(home, store):
+    store.save({DAY: 20})
+    with pytest.raises(GuardError, match="in CNY, but the currency is USD"):
+        store.save({DAY: "¥35"})
+    home.settings.write_text("turn-budget:\n  maxCostPerDay: 35元\n", encoding="utf-8")
+    snapshot = store.load()
+    assert snapshot.base.values[DAY] == 20
+    assert "line 2" in render(snapshot.problems[0]["message"])
+
+
+def test_a_currency_that_an_amounts_sign_contradicts_is_not_written(home, store):
+    home.settings.write_text(BY_HAND, encoding="utf-8")
+    with pytest.raises(GuardError, match="in CNY, but the currency is USD"):
+        store.save({CURRENCY: "USD"})
+    changed = store.save({CURRENCY: "USD"} | currency.converted(store.load().base, "USD"))
+    assert changed.base.values[PRICES]["gpt-4.1"] == {"input": 0.285714, "output": 1.142857}
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "old", "new"),
+    [
+        ("gpt-4.1.output", 9, "output: 8", "output: 9"),
+        ("gpt-4.1.cacheRead", 0.5, "output: 8\n", "output: 8\n      cacheRead: 0.5\n"),
+        ("gpt-4.1", {"input": 2, "output": 7}, "output: 8", "output: 7"),
+        ("gw/qwen3:32b.input", 3, "{input: 1,", "{input: 3,"),
+        ("通义\\a: b.input", 1, "4}\n", '4}\n    "通义\\\\a: b": {input: 1}\n'),
+        ("gw/qwen3:32b", None, "    'gw/qwen3:32b': {input: 1, output: 4}\n", ""),
+        ("gw/qwen3:32b.output", None, ", output: 4}", "}"),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_cell_or_a_row_changes_and_no_other_byte(home, store, key, value, old, new, newline):
+    home.settings.write_bytes(BY_HAND.replace("\n", newline).encode())
+    key = f"{PRICES}.{key}"
+    store.save({}, [key]) if value is None else store.save({key: value})
+    assert home.settings.read_bytes() == BY_HAND.replace(old, new).replace("\n", newline).encode()
+
+
+def test_config_reaches_rows_and_cells(cli, home):
+    folder = f"{PROJECTS}.C:\\代码\\my.app"
+    assert cli("config", "set", f"{folder}.maxStepsPerTurn", "60").returncode == 0
+    assert cli("config", "set", f"{folder}.maxCostPerTask", "$2").returncode == 0
+    assert json.loads(cli("config", "get", folder).stdout) == {
+        "maxStepsPerTurn": 60,
+        "maxCostPerTask": 2,
+    }
+    assert "Use these keys" in cli("config", "set", f"{folder}.maxCostPerDay", "2").stderr
+    assert "whole path" in cli("config", "set", f"{PROJECTS}.app.onLimit", "ask").stderr
+    cli("config", "unset", folder)
+    assert "is not set" in cli("config", "get", folder).stderr
+    assert cli("config", "get", PROJECTS).stdout == "{}\n"
+
+
+def test_the_deepest_project_that_holds_a_folder_wins(home, store, tmp_path):
+    code = home.path.parent / "code"
+    for name in ("app/src/deep", "app2"):
+        (code / name).mkdir(parents=True)
+    rows = {"~/code/app/": 50, str(code / "app/src/deep"): 70, "/gone/away": 90}
+    base = store.save({PROJECTS: {name: {"maxStepsPerTurn": n} for name, n in rows.items()}}).base
+
+    def steps(folder):
+        return base.in_folder(str(folder)).budget.caps["steps"]
+
+    folders = ["app", "app/src", "app/src/deep/more", "app2", "app/../app2", "."]
+    assert [steps(code / name) for name in folders] == [50, 50, 70, 24, 24, 24]
+    assert steps("") == 24 and steps(os.path.abspath("/gone/away/src")) == 90
+    assert steps(code / "APP") == (50 if (code / "APP").exists() else 24)
+    if sys.platform != "win32":
+        (tmp_path / "link").symlink_to(code / "app")
+        assert steps(tmp_path / "link/src") == 50
+
+
+def test_a_project_cannot_lift_every_limit_and_its_keys_are_not_taken_for_strays(home, store):
+    store.save({STEPS: 9})
+    off = "{maxStepsPerTurn: off, maxToolCallsPerTurn: off}"
+    home.settings.write_text(f"turn-budget:\n  projects:\n    /a: {off}\n")
+    snapshot = store.load()
+    (problem,) = snapshot.problems
+    assert "line 3" in render(problem["message"]) and "Keep at least one" in render(
+        problem["message"]
+    )
+    assert snapshot.base.in_folder(os.path.abspath("/a")).budget.caps["steps"] == 24
+
+
+@pytest.mark.parametrize(
+    ("system", "own", "written"),
+    [
+        ("zh_CN.UTF-8", {}, ("CNY", 140)),
+        ("en_US.UTF-8", {}, ("USD", 20)),
+        ("zh_CN.UTF-8", {DAY: 3}, ("USD", 20)),
+    ],
+)
+def test_a_preset_writes_the_currency_out_with_its_amounts(
+    store, monkeypatch, system, own, written
+):
+    monkeypatch.setenv("LANG", system)
+    store.save(own)
+    changed = presets.apply("recommended", store)
+    assert (changed[CURRENCY], changed[DAY]) == written
+    assert presets.in_force(store.load()) == "recommended"

@@ -1,0 +1,100 @@
+import time
+
+from dsh_guard.engine.history import importer
+from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS
+from tests.engine.events import at, request, route, turn, write_log
+
+TASK = "turn-budget.maxCostPerTask"
+
+
+def saved(store, key):
+    return store.load().base.values[key]
+
+
+def past_turn(home):
+    steps = [at(1.79e9 + n, [route("gpt&co"), *request(input=3)]) for n in range(2)]
+    write_log(home, "s", turn(1, *steps, at=1.79e9))
+    list(importer.import_logs(home))
+
+
+def test_a_first_amount_is_written_with_the_locales_currency(home, store, open_window, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    user = open_window()
+    field = user.field(TASK)
+    field.editor.switch.click(), user.saved()
+    assert home.settings.read_text() == "turn-budget:\n  currency: CNY\n  maxCostPerTask: 35\n"
+    assert field.editor.box.text() == "¥35"
+    user.enter(field.editor.box, "$4.50")
+    user.sees("This amount is in USD, but the currency is CNY.")
+    user.enter(field.editor.box, "40元")
+    assert saved(store, TASK) == 40
+
+
+def test_switching_the_currency_offers_to_convert_every_amount(user, store):
+    store.save(
+        {TASK: 5, PRICES: {"m": {"input": 1, "output": 2}}, PROJECTS: {"/a": {"maxCostPerTask": 1}}}
+    )
+    picker = user.field(CURRENCY).editor.picker
+    user.until(lambda: user.workspace.settings.value(TASK))
+
+    def switch(name, then):
+        picker.setCurrentIndex(picker.findData(name))
+        picker.activated.emit(picker.currentIndex())
+        user.press(then, user.dialog())
+        return saved(store, CURRENCY), saved(store, TASK), picker.currentData()
+
+    assert switch("CNY", "Cancel") == ("USD", 5, "USD")
+    assert switch("CNY", "Convert") == ("CNY", 35, "CNY")
+    assert saved(store, PRICES) == {"m": {"input": 7, "output": 14}}
+    assert saved(store, PROJECTS) == {"/a": {"maxCostPerTask": 7}}
+    assert switch("USD", "Keep the numbers") == ("USD", 35, "USD")
+    assert user.field(TASK).editor.box.text() == "$35"
+
+
+def test_the_tables_offer_what_history_has_seen_and_keep_a_mistake_for_mending(home, store, user):
+    past_turn(home)
+    editor = user.field(PROJECTS).editor
+    user.until(lambda: [editor.menu.aboutToShow.emit(), len(editor.menu.actions())][1] == 4)
+    user.choose(editor.menu, "/shop")
+    (row,) = editor.rows
+    user.enter(row.cells["maxProviderTokensPerTurn"], "2M")
+    user.enter(row.cells["maxStepsPerTurn"], "lots")
+    user.sees("Not saved. /shop: maxStepsPerTurn: Use a whole number")
+    user.enter(row.cells["maxStepsPerTurn"], "60")
+    assert saved(store, PROJECTS) == {
+        "/shop": {"maxStepsPerTurn": 60, "maxProviderTokensPerTurn": 2_000_000}
+    }
+    assert editor.rows == [row]
+
+    user.choose(editor.menu, "Type a name")
+    user.enter(editor.rows[1].name, "/shop")
+    user.sees("This appears twice.")
+    editor.rows[1].remove.click(), editor.rows[0].remove.click(), user.saved()
+    assert saved(store, PROJECTS) == {}
+    prices = user.field(PRICES).editor
+    user.choose(prices.menu, "gpt&&co")
+    assert prices.rows[0].name.text() == "gpt&co"
+
+
+def test_a_meter_says_when_its_limit_is_a_projects(user, store, bridge):
+    store.save({PROJECTS: {"/shop": {"maxStepsPerTurn": 60}}})
+    bridge.step()
+    card = user.until(lambda: user.go("live").meters.cards.get(("s", 1)))
+    user.until(lambda: card.gauges["steps"].reading[2:4] == (60, "limit of project shop"))
+
+
+def test_history_shows_costs_and_what_if_tries_a_money_limit(home, store, user):
+    store.save({PRICES: {"gpt&co": {"input": 1_000_000, "output": 0}}})
+    past_turn(home)
+    user.until(lambda: user.workspace.settings.value(PRICES))
+    page = user.go("history")
+    table = page.turns.table.contents
+    user.until(lambda: table.rows)
+    page.turns._sort_by(7)
+    assert table.columns[7].text(table.rows[0]) == "$6.00"
+    page.tabs.setCurrentIndex(1)
+    user.sees("The most in one day: $6.00")
+    page.what_if.plots[TASK].dragged.emit(3 * 10**12)
+    user.sees("would have stopped 1 of 1 turns")
+    user.press("Apply these limits")
+    assert saved(store, TASK) == 3
