@@ -21,7 +21,12 @@ def watching(snapshot: Snapshot) -> Phrase | None:
             "No limit is enforced in profile {names}: its patch sets onLimit to watch.",
             names=", ".join(names),
         )
-    if names := [name for name, row in budget.projects.items() if row.get("onLimit") == "watch"]:
+    return None
+
+
+def watched_projects(snapshot: Snapshot) -> Phrase | None:
+    projects = snapshot.settings.budget.projects
+    if names := [name for name, row in projects.items() if row.get("onLimit") == "watch"]:
         return phrase("No limit is enforced in project {names}.", names=", ".join(names))
     return None
 
@@ -56,6 +61,8 @@ def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     gaps = map(gap_words, sorted(state.get("gaps", []), key=itemgetter("lacks")))
     if advice := next(gaps, None) or restart_advice(state["pid"], state):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
+    if advice := watched_projects(snapshot):
+        return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), True
     return phrase("Guarding {processes}", processes=processes), True
 
 

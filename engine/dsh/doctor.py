@@ -167,6 +167,8 @@ def _engine(home: Home) -> Iterator[Finding]:
             if advice := standing.restart_advice(client.pid, state):
                 what = phrase("A part from before the last upgrade still runs, and guards.")
                 yield Finding("warning", what, advice)
+            for gap in state.get("gaps", []) if state else ():
+                yield Finding("warning", standing.gap_words(gap))
     except NoEngine:
         if home.guard.exists() and election.is_taken(home):
             yield Finding(
@@ -192,6 +194,8 @@ def _settings(home: Home) -> Iterator[Finding]:
             watching,
             phrase("To enforce them, set turn-budget.onLimit to block or ask."),
         )
+    elif watching := standing.watched_projects(snapshot):
+        yield Finding("warning", watching)
     if until := pause.until(home):
         yield Finding(
             "warning",

@@ -59,7 +59,7 @@ def reading_of(meter: MeterView, name: str) -> Reading:
     reading, (folder, names) = _reading_of(meter, name), meter.get("project_limits", ("", []))
     if name not in names:
         return reading
-    whose = tr("limit of project {folder}", folder=folder_name(folder))
+    whose = tr("set for {folder}", folder=folder_name(folder))
     return reading._replace(note=joined(whose, reading.note))
 
 
@@ -184,7 +184,7 @@ class Gauges(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(20)
-        self._grid.setVerticalSpacing(4)
+        self._grid.setVerticalSpacing(10)
 
     def show_only(self, gauges: list[Gauge]) -> None:
         if gauges != self._shown:

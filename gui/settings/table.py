@@ -37,7 +37,6 @@ class TableRow:
     def __init__(self, editor: "TableEditor", name: str) -> None:
         self.name = LineBox()
         self.name.setText(name)
-        self.name.setCursorPosition(0)
         self.name.setToolTip(tip(name))
         self.name.setAccessibleName(editor.name_title)
         self.name.setMinimumWidth(130)

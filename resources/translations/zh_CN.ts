@@ -1780,8 +1780,8 @@
         <translation>原始回答：{answer}</translation>
     </message>
     <message>
-        <source>limit of project {folder}</source>
-        <translation>项目 {folder} 的上限</translation>
+        <source>set for {folder}</source>
+        <translation>{folder} 的项目上限</translation>
     </message>
     <message>
         <source>loop continue is off</source>

@@ -13,6 +13,7 @@ MEASURES = {
     "step": real_dsh.step,
     "logs": real_dsh.logs,
     "settings": files.settings,
+    "usage": files.usage,
     "decision": wire.decision,
     "crowd": wire.crowd,
     "memory": wire.memory,

@@ -1,20 +1,54 @@
 import os
+import random
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from itertools import starmap
 
 import psutil
 
+from dsh_guard.engine.history import store
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.settings.schema import CALLS, STEPS
+from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.settings import presets
+from dsh_guard.engine.settings.schema import key_of
 from dsh_guard.engine.settings.store import SettingsStore
+from tests.engine import events
 from tests.waiting import client_of
 
 
 def roomy_home(folder, name="home"):
+    """Every guard of the recommended preset is on, with limits that no measure reaches."""
     home = Home(folder / name)
-    SettingsStore(home).save({STEPS: 100_000, CALLS: 100_000})
+    settings = SettingsStore(home)
+    presets.apply("recommended", settings)
+    roomy = [limit for limit in LIMITS.values() if settings.load().settings.budget.caps[limit.name]]
+    settings.save({key_of(limit): 100_000 for limit in roomy if not limit.is_switch})
     return home
+
+
+def fill_history(home):
+    """100,000 turns, five minutes apart, in tasks of four, over ten projects and two models."""
+    chance, shapes, now = random.Random(1), [], time.time()
+    for number in range(500):
+        count = int(chance.lognormvariate(1.8, 1))
+        steps = [events.step("read", tokens=2000, cached=30_000)] * count
+        route = [events.route("deepseek-flash" if number % 5 else "deepseek-v4-pro")]
+        session = events.folded(events.turn(1, route, *steps, events.step(text="Done.")))
+        shapes.append(store.record_of(session, session.turn, "web"))
+
+    def record(number, shape):
+        started, session = now - (100_000 - number) * 300, f"s{number // 4}"
+        own = {"session": session, "turn": number % 4 + 1, "task": f"{session}:1:0"}
+        own |= {"title": f"Task {number}", "project": f"/code/{number // 4 % 10}"}
+        return shape._replace(
+            view=shape.view | own | {"started": started, "ended": started + 200},
+            charges=[one._replace(time=started + 8 * n) for n, one in enumerate(shape.charges)],
+        )
+
+    with store.opened(home) as db:
+        store.add_turns(db, starmap(record, enumerate(chance.choices(shapes, k=100_000))))
 
 
 @contextmanager

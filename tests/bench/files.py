@@ -1,10 +1,13 @@
-"""Measures of reading and writing the settings."""
+"""Measures of reading and writing our files."""
 
+import subprocess
+import sys
 import time
+from statistics import median
 
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
-from tests.bench.common import ms, roomy_home
+from tests.bench.common import against, fill_history, ms, roomy_home
 
 
 def settings(folder):
@@ -18,3 +21,16 @@ def settings(folder):
 
     many, few = timed(100_000), timed(10_000)
     yield f"a save with ten times the blank lines: {ms(many)} over {ms(few)} = {many / few:.1f}x"
+
+
+def usage(folder):
+    home = roomy_home(folder)
+    fill_history(home)
+    for by in ("day", "project", "model", "session"):
+        command = [sys.executable, "-m", "dsh_guard.gui", "usage", "--home", home.path, "--by", by]
+        times = []
+        for _ in range(5):
+            started = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True)
+            times.append(time.perf_counter() - started)
+        yield f"100,000 turns by {by}: {median(times):.2f} s, {against(median(times), 1)}"

@@ -1,7 +1,6 @@
 """Measures of what the user sees."""
 
 import os
-import random
 import subprocess
 import sys
 import time
@@ -12,14 +11,13 @@ from statistics import median
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
-from dsh_guard.engine.history import store
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.gui import app
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.desktop import Desktop
 from dsh_guard.gui.shell.window import new_window
-from tests.bench.common import against, ms, percentile, ratio, roomy_home
+from tests.bench.common import against, fill_history, ms, percentile, ratio, roomy_home
 from tests.bench.wire import Dsh
 from tests.engine import events
 
@@ -142,27 +140,9 @@ def latency(folder):
         yield f"dsh event to meter painted: p95 {ms(p95)}, {against(p95 * 1000, 50)}"
 
 
-def _fill_history(home):
-    chance, shapes = random.Random(1), []
-    for _ in range(500):
-        steps = [events.step("read", tokens=2000, cached=30_000)] * int(
-            chance.lognormvariate(1.8, 1)
-        )
-        session = events.folded(events.turn(1, *steps, events.step(text="Done.")))
-        shapes.append(store.record_of(session, session.turn, "web"))
-    records = (
-        shape._replace(
-            view=shape.view | {"session": f"s{n}", "title": f"Task {n}", "started": 1.7e9 + n * 60}
-        )
-        for n, shape in enumerate(chance.choices(shapes, k=100_000))
-    )
-    with store.opened(home) as db:
-        store.add_turns(db, records)
-
-
 def history(folder):
     home = roomy_home(folder)
-    _fill_history(home)
+    fill_history(home)
     with _window(home) as window:
         _rest(0.5)
         ticks = [time.perf_counter()]

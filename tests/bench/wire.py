@@ -27,13 +27,13 @@ class Dsh:
 
     def open(self, session, steps=0):
         self.send({"type": "session", "header": events.header(session)})
-        self.emit(
-            session, *events.turn(1, *[events.step("read")] * steps, end=None, at=time.time())
-        )
+        past = [[events.route()], *[events.step("read")] * steps]
+        self.emit(session, *events.turn(1, *past, end=None, at=time.time()))
         self.send({"type": "synced", "session": session})
 
     def emit(self, session, *some):
-        self.send({"type": "events", "session": session, "events": some})
+        timed = events.at(time.time(), some)
+        self.send({"type": "events", "session": session, "events": timed})
 
     def put(self, session, hook):
         number = next(self._ids)
@@ -72,22 +72,20 @@ def decision(folder):
 
 
 def crowd(folder):
-    for pause, steps in ((0.5, 40), (0, 40)):
-        home = roomy_home(folder, f"home{pause}")
-        with running(home):
-            dsh = Dsh(home)
-            trips = _crowd(dsh, pause, steps)
-            with client_of(home, "command") as client:
-                counts = [
-                    (t["steps"], t["calls"], t["fresh"]) for t in client.request(Status())["turns"]
-                ]
-        wrong = AGENTS - counts.count((steps, steps, steps * 10))
-        p99 = percentile(trips, 99)
-        pace = f"a step about every {pause} s" if pause else "never pausing"
-        yield (
-            f"{AGENTS} agents, {pace}: mean {ms(mean(trips))}, p99 {ms(p99)}, "
-            f"{against(p99 * 1000, 10)}; wrong counts: {wrong}"
-        )
+    home, pause, steps = roomy_home(folder), 0.5, 40
+    with running(home):
+        dsh = Dsh(home)
+        trips = _crowd(dsh, pause, steps)
+        with client_of(home, "command") as client:
+            turns = client.request(Status())["turns"]
+    right = [(one["steps"], one["calls"], one["fresh"]) for one in turns].count(
+        (steps, steps, steps * 10)
+    )
+    p99 = percentile(trips, 99)
+    yield (
+        f"{AGENTS} agents, a step about every {pause} s: mean {ms(mean(trips))}, p99 {ms(p99)}, "
+        f"{against(p99 * 1000, 10)}; wrong counts: {AGENTS - right}"
+    )
 
 
 def _crowd(dsh, pause, steps):

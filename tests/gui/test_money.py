@@ -1,5 +1,3 @@
-import time
-
 from dsh_guard.engine.history import importer
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS
 from tests.engine.events import at, request, route, turn, write_log
@@ -80,7 +78,7 @@ def test_a_meter_says_when_its_limit_is_a_projects(user, store, bridge):
     store.save({PROJECTS: {"/shop": {"maxStepsPerTurn": 60}}})
     bridge.step()
     card = user.until(lambda: user.go("live").meters.cards.get(("s", 1)))
-    user.until(lambda: card.gauges["steps"].reading[2:4] == (60, "limit of project shop"))
+    user.until(lambda: card.gauges["steps"].reading[2:4] == (60, "set for shop"))
 
 
 def test_history_shows_costs_and_what_if_tries_a_money_limit(home, store, user):
