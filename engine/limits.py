@@ -122,6 +122,10 @@ class Limit:
     def stops_task(self) -> bool:
         return self.scope in (Scope.TASK, Scope.DAY)
 
+    def allowed_as(self, currency: str) -> str:
+        """Names what Allow more has added. An amount keeps the currency that it was given in."""
+        return f"{self.name}:{currency}" if self.in_money else self.name
+
     def spent_words(self, used: int, cap: int, currency: str) -> Phrase:
         if self.in_money:
             money = partial(amounts.shown, currency=currency)

@@ -1,12 +1,12 @@
 """How well dsh is guarded right now, in words. The status line and `doctor` both say this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from dsh_guard.engine.phrases import Phrase, listed, phrase
 from dsh_guard.engine.protocol.handshake import CAPABILITIES
 from dsh_guard.engine.settings.store import Snapshot
-from dsh_guard.engine.views.shapes import EngineState, Gap
+from dsh_guard.engine.views.shapes import EngineState
 
 
 def watching(snapshot: Snapshot) -> Phrase | None:
@@ -31,10 +31,15 @@ def watched_projects(snapshot: Snapshot) -> Phrase | None:
     return None
 
 
-def gap_words(gap: Gap) -> Phrase:
-    if gap["lacks"] == "price":
-        return phrase("Money limits cannot hold {model}: it has no price.", model=gap["model"])
-    return phrase("Money limits cannot hold {model}: it reports no usage.", model=gap["model"])
+def money_gaps(state: EngineState) -> Iterator[Phrase]:
+    if problem := state.get("cost_problem"):
+        yield phrase("Money limits may be counting too little. {cause}", cause=problem)
+    for gap in sorted(state.get("gaps", []), key=itemgetter("lacks")):
+        model = gap["model"]
+        if gap["lacks"] == "price":
+            yield phrase("Money limits cannot hold {model}: it has no price.", model=model)
+        else:
+            yield phrase("Money limits cannot hold {model}: it reports no usage.", model=model)
 
 
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
@@ -58,8 +63,7 @@ def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
             processes=processes,
             names=", ".join(sorted(set(unenforced))),
         ), False
-    gaps = map(gap_words, sorted(state.get("gaps", []), key=itemgetter("lacks")))
-    if advice := next(gaps, None) or restart_advice(state["pid"], state):
+    if advice := next(money_gaps(state), None) or restart_advice(state["pid"], state):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
     if advice := watched_projects(snapshot):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), True

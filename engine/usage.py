@@ -61,13 +61,15 @@ def report(
         first = slot_of(start_of(since)) if since else 0
         totals = _totals(db, costs.tariff_of(home, db, budget), by, first)
         titles = dict(db.execute(_TITLES)) if by == "session" else {}
+        counted = "SELECT count(DISTINCT id) FROM bands WHERE slot >= ?"
+        (turns,) = db.execute(counted, (first,)).fetchone()
         bad_logs = queries.bad_logs(db)
     order = sorted(totals) if by == "day" else sorted(totals, key=lambda key: -totals[key].amount)
     rows = [
         {"key": key, **({"title": titles.get(key, "")} if titles else {}), **totals[key].row()}
         for key in order
     ]
-    return {"currency": budget.currency, "by": by, "rows": rows}, bad_logs
+    return {"currency": budget.currency, "by": by, "turns": turns, "rows": rows}, bad_logs
 
 
 _TITLES = "SELECT session, title FROM turns ORDER BY id"
@@ -117,6 +119,7 @@ def lines(report: Report) -> list[str]:
             for name in (*_COLUMNS, "approximate")
             if name != "cost"
         },
+        "turns": report["turns"],
     }
     table = [[by.title(), "Turns", "Tokens", "Cache reads", "Cost"]]
     table += [list(_cells(row, report["currency"])) for row in (*rows, everything)]

@@ -26,11 +26,11 @@ def warn_of_day(owner: Session, turn: Turn, rules: Rules) -> Iterator[Order]:
     """Once a day for each setting. `owner` is the task's session, where a stop takes its place."""
     limit, day = LIMITS["day_cost"], rules.day
     setting = rules.settings.budget.caps[limit.name]
-    if not setting or day.notes.warned_of == setting or owner.turn is None:
+    if not setting or setting in day.notes.warned or owner.turn is None:
         return
     used, cap = day.tally.cost(rules.tariff).amount, budget_of(turn, rules).cap(limit)
     if cap and used >= NEAR * cap:
-        day.notes.warned_of = setting
+        day.notes.warned += (setting,)
         spent = limit.spent_words(used, cap, rules.tariff.currency)
         words = turn.notes.day_warning = phrase("dsh-guard has counted {spent}.", spent=spent)
         turn.notes.mark(len(turn.steps), "notice", words)

@@ -1,6 +1,7 @@
 """Whether a spend is within the declared limits. Live turns, `replay` and What if all ask here."""
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 
 from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.events.reading import DENIAL_OPENING
@@ -25,7 +26,7 @@ class Budget:
     def __init__(self, settings: TurnBudget, allowance: Mapping[str, int] | None = None) -> None:
         self.settings = settings
         self._caps = {
-            limit: cap + (allowance.get(limit.name, 0) if allowance else 0)
+            limit: cap + (_allowed(limit, allowance, settings) if allowance else 0)
             for limit in _WIDEST_FIRST
             if (cap := settings.caps[limit.name])
         }
@@ -92,6 +93,14 @@ def denial(breach: Breach) -> str:
         f"{DENIAL_OPENING} this turn has reached its limit ({breach.limit.key}: {breach.cap}). "
         "Call no more tools. Answer now with what is done and what is left."
     )
+
+
+def _allowed(limit: Limit, allowance: Mapping[str, int], settings: TurnBudget) -> int:
+    if not limit.in_money:
+        return allowance.get(limit.name, 0)
+    dollars, yuan = (allowance.get(limit.allowed_as(name), 0) for name in ("USD", "CNY"))
+    rate = Fraction(str(settings.yuan_per_dollar))
+    return round(dollars + yuan / rate if settings.currency == "USD" else dollars * rate + yuan)
 
 
 def _a_step_on(spend: Spend) -> Spend:

@@ -64,7 +64,7 @@ def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
             notes: TurnNotes | TaskNotes | DayNotes = owner.notes
             if limit.spans_turns:
                 notes = rules.day.notes if limit.scope is Scope.DAY else turn.task.notes
-            key = turn.allowance_key(limit)
+            key = turn.allowance_key(limit, budget.settings.currency)
             more = notes.allowance.get(key, 0) + overshoot + amounts[limit.name]
             notes.allowance = {**notes.allowance, key: more}
     turn.notes.declined = (turn.root or turn).notes.declined = turn.task.notes.declined = False

@@ -142,9 +142,8 @@ class _Dsh:
         self._day_at = day_at
 
     def before(self, session: Session, event: Event, time: float) -> None:
-        turn, today = session.open_turn, self._rules.day.notes
-        billed = self.family.take_changes().billed
-        if isinstance(event, Inherited) or not today.start <= time < today.end:
+        turn, billed = session.open_turn, self.family.take_changes().billed
+        if isinstance(event, Inherited) or not self._rules.day.covers(time):
             self._rules = self._rules._replace(day=self._day_at(time))
         for one in () if isinstance(event, Inherited) else billed:
             self._rules.day.add(one)

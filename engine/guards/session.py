@@ -80,6 +80,8 @@ class Session:
         """Notices about its stopped subagents, for its next step."""
         self.unbilled: list[tuple[Charge, Task]] = []
         self._logged_charges = 0
+        self._compactions: list[Charge] = []
+        """Those before a turn's first step, which is when a log tells whose task they are."""
         self.last_worked = 0
         """The number of its newest turn that took a step."""
         self.time = header.created
@@ -116,6 +118,7 @@ class Session:
                 self.turn, self.earlier, self.tasks = None, {}, {}
                 self._logged_charges = 0
                 self.unbilled.clear()
+                self._compactions.clear()
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
@@ -131,10 +134,13 @@ class Session:
                     turn.provider, turn.model = event.provider, event.model
             case Compacted():  # also between turns, at the user's command
                 self._progress.forget()
-                if (turn := self.turn) and event.report:
+                if event.report:
                     route = event.provider or self.provider, event.model or self.model
-                    turn.charge(Charge(self.time, "compaction", *route, event.report.usage))
-                    turn.compaction_tokens += event.report.usage.counted()
+                    self._compactions.append(
+                        Charge(self.time, "compaction", *route, event.report.usage)
+                    )
+                if (turn := self.turn) and (turn.steps or turn.admitted_steps or turn.end):
+                    self._charge_compactions(turn)
             case _:
                 if isinstance(event, StepStarted) and event.turn is not None:
                     self.follow(event.turn)
@@ -284,6 +290,7 @@ class Session:
         match event:
             case StepStarted():
                 self.open_step_with(turn, event.senders)
+                self._charge_compactions(turn)
                 turn.start_step(self.time)
                 turn.responding_since, self.last_worked = now, turn.number
             case Responded():
@@ -301,11 +308,17 @@ class Session:
             case Said():
                 self._hear(turn, event)
             case TurnEnded():
+                self._charge_compactions(turn)
                 turn.finish(event.kind, event.detail, self.time)
                 turn.end_code = event.code
                 turn.task.errors += event.kind == "error" and not self.header.parent
             case _:
                 assert_never(event)
+
+    def _charge_compactions(self, turn: Turn) -> None:
+        while self._compactions:
+            turn.charge(charge := self._compactions.pop(0))
+            turn.compaction_tokens += charge.usage.counted()
 
     def _hear(self, turn: Turn, said: Said) -> None:
         if said.sender == "user":

@@ -186,18 +186,18 @@ class Turn:
     def was_cut_short(self) -> bool:
         return bool(self.cut_short or self.notes.wrapped_at or self.task.notes.stop)
 
-    def allowance_key(self, limit: Limit) -> str:
+    def allowance_key(self, limit: Limit, currency: str = "") -> str:
         """Each session of a task has a streak and a session total of its own."""
         is_own = limit.scope in (Scope.STREAK, Scope.SESSION)
-        return f"{limit.name}:{self.session}" if is_own else limit.name
+        return f"{limit.name}:{self.session}" if is_own else limit.allowed_as(currency)
 
     def allowance(self, counting: Counting) -> Mapping[str, int]:
         own = self.notes.allowance
         if tasks := self.task.notes.allowance:
-            own = {**own} | {
+            own = {**own, **tasks} | {
                 limit.name: own.get(limit.name, 0) + tasks.get(self.allowance_key(limit), 0)
                 for limit in METERED
-                if limit.spans_turns and limit.scope is not Scope.DAY
+                if limit.spans_turns and not limit.in_money
             }
         if self.root is None or not self.root.notes.allowance:
             return own

@@ -1,7 +1,6 @@
 """Carries out what a window or a command asks of the engine."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -143,7 +142,8 @@ class Commands:
         if usage := verdict.get("usage"):
             now = conditions.clock.now().wall
             charge = Charge(now, "judge", route["provider"], route["model"], usage)
-            conditions.ledger.add([Billed("lab", time.time_ns(), charge)])
+            last, _ = conditions.ledger.day.notes.heard.get("lab", (0, 0))
+            conditions.ledger.add([Billed("lab", last + 1, charge)])
             conditions.ledger.want(conditions.rules().tariff, [charge[2:4]])
             conditions.ledger.save_soon()
             self._services.feed.day_changed()

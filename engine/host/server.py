@@ -177,6 +177,7 @@ class Engine:
             "paused_until": conditions.paused_until,
             "paused_sessions": {session.id: session.title for session in paused},
             "history_problem": self._services.recorder.problem,
+            "cost_problem": conditions.ledger.problem,
             "capabilities": list(CAPABILITIES),
             "gaps": list({str(gap): gap for link in links for gap in link.gaps.values()}.values()),
             "bridges": [

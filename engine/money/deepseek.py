@@ -1,5 +1,6 @@
 """DeepSeek's list prices as of December 2026, and its peak hours."""
 
+import re
 from calendar import timegm
 from functools import cache
 
@@ -24,8 +25,8 @@ CHECKED_SINCE = (timegm((2026, 9, 21, 0, 0, 0)) - _BEIJING_SECONDS) // SLOT_SECO
 
 
 def name_of(model: str) -> str:
-    """Gateways put a vendor before it, and some use capitals."""
-    return model.rpartition("/")[2].lower()
+    """Gateways put a vendor before it, and some use capitals or add its date."""
+    return re.sub(r"-\d{4}(?:\d{4})?$", "", model.rpartition("/")[2].lower())
 
 
 def is_peak(slot: int) -> bool:

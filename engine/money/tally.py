@@ -62,8 +62,8 @@ class DayNotes:
     forgotten: float = 0
     """Sources that have dropped out of `heard` had nothing newer than this."""
     allowance: Mapping[str, int] = field(default_factory=dict)
-    warned_of: int = 0
-    """The setting of the limit when the user was told that it is near."""
+    warned: tuple[int, ...] = ()
+    """Each setting of the limit that the user has been told is near."""
 
 
 class Day:
@@ -73,6 +73,9 @@ class Day:
         self.notes = notes
         self.tally = Tally(notes.bands)
 
+    def covers(self, time: float) -> bool:
+        return self.notes.start <= time < self.notes.end
+
     def add(self, billed: Billed) -> bool:
         """Whether it was news."""
         notes, (source, number, charge, is_retold) = self.notes, billed
@@ -80,7 +83,7 @@ class Day:
             is_known = number <= notes.heard[source][0]
         else:
             is_known = is_retold and charge.time <= notes.forgotten
-        if is_known or not notes.start <= charge.time < notes.end:
+        if is_known or not self.covers(charge.time):
             return False
         self.tally.add(charge)
         notes.heard.pop(source, None)

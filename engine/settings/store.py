@@ -187,7 +187,8 @@ class SettingsStore:
         if keys & {*PER_TURN_LIMITS}:
             self._require_a_limit(after, good)
         if keys & {CURRENCY, PRICES, PROJECTS}:
-            self._require_no_new_error(before, after, good)
+            tables = {place.option.key for place in values if not place.inside}
+            self._require_no_error(before, after, good, tables & {PRICES, PROJECTS})
         if after.text == before.text:
             return True
         if not files.replace_unless_changed(home.settings, after.encode(), was):
@@ -219,13 +220,19 @@ class SettingsStore:
                     phrase("That would leave profile {name} with no limit on.", name=folder.name)
                 )
 
-    def _require_no_new_error(self, before: Document, after: Document, good: Values) -> None:
-        """A new currency can be at odds with an amount's sign, and a new row be one too many."""
+    def _require_no_error(
+        self, before: Document, after: Document, good: Values, replaced: set[str]
+    ) -> None:
+        """A new currency can be at odds with an amount's sign, and a new row be one too many.
+
+        A table with an error is not `replaced`: the rows that it has gained would be lost unseen.
+        """
         below = [Layer(self.home.patch, self._last_good.get(self._name(self.home.patch), {}))]
         old, new = (layers.settings_layer(one, good, below).problems for one in (before, after))
         known = {problem["key"] for problem in old if problem["blocking"]}
-        for problem in new:
-            if problem["blocking"] and problem["key"] not in known:
+        faults = [problem for problem in old if problem["key"] in replaced]
+        for problem in faults + [problem for problem in new if problem["key"] not in known]:
+            if problem["blocking"]:
                 raise GuardError(problem["message"])
 
     def _settled(

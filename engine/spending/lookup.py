@@ -1,6 +1,7 @@
 """A child process that reads routes' prices from the data that `genai-prices` bundles."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,10 +13,17 @@ from genai_prices import data_snapshot, types
 from dsh_guard.engine.money.tariff import Listing
 
 _BUCKETS = ("input_mtok", "cache_read_mtok", "cache_write_mtok", "output_mtok")
+_LOCAL = re.compile(r"ollama|lm.?studio|llama.?cpp|vllm|local", re.IGNORECASE)
+_TAG = re.compile(r":\d*[^\d]")
 
 
 def listings(provider: str, model: str) -> list[Listing]:
-    """A gateway's name tells the library nothing, so the model's maker is tried next."""
+    """A gateway's name tells the library nothing, so the model's maker is tried next.
+
+    A model that runs on this computer, or has a tag such as `:8b` or `:free`, is not the maker's.
+    """
+    if _LOCAL.search(provider) or _TAG.search(model):
+        return []
     tries = [(model, provider), (model, None), (model.rpartition("/")[2], None)]
     for name, seller in [*tries, (model, "openrouter")]:
         with suppress(LookupError):

@@ -116,3 +116,4 @@ class EngineState(TypedDict):
     capabilities: NotRequired[list[str]]
     bridges: NotRequired[list[BridgeView]]
     gaps: NotRequired[list[Gap]]
+    cost_problem: NotRequired[Phrase | None]

@@ -2304,6 +2304,10 @@
         <translation>项目 {names} 中未执行任何上限。</translation>
     </message>
     <message>
+        <source>Money limits may be counting too little. {cause}</source>
+        <translation>费用上限的统计可能偏少。{cause}</translation>
+    </message>
+    <message>
         <source>Money limits cannot hold {model}: it has no price.</source>
         <translation>费用上限无法约束 {model}：它没有价格。</translation>
     </message>

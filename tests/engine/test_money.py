@@ -50,7 +50,12 @@ def test_deepseeks_peak_is_double_on_working_days_in_beijing(when, yuan, dollars
 
 def test_each_name_of_a_deepseek_model_has_its_price_and_an_early_request_is_approximate():
     yuan = tariff(currency="CNY")
-    for name in ("deepseek-v4-flash", "deepseek-v4-flash-vision-exp", "x/DeepSeek-V4.1-Flash"):
+    for name in (
+        "deepseek-v4-flash",
+        "deepseek-v4-flash-vision-exp",
+        "x/DeepSeek-V4.1-Flash",
+        "deepseek-flash-0910",
+    ):
         assert cost(yuan, name).amount == amounts.amount("0.2")
     assert cost(yuan, "deepseek-v4-pro").amount == amounts.amount("0.9525")
     assert cost(yuan, when="2026-09-20 23:59").approximate
@@ -135,3 +140,10 @@ def test_a_day_counts_each_charge_once_and_remembers_a_bounded_number_of_sources
 )
 def test_an_amount_is_shown_to_the_cent_but_never_as_nothing(number, shown):
     assert amounts.shown(amounts.amount(number), "CNY") == shown
+
+
+@pytest.mark.parametrize(
+    "route", [("ollama", "gpt-5"), ("gw", "deepseek-r1:8b"), ("openrouter", "openai/gpt-5:free")]
+)
+def test_a_local_or_free_model_does_not_get_its_makers_price(route):
+    assert lookup.listings(*route) == []

@@ -5,10 +5,11 @@ import pytest
 from dsh_guard.engine.amounts import UNIT
 from dsh_guard.engine.events.reading import header_of
 from dsh_guard.engine.guards import hooks
-from dsh_guard.engine.guards.account import spend_of
+from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.hooks import Admit, Cancel, Reject
 from dsh_guard.engine.guards.judge import Reply, verdict_of
 from dsh_guard.engine.guards.notes import Checkpoint
+from dsh_guard.engine.limits import IN_MONEY
 from tests.engine.events import at, event, header, parsed, request, route, turn, usage
 from tests.engine.guards.dsh import Dsh
 
@@ -112,3 +113,39 @@ def test_the_day_warns_once_at_four_fifths_and_what_is_allowed_lasts_for_other_t
         "dsh-guard stopped this task at ¥15.00 of ¥15.00 today. "
         "Type /guard more to allow more and go on."
     ]
+
+
+def test_what_was_allowed_keeps_its_worth_in_the_other_currency():
+    dsh = priced(maxCostPerTask=35, maxCostPerDay=140)
+    dsh.step(tokens=1, sources=("user",))
+    dsh.family.allow(dsh.turn(), {"task_cost": 35 * UNIT, "day_cost": 70 * UNIT}, dsh.rules)
+    dsh.set(currency="USD", maxCostPerTask=5, maxCostPerDay=20)
+    budget = budget_of(dsh.turn(), dsh.rules)
+    assert [budget.cap(limit) / UNIT for limit in IN_MONEY] == [10, 30]
+
+
+def test_a_compaction_before_a_tasks_first_step_stays_with_it_across_a_restart():
+    dsh = priced()
+    dsh.step(tokens=1, sources=("user",)), dsh.end(), dsh.emit(event("turn/start", turn=2))
+    dsh.ask(hooks.BeforeStep("s", ("user",)))
+    dsh.emit(event("compaction/summary", usage=usage(8)))
+    dsh.start_step("s", ["user"])
+    assert costs(dsh) == (8, 9)
+    dsh.restart_engine()
+    assert costs(dsh) == (8, 9)
+
+
+def test_a_fork_pays_for_a_compaction_before_its_first_turn():
+    dsh = priced()
+    own = [event("compaction/summary", usage=usage(8)), *turn(2, request(input=2))]
+    log = [route("m"), *turn(1, request(input=50)), event("session/end-seed", inherited=True), *own]
+    dsh.family.join(header_of(header("fork")), parsed(at(5, log)), Checkpoint(), 0)
+    assert costs(dsh) == (0, 10)
+
+
+def test_profiles_with_different_day_limits_warn_once_each():
+    dsh = priced()
+    dsh.step(tokens=95, sources=("user",))
+    for limit in (100, 110, 100, 110):
+        dsh.set(**PRICED, maxCostPerDay=limit), dsh.step(tokens=1)
+    assert len(dsh.rows()) == 2

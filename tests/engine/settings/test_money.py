@@ -144,3 +144,13 @@ def test_a_preset_writes_the_currency_out_with_its_amounts(
     changed = presets.apply("recommended", store)
     assert (changed[CURRENCY], changed[DAY]) == written
     assert presets.in_force(store.load()) == "recommended"
+
+
+def test_a_table_with_a_typo_is_not_replaced_but_can_be_mended(home, store):
+    store.save({PRICES: {"a": {"input": 1, "output": 2}}})
+    rows = "{a: {input: 1, output: 2}, b: {input: 2, output: 2}, c: {input: x, output: 4}}"
+    home.settings.write_text(text := f"turn-budget:\n  prices: {rows}\n")
+    with pytest.raises(GuardError, match="line 2"):
+        store.save({PRICES: {"a": {"input": 5, "output": 2}}})
+    assert home.settings.read_text() == text
+    assert list(store.save({f"{PRICES}.c.input": 3}).base.values[PRICES]) == ["a", "b", "c"]
