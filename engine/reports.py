@@ -54,7 +54,8 @@ def status_lines(report: Report) -> list[str]:
     if day := report["today"]:
         known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["currency"]
         limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])
-        lines.append(f"Today: {render(cost_words(*known))}" + (f" of {limit}" if limit else ""))
+        of = f" (limit {limit})" if day["cost"] is None else f" of {limit}"
+        lines.append(f"Today: {render(cost_words(*known))}{of if limit else ''}")
     for turn in report["turns"]:
         figures = [
             _figure(turn, limit)
@@ -118,6 +119,7 @@ def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> R
             _logged_turn(turn, outcomes[session.id, turn.number], cache_reads)
             | {
                 "cost": _cost([turn], tariff),
+                "approximate": Tally.of(turn.charges).cost(tariff).approximate,
                 "subagentCost": _cost(helpers[session.id, turn.number], tariff),
             }
             for turn in turns
@@ -139,7 +141,8 @@ def replay_lines(report: Report) -> list[str]:
             f"tokens {tokens}, {turn['end'] or 'not ended'}"
         )
         if cost := turn["cost"]:
-            lines.append(f"  Cost: {amounts.shown(amounts.amount(cost), report['currency'])}")
+            shown = amounts.shown(amounts.amount(cost), report["currency"])
+            lines.append(f"  Cost: {'≈ ' * turn['approximate']}{shown}")
         elif cost is None and turn["model"]:
             lines.append(f"  Cost: {'no price' if turn['tokens'] else 'unknown'}")
         if stop := turn["wouldStop"]:
@@ -210,7 +213,7 @@ def _figure(turn: Report, limit: Limit) -> str:
     currency = turn["currency"]
     words = limit.spent_words(used, cap, currency) if cap else limit.amount_words(used, currency)
     if limit.in_money and turn["hasUnpriced"]:
-        return f"{render(words)} (and a model with no price)"
+        return f"{render(words)} (and a model with no price)" if used else "no price"
     unknown = turn["stepsWithoutUsage"] if limit.in_tokens else 0
     return render(words) + (f" (unknown for {unknown} of the steps)" if unknown else "")
 

@@ -255,32 +255,42 @@ def _get(home: Home, arguments: argparse.Namespace) -> int:
 
 
 def _set(home: Home, arguments: argparse.Namespace) -> int:
+    from dsh_guard.engine import region
+    from dsh_guard.engine.settings import currency
     from dsh_guard.engine.settings.schema import CURRENCY, place_of
     from dsh_guard.engine.settings.store import SettingsStore
 
     key, store, place = arguments.key, SettingsStore(home), place_of(arguments.key)
     before = store.load().base
+    meant = currency.of_new_amounts(before, region.currency(home))
     try:
-        value = place.kind(before.settings.budget.currency).parse(arguments.value)
+        value = place.kind(meant).parse(arguments.value)
     except GuardError as error:
         raise GuardError(phrase("{key}: {problem}", key=key, problem=error.phrase)) from None
-    _warn(store.save({key: value}))
-    if key == CURRENCY and value != before.values[key]:
-        _warn_of_amounts(before)
+    is_news = meant != before.values[CURRENCY]
+    stated = currency.stated_with({key: value}, before, meant) if is_news else {}
+    _warn(after := store.save(stated | {key: value}))
+    if stated:
+        print(f"Amounts are in {meant}. {CURRENCY} changes that.", file=sys.stderr)
+    _warn_of_amounts(before, after.base)
     return 0
 
 
-def _warn_of_amounts(before: "Resolved") -> None:
+def _warn_of_amounts(before: "Resolved", after: "Resolved") -> None:
     from dsh_guard.engine.settings.currency import amounts_in
 
-    if keys := amounts_in(before):
+    is_switched = before.settings.budget.currency != after.settings.budget.currency
+    if is_switched and (keys := amounts_in(before)):
         print(f"warning: amounts are not converted. Check {', '.join(keys)}.", file=sys.stderr)
 
 
 def _unset(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.settings.store import SettingsStore
 
-    _warn(SettingsStore(home).save({}, [arguments.key]))
+    store = SettingsStore(home)
+    before = store.load().base
+    _warn(after := store.save({}, [arguments.key]))
+    _warn_of_amounts(before, after.base)
     return 0
 
 

@@ -17,7 +17,7 @@ from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import Status
-from dsh_guard.engine.settings import document, lock
+from dsh_guard.engine.settings import document, lock, projects
 from dsh_guard.engine.settings.store import SettingsStore
 
 _RECONNECT = phrase("Press Connect in the window, or run `dsh-guard connect`.")
@@ -196,6 +196,8 @@ def _settings(home: Home) -> Iterator[Finding]:
         )
     elif watching := standing.watched_projects(snapshot):
         yield Finding("warning", watching)
+    for unused in projects.unused(snapshot.settings.budget.projects):
+        yield Finding("warning", unused)
     if until := pause.until(home):
         yield Finding(
             "warning",

@@ -23,7 +23,7 @@ def spend_of(turn: Turn, rules: Rules) -> Spend:
 
 
 def warn_of_day(owner: Session, turn: Turn, rules: Rules) -> Iterator[Order]:
-    """Once a day for each setting. `owner` is the task's session, where a stop takes its place."""
+    """Once a day for each setting. `owner` is the task's session."""
     limit, day = LIMITS["day_cost"], rules.day
     setting = rules.settings.budget.caps[limit.name]
     if not setting or setting in day.notes.warned or owner.turn is None:
@@ -34,4 +34,4 @@ def warn_of_day(owner: Session, turn: Turn, rules: Rules) -> Iterator[Order]:
         spent = limit.spent_words(used, cap, rules.tariff.currency)
         words = turn.notes.day_warning = phrase("dsh-guard has counted {spent}.", spent=spent)
         turn.notes.mark(len(turn.steps), "notice", words)
-        yield Order(owner.id, Tell(owner.row_name, words))
+        yield Order(owner.id, Tell(f"day-{owner.row_name}", words))

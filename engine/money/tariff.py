@@ -63,7 +63,9 @@ class Card(NamedTuple):
 class Tariff:
     def __init__(self, budget: TurnBudget, listed: Mapping[Route, Sequence[Listing]]) -> None:
         self.currency = budget.currency
-        self._own = {name: row for name, row in budget.prices.items() if is_whole_price(row)}
+        self._own = {
+            name.lower(): row for name, row in budget.prices.items() if is_whole_price(row)
+        }
         self._per_dollar = Decimal(str(budget.yuan_per_dollar if self.currency == "CNY" else 1))
         self._listed = listed
         self._cards: dict[Route, Card | None] = {}
@@ -84,7 +86,7 @@ class Tariff:
         return bool(route[1]) and self.card(route) is None and route not in self._listed
 
     def _card(self, provider: str, model: str) -> Card | None:
-        if own := self._own.get(f"{provider}/{model}") or self._own.get(model):
+        if own := self._own.get(f"{provider}/{model}".lower()) or self._own.get(model.lower()):
             cached = (own.get(name, own["input"]) for name in ("cacheRead", "cacheWrite"))
             flat = _rates([own["input"], *cached, own["output"]])
             return Card(lambda slot, size: flat)

@@ -7,7 +7,14 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY
 from dsh_guard.engine.settings.kinds import Kind, MoneyLimit, Price, Value
 from dsh_guard.engine.settings.layers import Resolved
-from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, YUAN_PER_DOLLAR, Values, key_of
+from dsh_guard.engine.settings.schema import (
+    CURRENCY,
+    OPTIONS,
+    YUAN_PER_DOLLAR,
+    Values,
+    key_of,
+    place_of,
+)
 
 
 def of_new_amounts(base: Resolved, local: str) -> str:
@@ -17,7 +24,9 @@ def of_new_amounts(base: Resolved, local: str) -> str:
 
 def stated_with(changes: Values, base: Resolved, local: str) -> Values:
     """What is written along with `changes`, so that their amounts keep their meaning."""
-    has_amount = any(_has_amount(OPTIONS[key].kind, value) for key, value in changes.items())
+    has_amount = any(
+        _has_amount(place_of(key).kind(local), value) for key, value in changes.items()
+    )
     return (
         {CURRENCY: of_new_amounts(base, local)}
         if has_amount and CURRENCY not in base.sources

@@ -95,7 +95,7 @@ class Resolved:
         if not (rows := self.settings.budget.projects):
             return self.settings
         if folder not in self._by_folder:
-            name = projects.deepest(folder, rows)
+            name = projects.deepest(folder, filter(rows.get, rows))
             own = {f"turn-budget.{key}": value for key, value in rows.get(name or "", {}).items()}
             if lifts_every_limit([Layer(Path(), self.values | own)]):
                 own = {key: value for key, value in own.items() if key not in PER_TURN_LIMITS}

@@ -10,6 +10,12 @@ from dsh_guard.gui.widgets.words import say, tr
 
 
 class CurrencyField(Field):
+    def _unset(self) -> None:
+        """Falling back on dollars is a switch like any other."""
+        if self._base != self.option.default and currency.amounts_in(self._settings.snapshot.base):
+            return self._commit(self.option.default)
+        return super()._unset()
+
     def _commit(self, value: Value) -> None:
         base = self._settings.snapshot.base
         if not (amounts := currency.amounts_in(base)):

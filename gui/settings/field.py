@@ -221,5 +221,7 @@ class Field(QFrame):
         ]
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
-        show_text(self.error, self._failure or "\n".join(problems) or self._waiting)
+        is_error = self._failure or any(p["blocking"] for p in snapshot.problems)
+        words = self._failure or "\n".join(problems) or self._waiting
+        show_text(self.error, words, "danger" if is_error else "warning")
         self._reset.setVisible(ours or bool(problems))

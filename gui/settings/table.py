@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
+from dsh_guard.engine.amounts import SIGNS
 from dsh_guard.engine.limits import WITHIN_TASK
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import kinds
@@ -49,8 +50,10 @@ class TableRow:
                 cell.activated.connect(editor.finished)
             else:
                 cell = LineBox()
-                cell.setPlaceholderText("–")
-                cell.setMinimumWidth(44)
+                cell.setPlaceholderText(
+                    SIGNS[editor.currency] if isinstance(kind, kinds.Price) else "–"
+                )
+                cell.setMinimumWidth(56)
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight)
                 cell.finished.connect(editor.finished)
             cell.setAccessibleName(_titles()[key])
@@ -76,6 +79,7 @@ class TableEditor(Editor):
         self.table = table
         self.rows: list[TableRow] = []
         self._offers: Sequence[str] = ()
+        self._shown_in = self.currency
         self._is_projects = option.key == PROJECTS
         self.name_title = tr("Folder") if self._is_projects else tr("Model, or provider/model")
         self._grid = QGridLayout()
@@ -106,8 +110,9 @@ class TableEditor(Editor):
 
     def show_value(self, value: Value) -> None:
         with suppress(GuardError):  # the user's place in the table must outlast a save
-            if self.table.within(self.currency).parse(self.entered()) == value:
+            if self._shown_in == self.currency and self.parsed() == value:
                 return
+        self._shown_in = self.currency
         assert isinstance(value, dict)
         for old in list(self.rows):
             self._drop(old)
@@ -118,9 +123,10 @@ class TableEditor(Editor):
                 if isinstance(cell := made.cells[key], Picker):
                     cell.setCurrentIndex(cell.findData(found))
                 else:
-                    cell.setText(
-                        "off" if found is None else kind_words(self.table.row.cells[key], found)
-                    )
+                    kind = self.table.row.cells[key]
+                    cell.setText("off" if found is None else kind_words(kind, found, self.currency))
+                    cell.setCursorPosition(0)  # a narrow cell must not show another number
+                    cell.setToolTip(tip(cell.text()))
         self._arrange()
 
     def edit_row(self, name: str) -> None:

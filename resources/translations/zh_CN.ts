@@ -2923,5 +2923,13 @@
         <source>Type a name</source>
         <translation>手动输入</translation>
     </message>
+    <message>
+        <source>Project {name} is no folder on this computer.</source>
+        <translation>项目 {name} 不是本机上的文件夹。</translation>
+    </message>
+    <message>
+        <source>Projects {first} and {name} are one folder. The later row counts.</source>
+        <translation>项目 {first} 和 {name} 是同一个文件夹，以靠后的一行为准。</translation>
+    </message>
 </context>
 </TS>

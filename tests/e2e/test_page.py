@@ -42,7 +42,7 @@ def test_a_stop_says_why_and_guard_continue_carries_on(rig, page, line):
     row = "dsh-guard stopped this turn at 3 of 3 steps. Type /guard continue to go on."
     page.sees(row)
     page.send("/guard")
-    page.sees("Turn 1: 3 of 3 steps; 3 of 40 tool calls; 330 tokens.")
+    page.sees("Turn 1: 3 of 3 steps; 3 of 40 tool calls; 330 tokens; task cost: ")
     page.send("/guard continue")
     page.sees("The parser is fixed")
     page.photograph(f"continue-{line}")

@@ -45,6 +45,9 @@ def test_switching_the_currency_offers_to_convert_every_amount(user, store):
     assert switch("CNY", "Convert") == ("CNY", 35, "CNY")
     assert saved(store, PRICES) == {"m": {"input": 7, "output": 14}}
     assert saved(store, PROJECTS) == {"/a": {"maxCostPerTask": 7}}
+    user.press("Reset Currency")
+    user.sees("¥35 → $5", user.dialog())
+    user.press("Cancel", user.dialog())
     assert switch("USD", "Keep the numbers") == ("USD", 35, "USD")
     assert user.field(TASK).editor.box.text() == "$35"
 

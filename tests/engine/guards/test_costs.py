@@ -149,3 +149,9 @@ def test_profiles_with_different_day_limits_warn_once_each():
     for limit in (100, 110, 100, 110):
         dsh.set(**PRICED, maxCostPerDay=limit), dsh.step(tokens=1)
     assert len(dsh.rows()) == 2
+
+
+def test_a_stop_does_not_take_the_place_of_the_days_warning():
+    dsh = priced(maxCostPerDay=10, maxStepsPerTurn=2)
+    dsh.step(tokens=8, sources=("user",)), dsh.step(tokens=1), dsh.step()
+    assert len({row.name for row in dsh.orders(hooks.Tell)}) == 2

@@ -154,3 +154,25 @@ def test_a_table_with_a_typo_is_not_replaced_but_can_be_mended(home, store):
         store.save({PRICES: {"a": {"input": 5, "output": 2}}})
     assert home.settings.read_text() == text
     assert list(store.save({f"{PRICES}.c.input": 3}).base.values[PRICES]) == ["a", "b", "c"]
+
+
+def test_an_empty_row_leaves_its_parents_limits_and_doctor_names_rows_of_no_use(home, store, cli):
+    app = home.path.parent / "app"
+    (app / "src").mkdir(parents=True)
+    rows = {
+        str(app): {"maxStepsPerTurn": 5},
+        str(app / "src"): {},
+        f"{app / 'src'}/": {},
+        "~/*": {},
+    }
+    base = store.save({PROJECTS: rows}).base
+    assert base.in_folder(str(app / "src")).budget.caps["steps"] == 5
+    said = cli("doctor").stdout
+    assert "are one folder" in said and "~/* is no folder" in said
+
+
+def test_config_writes_a_chinese_systems_currency_and_warns_when_it_goes(home, cli, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    assert "in CNY" in cli("config", "set", DAY, "140元").stderr
+    assert home.settings.read_text() == "turn-budget:\n  currency: CNY\n  maxCostPerDay: 140\n"
+    assert "not converted" in cli("config", "unset", CURRENCY).stderr
