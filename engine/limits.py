@@ -299,9 +299,7 @@ _DECLARED = (
 LIMITS = {limit.name: limit for limit in _DECLARED}
 PER_TURN = [limit for limit in _DECLARED if limit.scope is Scope.TURN]
 WITHIN_TASK = [limit for limit in _DECLARED if Scope.TURN <= limit.scope <= Scope.TASK]
-"""These have a gauge on Live, and a project can have its own."""
-PLOTTED = [*WITHIN_TASK, *(limit for limit in _DECLARED if limit.scope is Scope.DAY)]
-"""These have a plot in What if."""
+"""A project can have its own of these."""
 IN_MONEY = [limit for limit in _DECLARED if limit.in_money]
 NEAR = 0.8
 """The share of a limit at which the user is warned."""

@@ -3,31 +3,31 @@
 The JSON and the CSV here are a promise to users' programs.
 """
 
-import csv
-import io
 import sqlite3
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
 from typing import Any
 
-from dsh_guard.engine import amounts
+from dsh_guard.engine import amounts, sheets
 from dsh_guard.engine.events.usage import BUCKETS
 from dsh_guard.engine.history import costs, importer, queries, store
+from dsh_guard.engine.history.past import TASK
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
 from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.schema import TurnBudget
 from dsh_guard.engine.spending.days import date_of, start_of
+from dsh_guard.engine.views.tasks import session_of
 
 Report = dict[str, Any]
 WAIT_SECONDS = 30
 TITLE_CHARS = 40
-_KEYS = {"day": "slot", "project": "project", "model": "bands.model", "session": "task"}
+_KEYS = {"project": "project", "session": TASK}
 _COLUMNS = ("turns", "tokens", *BUCKETS, "cost", "unpricedTokens", "turnsWithoutUsage")
-_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 class _Total:
@@ -58,6 +58,7 @@ def report(
     for _ in importer.import_logs(home):
         pass
     with store.opened(home, wait=WAIT_SECONDS) as db:
+        db.execute("BEGIN")  # an engine may be adding turns
         first = slot_of(start_of(since)) if since else 0
         totals = _totals(db, costs.tariff_of(home, db, budget), by, first)
         titles = dict(db.execute(_TITLES)) if by == "session" else {}
@@ -76,34 +77,24 @@ _TITLES = "SELECT session, title FROM turns ORDER BY id"
 
 
 def _totals(db: sqlite3.Connection, tariff: Tariff, by: str, first_slot: int) -> dict[str, _Total]:
-    """This loop sees every band of the history, so it is written for speed."""
-    totals: dict[str, _Total] = {}
+    totals: dict[str, _Total] = defaultdict(_Total)
     day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
-    rows = db.execute(
-        f"SELECT id, {_KEYS[by]}, session, unreported, {costs.BAND}"
-        " FROM bands JOIN turns USING (id) WHERE slot >= ? ORDER BY id",
-        (first_slot,),
-    )
-    for row, key, session, unreported, provider, model, slot, size, a, b, c, d, guessed in rows:
-        if by == "day":
-            key = day_of(key)
-        elif by == "session":  # a subagent counts for the session whose task it works on
-            key = key.rsplit(":", 2)[0] or session
-        if (total := totals.get(key)) is None:
-            total = totals[key] = _Total()
+    unreported = {row for (row,) in db.execute("SELECT id FROM turns WHERE unreported")}
+    keys = dict(db.execute(f"SELECT id, {_KEYS[by]} FROM turns")) if by in _KEYS else {}
+    if by == "session":  # a subagent counts for the session whose task it works on
+        keys = {row: session_of(task) for row, task in keys.items()}
+    paid = costs.priced(db, tariff, "slot >= ?", first_slot)
+    for row, model, slot, (a, b, c, d), amount, unpriced, approximate in paid:
+        total = totals[keys[row] if keys else day_of(slot) if by == "day" else model]
         if total.newest != row:
             total.newest = row
             total.turns += 1
-            total.unreported += unreported > 0
+            total.unreported += row in unreported
         usage = total.usage
         total.usage = [usage[0] + a, usage[1] + b, usage[2] + c, usage[3] + d]
-        if card := tariff.card((provider, model)):
-            rates = card.rates(slot, size)
-            total.amount += a * rates[0] + b * rates[1] + c * rates[2] + d * rates[3]
-            if (guessed or slot < card.checked_since) and (a or b or c or d):
-                total.approximate = True
-        else:
-            total.unpriced += a + b + c + d
+        total.amount += amount
+        total.unpriced += unpriced
+        total.approximate |= approximate
     return totals
 
 
@@ -165,17 +156,6 @@ def _padded(text: str, width: int, *, left: bool) -> str:
 
 
 def spreadsheet(report: Report) -> bytes:
-    """Excel reads UTF-8 only after a BOM, and takes some first characters for a formula."""
     names = ["key", *["title"] * (report["by"] == "session"), *_COLUMNS, "approximate"]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*names, "currency"])
-    for row in report["rows"]:
-        writer.writerow([*(_inert(row[name]) for name in names), report["currency"]])
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _inert(cell: object) -> object:
-    if isinstance(cell, float):  # never with an exponent
-        return f"{cell:.12f}".rstrip("0")
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA) else cell
+    rows = ([*(row[name] for name in names), report["currency"]] for row in report["rows"])
+    return sheets.encoded([*names, "currency"], rows)

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.host.hosting import EmbeddedEngine
+from dsh_guard.engine.protocol import election
 from dsh_guard.engine.settings.store import SettingsStore
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -41,6 +43,13 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def store(home):
     return SettingsStore(home)
+
+
+@pytest.fixture
+def engine(home):
+    running = EmbeddedEngine(home, election.claim(home))
+    yield running
+    running.close()
 
 
 @pytest.fixture

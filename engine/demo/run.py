@@ -15,7 +15,7 @@ from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 
-PAUSE_SECONDS = 2.0
+PAUSE_SECONDS = 4.0
 NO_RUNTIME = phrase(
     "The demo needs the dsh runtime, about 300 MB. Install dsh-guard again with its demo extra, "
     "by adding [demo] to the path or name that you installed."
@@ -36,7 +36,8 @@ class Demo:
 
         self._closing = threading.Event()
         self._booting = threading.Lock()
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
+        self._prompts = itertools.cycle(scenes.SCENES)
         with ExitStack() as cleanup:
             folder = Path(
                 cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dsh-guard-demo-"))
@@ -70,25 +71,27 @@ class Demo:
         self._cleanup.close()
 
     def start(self, on_failure: Callable[[Phrase], None]) -> None:
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._play, args=(on_failure,), daemon=True)
-            self._thread.start()
+        while len(self._threads) < scenes.AT_ONCE:
+            self._threads.append(
+                threading.Thread(target=self._play, args=(on_failure,), daemon=True)
+            )
+            self._threads[-1].start()
 
     def stop(self) -> None:
         """Before the engine goes, or the bridge would start another."""
         self._closing.set()
         with self._booting:
             self._dsh.close()
-        if self._thread:
-            self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
     def _play(self, on_failure: Callable[[Phrase], None]) -> None:
         try:
-            for prompt in itertools.cycle(scenes.SCENES):
+            while True:
                 with self._booting:
                     if self._closing.is_set():
                         return
-                    session = self._dsh.start_session()
+                    session, prompt = self._dsh.start_session(), next(self._prompts)
                 session.run(prompt)
                 self._closing.wait(PAUSE_SECONDS)
         except Exception as error:

@@ -6,17 +6,32 @@ from dataclasses import replace
 
 from dsh_guard.engine.demo.model import Reply, Request
 
-STEP_SECONDS = 0.45
+STEP_SECONDS = 0.7
 FILES = {
     "parser.py": "def parse_offset(text):\n    return int(text[1:3]) * 60\n",
     "README.md": "# Timetable\n\nA small project for the demo to read.\n",
 }
-SETTINGS = "turn-budget:\n  enabled: true\n  maxStepsPerTask: 60\n  maxStalledSteps: 4\n"
+SETTINGS = """\
+turn-budget:
+  enabled: true
+  maxStepsPerTask: 60
+  maxStalledSteps: 4
+  maxCostPerTask: 0.05
+  onLimit: ask
+  askSeconds: 12
+"""
+AT_ONCE = 3
 _READ = Reply(calls=[("read", {"file_path": "parser.py"})])
 _SEARCH = Reply(calls=[("grep", {"pattern": "offset"})])
 _SURVEY = Reply(calls=[("glob", {"pattern": "*"}), ("read", {"file_path": "README.md"})])
 _MISSING = Reply(calls=[("read", {"file_path": "zones.csv"})])
 _GOAL = Reply(calls=[("create_goal", {"objective": "Wait for the release", "max_goal_rounds": 12})])
+_TODOS = [
+    {"content": "Read the parser", "status": "completed"},
+    {"content": "Check each zone's offset", "status": "in_progress"},
+    {"content": "Write up the faults", "status": "pending"},
+]
+_PLAN = Reply("First the parser, then each zone.", calls=[("todo_write", {"todos": _TODOS})])
 _HELPER = "List the callers of parse_offset"
 _DELEGATE = Reply(calls=[("subagent", {"description": "Find the callers", "prompt": _HELPER})])
 _PROMISES = re.compile(
@@ -33,7 +48,12 @@ SCENES = {
         _READ,
         Reply("Checked: parse_offset needs to keep its first character."),
     ],
-    "Audit the time zones": [*[_READ, _SEARCH] * 6, _SURVEY, Reply("Audit done: one fault.")],
+    "Audit the time zones": [
+        _PLAN,
+        *[_READ, _SEARCH] * 6,
+        _SURVEY,
+        Reply("Audit done: one fault."),
+    ],
     "Open the zone table": [_SURVEY, _MISSING],
     "Wait for the release": [_GOAL, Reply("Still waiting for the release.")],
     "Plan the rename": [_DELEGATE, *[_SEARCH, _READ] * 4, Reply("The rename touches one file.")],

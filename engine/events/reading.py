@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean
+from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean, one_line
 from dsh_guard.engine.events.usage import report_of
 from dsh_guard.engine.events.values import (
     CONTINUE,
@@ -32,11 +32,15 @@ from dsh_guard.engine.events.values import (
     StepStarted,
     Streamed,
     Titled,
+    Todo,
+    TodosSet,
     TurnEnded,
     TurnStarted,
 )
 
 ID_CHARS = 1000
+KEPT_TODOS = 20
+TODO_CHARS = 120
 DENIAL_OPENING = "[turn-budget] Not run:"
 """How the result of a call that we denied begins, which is the log's only sign of a denial."""
 _NOT_RUN = (
@@ -190,6 +194,15 @@ def _compacted(time: float, data: Data) -> Event:
     return Compacted(time, report_of(data.get("usage")), provider, model)
 
 
+def _todos_set(time: float, data: Data) -> Event:
+    todos = [
+        Todo(one_line(clean(todo.get("content"), 1000), TODO_CHARS), status == "in_progress")
+        for todo in map(_object, _list(data.get("todos")))
+        if (status := todo.get("status")) != "completed"
+    ]
+    return TodosSet(time, tuple(todos[:KEPT_TODOS]))
+
+
 def _route_chosen(time: float, data: Data) -> Event | None:
     config = _object(_object(data.get("header")).get("config"))
     model = clean(config.get("model"))
@@ -213,6 +226,7 @@ READERS: dict[str, Callable[[float, Data], Event | None]] = {
     "tool/ptc-dispatch": _nested_returned,
     "user/message": _said,
     "compaction/summary": _compacted,
+    "todo/write": _todos_set,
     "request/header": _route_chosen,
     "session/title": lambda time, data: Titled(time, clean(data.get("title")), False),
     "subagent/descriptor": lambda time, data: Titled(time, clean(data.get("label")), True),

@@ -136,13 +136,35 @@ class GoalSet(NamedTuple):
     time: float
 
 
+class Todo(NamedTuple):
+    text: str
+    is_begun: bool
+
+
+class TodosSet(NamedTuple):
+    """Those that are still open."""
+
+    time: float
+    todos: tuple[Todo, ...]
+
+
 class Inherited(NamedTuple):
     """All turns so far belong to the session that this one forked."""
 
     time: float
 
 
-TurnEvent = TurnEnded | StepStarted | RetryStarted | Streamed | Responded | Called | Returned | Said
+TurnEvent = (
+    TurnEnded
+    | TodosSet
+    | StepStarted
+    | RetryStarted
+    | Streamed
+    | Responded
+    | Called
+    | Returned
+    | Said
+)
 Event = (
     TurnEvent | TurnStarted | Compacted | RouteChosen | Titled | PlanModeSet | GoalSet | Inherited
 )

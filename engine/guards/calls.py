@@ -5,6 +5,7 @@ A fingerprint is Python's own `hash`. It is compared within one process, and nev
 
 import re
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, one_line
 from dsh_guard.engine.events.values import Called, Returned
@@ -38,6 +39,23 @@ _TIMES = re.compile(
 )
 
 
+class Act(NamedTuple):
+    """A call as people see it.
+
+    `result` is the last line of an error or of a command's output. Of any other result, which may
+    be a file's contents, only the number of `lines` is kept.
+    """
+
+    step: int
+    label: str
+    started: float
+    state: Literal["running", "done", "failed", "denied"] = "running"
+    seconds: float = 0
+    repeats: bool = False
+    result: str = ""
+    lines: int = 0
+
+
 @dataclass(slots=True)
 class Call:
     """One that runs. `arguments` is None if an older bridge did not send them."""
@@ -50,6 +68,9 @@ class Call:
     """On the steady clock."""
     edits: bool = False
     """A command that changes files and then fails as before has still tried something new."""
+    is_command: bool = False
+    place: int = 0
+    """In its turn's activity."""
     has_nested_calls: bool = False
     is_slow: bool = False
 
@@ -66,10 +87,24 @@ class Call:
         label = name
         for key in _SUBJECTS:
             if isinstance(subject := given.get(key), str) and subject:
+                if key == "file_path" and len(subject) > LABEL_CHARS:  # its end tells most
+                    subject = "…" + subject[1 - LABEL_CHARS :]
                 label = f"{name}: {one_line(subject, LABEL_CHARS)}"
                 break
-        edits = isinstance(command := given.get("command"), str) and _EDITS.search(command)
-        return Call(name, label, hash(repr(sorted(compared))), time, now, bool(edits))
+        command = given.get("command")
+        edits = isinstance(command, str) and bool(_EDITS.search(command))
+        return Call(name, label, hash(repr(sorted(compared))), time, now, edits, bool(command))
+
+    def ended(self, act: Act, result: Returned, time: float, repeats: bool) -> Act:
+        seconds, text = round(max(0, time - self.started), 2), result.text
+        if not result.ran:
+            return act._replace(state="denied")
+        if result.is_error or _exit_code(text):
+            return Act(*act[:3], "failed", seconds, repeats, error_line(result))
+        if self.is_command:
+            last = text[-2 * LABEL_CHARS :].rstrip().rpartition("\n")[2]
+            return Act(*act[:3], "done", seconds, repeats, one_line(last, LABEL_CHARS))
+        return Act(*act[:3], "done", seconds, repeats, "", text.count("\n") + bool(text))
 
     def fingerprints(self, result: Returned) -> tuple[int, int | None]:
         """Of the call with its result, and of its error if it failed with an error text.
@@ -77,7 +112,7 @@ class Call:
         A Code Mode program is known by its nested calls and its result, however it is worded.
         """
         text, error = "" if self.name == _COUNTS_ROUNDS else _without_times(result.text), None
-        exit_code = _EXIT_CODE.search(text, max(0, len(text) - 40))
+        exit_code = _exit_code(text)
         if result.is_error or exit_code:
             words = text[: exit_code.start()] if exit_code else text
             words = _ACCIDENTS.sub("", words)
@@ -91,6 +126,10 @@ def error_line(result: Returned) -> str:
     """The end of an error mostly names its cause."""
     words = _EXIT_CODE.sub("", result.text[-1000:]).strip()
     return one_line(_FOLDERS.sub("", words.rpartition("\n")[2]), LABEL_CHARS)
+
+
+def _exit_code(text: str) -> re.Match[str] | None:
+    return _EXIT_CODE.search(text, max(0, len(text) - 40))
 
 
 def _without_times(text: str) -> str:

@@ -386,10 +386,7 @@ class Family:
         if found["ending"] and (turn := session.numbered(found["turn"])):
             turn.notes.mark(found["step"], "verdict", found["words"])
         found["debug"] = rules.settings.loop.debug
-        if not found["debug"]:
-            found["call"] = None
-        if found["debug"] or found["ending"]:
-            self._changes.evaluations.append(found)
+        self._changes.evaluations.append(found)
 
     def _touch(self, session: Session) -> Session:
         self._changes.sessions[session] = None

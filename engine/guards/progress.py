@@ -23,7 +23,8 @@ class Progress:
         self._repeats: list[Phrase] = []
         self._excused = False
 
-    def returned(self, call: Call, result: Returned, time: float) -> None:
+    def returned(self, call: Call, result: Returned, time: float) -> bool:
+        """Whether the call repeats."""
         same_call = same_error = False
         if call.arguments is not None:
             whole, error = call.fingerprints(result)
@@ -41,6 +42,7 @@ class Progress:
                     "{tool} failing with “{error}”", tool=call.name, error=error_line(result)
                 )
             )
+        return same_call or same_error
 
     def end_step(self) -> None:
         """Safe to repeat: both the next step's hook and the log tell that a step is over."""

@@ -27,6 +27,7 @@ from dsh_guard.engine.events.values import (
     StepStarted,
     Streamed,
     Titled,
+    TodosSet,
     TurnEnded,
     TurnEvent,
     TurnStarted,
@@ -305,6 +306,8 @@ class Session:
                 turn.open_step(self.time)
                 turn.start_attempt(self.time)
                 turn.responding_since = now
+            case TodosSet():
+                turn.todos = event.todos
             case Said():
                 self._hear(turn, event)
             case TurnEnded():

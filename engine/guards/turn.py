@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed
-from dsh_guard.engine.guards.calls import Call
+from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed, Todo
+from dsh_guard.engine.guards.calls import Act, Call
 from dsh_guard.engine.guards.notes import TurnNotes
 from dsh_guard.engine.guards.progress import Progress
 from dsh_guard.engine.guards.repetition import Repetition
@@ -102,6 +102,10 @@ class Turn:
     """Its notes came from a checkpoint."""
     steps: list[Step] = field(default_factory=list)
     logged_calls: int = 0
+    activity: list[Act] = field(default_factory=list)
+    todos: tuple[Todo, ...] = ()
+    last_words: str = ""
+    """The newest text of any step."""
     usage: Usage = field(default_factory=Usage)
     charges: list[Charge] = field(default_factory=list)
     trace: list[Spend] = field(default_factory=list)
@@ -257,6 +261,7 @@ class Turn:
         self.newest_cut_off |= response.cut_off
         if response.text is not None:
             self.text, self.lacks_usage = response.text, attempt.usage is None
+            self.last_words = response.text.strip() or self.last_words
         if response.is_over:
             self._end_attempt(time)
 
@@ -275,6 +280,8 @@ class Turn:
         self.open_step(time)
         call = self.running[called.id] = Call.of(called, time, now)
         self.add_tool(call.name, call.label)
+        call.place = len(self.activity)
+        self.activity.append(Act(len(self.steps), call.label, time))
         self.logged_calls += 1
         self.call_numbers[called.id] = self.logged_calls
         if called.parent and (program := self.running.get(called.parent)):
@@ -282,9 +289,9 @@ class Turn:
 
     def take_result(self, result: Returned, time: float) -> None:
         if call := self.running.pop(result.id, None):
-            if result.ran:
-                self.progress.returned(call, result, time)
-            else:
+            repeats = result.ran and self.progress.returned(call, result, time)
+            self.activity[call.place] = call.ended(self.activity[call.place], result, time, repeats)
+            if not result.ran:
                 self.notes.deny(self.call_numbers[result.id])
                 self.cut_short = True
 

@@ -3,25 +3,33 @@
 import math
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping
-from itertools import starmap
-from typing import NamedTuple, TypedDict
-
-from pydantic_core import from_json
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from functools import cache, partial
+from itertools import compress, count, repeat
+from operator import attrgetter, ge
+from typing import TypedDict
 
 from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.budget import Budget
+from dsh_guard.engine.guards.replay import Outcome
+from dsh_guard.engine.guards.turn import Breach
+from dsh_guard.engine.history import traces
 from dsh_guard.engine.history.crossings import Crossings, with_costs
-from dsh_guard.engine.limits import IN_MONEY, PER_TURN, PLOTTED, Limit, Spend, own_tokens
-from dsh_guard.engine.money.tariff import Tariff
+from dsh_guard.engine.history.past import Past, Record
+from dsh_guard.engine.history.tasks import tokens_of
+from dsh_guard.engine.limits import LIMITS, PER_TURN, Limit, Scope, Spend
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.layers import Resolved
-from dsh_guard.engine.settings.schema import Settings, Values
+from dsh_guard.engine.settings.schema import Settings, TurnBudget, Values
+from dsh_guard.engine.views.tasks import session_of
 
 FEWEST_FOR_SUGGESTION = 20
 PERCENTILE = 99
 HEADROOM_PERCENT = 25
 BINS = 40
+LISTED = 50
+TRACES_AT_A_TIME = 200
 Profiles = Mapping[str, Values]
 """The settings of each profile that has its own, and under "" those of the rest."""
 
@@ -46,131 +54,202 @@ class Overview(TypedDict):
     suggestion: dict[str, int] | None
 
 
+class Stopped(TypedDict):
+    turn: Record
+    reason: Phrase
+    step: int
+
+
 class WhatIf(TypedDict):
     turns: int
     stopped: int
     stopped_completed: int
+    by_limit: dict[str, int]
+    """The turns that each limit would have stopped by itself."""
+    newest: list[Stopped]
     unreported: int
     """Turns with a step whose tokens are unknown."""
     unpriced: int
     """Turns that used a model with no price, if a money limit is on."""
-    tokens_past: int
-    tokens: int
 
 
-class _Past(NamedTuple):
-    row: int
-    task: str
-    rules: tuple[str, str]
-    """The profile and the folder that it ran in."""
-    started: float
-    end: str
-    unreported: int
-    peak: Spend
+class Tokens(TypedDict):
+    past: int
+    total: int
 
 
 class Analysis:
-    """Holds each turn's peak in memory, and reads its trace only if that reaches a limit."""
+    """Turns are known by their place in `past`. What a limit does to them is worked out once."""
 
-    def __init__(self) -> None:
-        self._turns: list[_Past] = []
-        self._crossings: Crossings | None = None
+    def __init__(self, past: Past) -> None:
+        self.past, self._turns = past, past.turns
+        self._rows = [turn.row for turn in self._turns]
+        rules = list(map(attrgetter("profile", "project"), self._turns))
+        self._rules = {one: number for number, one in enumerate(dict.fromkeys(rules))}
+        self._rule_of = list(map(self._rules.__getitem__, rules))
+        self._completed = {n for n, turn in enumerate(self._turns) if turn.end == "completed"}
+        self._unreported = sum(turn.unreported > 0 for turn in self._turns)
+        self._unpriced = sum(turn.unpriced > 0 for turn in self._turns)
+        self._crossings = cache(partial(Crossings, past))
+        self._peaks: dict[str, list[Spend]] = {}
+        self._figures: dict[object, list[int]] = {}
+        self._refused: dict[Limit, tuple[object, set[int]]] = {}
+        self._reached: dict[Limit, dict[int, float]] = {}
+        self._budgets: list[Budget] = []
+        self._uncounted: list[int] = []
+        self._tokens_past = 0
 
-    def update(self, db: sqlite3.Connection, tariff: Tariff) -> None:
-        rows = db.execute(
-            "SELECT id, task, profile, project, started, end, unreported, peak"
-            " FROM turns JOIN peaks USING (id)"
-        )
-        self._turns = [
-            _Past(row, task, (profile, folder), started, end, unreported, Spend(*from_json(peak)))
-            for row, task, profile, folder, started, end, unreported, peak in rows
-        ]
-        self._crossings = Crossings(db, tariff)
+    def overview(self, db: sqlite3.Connection, profiles: Profiles) -> Overview:
+        budgets = self._budgets_of(profiles)
 
-    def overview(self, profiles: Profiles) -> Overview:
-        budgets = self._budgets(profiles)
-
-        def figures(limit: Limit, turns: list[_Past]) -> list[int]:
-            """One for each turn, or for each task if that is what the limit spans."""
-            if limit.in_money and self._crossings:
-                return sorted(filter(None, self._crossings.totals[limit].values()))
-            most: dict[str | int, int] = {}
-            for turn in turns:
-                if not (limit.in_tokens and turn.unreported):
-                    key = (limit.spans_turns and turn.task) or turn.row
-                    used = limit.measure(turn.peak, budgets[turn.rules].settings)
-                    most[key] = max(used, most.get(key, 0))
+        def figures(limit: Limit, only: Container[int] | None = None) -> list[int]:
+            """One for each turn, or for each task or day if that is what the limit spans."""
+            if limit.in_money:
+                return sorted(filter(None, self._crossings(limit).totals.values()))
+            most: dict[object, int] = {}
+            peaks = self._measured(db, limit, budgets, lambda settings: "peak")
+            for number, (turn, used) in enumerate(zip(self._turns, peaks, strict=True)):
+                if (only is None or number in only) and not (limit.in_tokens and turn.unreported):
+                    key = turn.task if limit.spans_turns else number
+                    if limit.scope is Scope.SESSION:
+                        key = session_of(turn.task)
+                    if used >= most.get(key, 0):
+                        most[key] = used
             return sorted(most.values())
 
-        completed = [turn for turn in self._turns if turn.end == "completed"]
         suggestion = {
             limit.name: _suggest(found)
             for limit in PER_TURN
-            if len(found := figures(limit, completed)) >= FEWEST_FOR_SUGGESTION and found[-1]
+            if len(found := figures(limit, self._completed)) >= FEWEST_FOR_SUGGESTION and found[-1]
         }
         return {
             "turns": len(self._turns),
-            "completed": len(completed),
+            "completed": len(self._completed),
             "spreads": {
-                limit.name: _spread(
-                    figures(limit, self._turns), CENT // 10 if limit.in_money else 1
-                )
-                for limit in PLOTTED
+                limit.name: _spread(figures(limit), CENT // 10 if limit.in_money else 1)
+                for limit in LIMITS.values()
+                if not limit.is_switch
             },
             "suggestion": suggestion or None,
         }
 
     def what_if(self, db: sqlite3.Connection, profiles: Profiles) -> WhatIf:
-        budgets = self._budgets(profiles)
-        stopped = stopped_completed = tokens_past = total = 0
-        for turn in self._turns:
-            budget = budgets[turn.rules]
-            total += own_tokens(turn.peak, budget.settings)
-            if (past := self._tokens_past(db, turn, budget)) is not None:
-                stopped += 1
-                stopped_completed += turn.end == "completed"
-                tokens_past += past
-        has_money = any(budget.settings.limits_money for budget in budgets.values())
+        self._budgets = self._budgets_of(profiles)
+        refused = {name: self._refused_by(db, limit) for name, limit in LIMITS.items()}
+        stopped = set().union(*refused.values())
+        self._uncounted, self._tokens_past = sorted(stopped), 0
+        outcomes = [(n, self._outcome(db, n)) for n in reversed(self._uncounted[-LISTED:])]
         return {
             "turns": len(self._turns),
-            "stopped": stopped,
-            "stopped_completed": stopped_completed,
-            "unreported": sum(turn.unreported > 0 for turn in self._turns),
-            "unpriced": len(self._crossings.unpriced) if has_money and self._crossings else 0,
-            "tokens_past": tokens_past,
-            "tokens": total,
+            "stopped": len(stopped),
+            "stopped_completed": len(stopped & self._completed),
+            "by_limit": {name: len(turns) for name, turns in refused.items()},
+            "newest": [
+                {"turn": self._turns[number], "reason": _reason(one.breach), "step": one.step}
+                for number, one in outcomes
+                if one.breach
+            ],
+            "unreported": self._unreported,
+            "unpriced": self._unpriced * any(one.settings.limits_money for one in self._budgets),
         }
 
-    def _tokens_past(self, db: sqlite3.Connection, turn: _Past, budget: Budget) -> int | None:
-        """None for a turn that would have been refused nothing."""
-        reached = [
-            (limit, cap, time)
-            for limit in IN_MONEY
-            if (cap := budget.cap(limit)) and self._crossings
-            if (time := self._crossings.reached(db, limit, turn.row, cap)) is not None
-        ]
-        if reached and turn.peak.steps and any(time < turn.started for *_, time in reached):
-            return own_tokens(turn.peak, budget.settings)
-        if not (reached or budget.any_reached(turn.peak)):
+    def tokens(self, db: sqlite3.Connection) -> Tokens | None:
+        """For the last `what_if`. It takes every stopped turn's trace, so it works in short spells,
+        between which a limit can be moved, and is None until it is done."""
+        for _ in range(min(TRACES_AT_A_TIME, len(self._uncounted))):
+            self._tokens_past += self._outcome(db, self._uncounted.pop()).tokens_past
+        if self._uncounted:
             return None
-        # There is no trace if the turn has been replaced or pruned since `update`.
-        columns = "trace, charges" if reached else "trace, NULL"
-        for stored, charges in db.execute(
-            f"SELECT {columns} FROM details WHERE id = ?", (turn.row,)
-        ):
-            trace = list(starmap(Spend, from_json(stored)))
-            for crossing in reached:
-                trace = with_costs(trace, charges, *crossing)
-            if (outcome := shortcut.outcome(trace, turn.end, budget)).breach:
-                return outcome.tokens_past
-        return None
+        cache_reads = [budget.settings.count_cache_reads for budget in self._budgets]
+        total = sum(map(tokens_of, self._turns, map(cache_reads.__getitem__, self._rule_of)))
+        return {"past": self._tokens_past, "total": total}
 
-    def _budgets(self, profiles: Profiles) -> dict[tuple[str, str], Budget]:
+    def _refused_by(self, db: sqlite3.Connection, limit: Limit) -> set[int]:
+        caps = [budget.cap(limit) or math.inf for budget in self._budgets]
+        asked = caps, [_counting(budget.settings) for budget in self._budgets]
+        if self._refused.get(limit, [None])[0] != asked:
+            each = map(caps.__getitem__, self._rule_of)
+            if all(cap == math.inf for cap in caps):
+                found: Iterable[int] = ()
+                self._reached.pop(limit, None)
+            elif limit.in_money:
+                pairs = zip(self._rows, each, strict=True)
+                found = self._out_of_money(db, limit, {r: int(c) for r, c in pairs if c < math.inf})
+            else:
+                used = self._measured(db, limit, self._budgets, _checked)
+                found = compress(count(), map(ge, used, each))
+            self._refused[limit] = asked, set(found)
+        return self._refused[limit][1]
+
+    def _out_of_money(
+        self, db: sqlite3.Connection, limit: Limit, caps: dict[int, int]
+    ) -> Iterator[int]:
+        times = self._reached[limit] = self._crossings(limit).reached(db, caps)
+        for number in compress(count(), map(times.__contains__, self._rows)):
+            turn = self._turns[number]
+            if (turn.steps and times[turn.row] < turn.started) or any(
+                point in limit.checked and getattr(spend, limit.name)
+                for point, spend, _, _ in shortcut.checks(self._trace(db, number), turn.end)
+            ):
+                yield number
+
+    def _outcome(self, db: sqlite3.Connection, number: int) -> Outcome:
+        budget = self._budgets[self._rule_of[number]]
+        return shortcut.outcome(self._trace(db, number), self._turns[number].end, budget)
+
+    def _trace(self, db: sqlite3.Connection, number: int) -> list[Spend]:
+        """It is empty if the turn has been replaced or pruned since `past` was read."""
+        row, budget = self._rows[number], self._budgets[self._rule_of[number]]
+        found = db.execute("SELECT trace, charges FROM details WHERE id = ?", (row,)).fetchone()
+        if found is None:
+            return [Spend()]
+        trace = traces.loaded(found[0])
+        for limit, times in self._reached.items():
+            if row in times and (cap := budget.cap(limit)):
+                is_late = times[row] < self._turns[number].started
+                trace = with_costs(trace, "[]" if is_late else found[1], limit, cap, times[row])
+        return trace
+
+    def _measured(
+        self,
+        db: sqlite3.Connection,
+        limit: Limit,
+        budgets: list[Budget],
+        column_of: Callable[[TurnBudget], str],
+    ) -> list[int]:
+        """Each turn's figure, from the column of `peaks` that its settings call for."""
+        figures = []
+        for settings in (budget.settings for budget in budgets):
+            column = column_of(settings)
+            if (key := (limit, column, _counting(settings))) not in self._figures:
+                if column not in self._peaks:
+                    self._peaks[column] = traces.peaks(db, column, self._rows)
+                self._figures[key] = list(map(limit.measure, self._peaks[column], repeat(settings)))
+            figures.append(self._figures[key])
+        if len(set(map(id, figures))) == 1:
+            return figures[0]
+        return [figures[rule][number] for number, rule in enumerate(self._rule_of)]
+
+    def _budgets_of(self, profiles: Profiles) -> list[Budget]:
         resolved = {name: Resolved(one, {}, Settings.of(one)) for name, one in profiles.items()}
-        return {
-            (profile, folder): Budget(resolved.get(profile, resolved[""]).in_folder(folder).budget)
-            for profile, folder in {turn.rules for turn in self._turns}
-        }
+        return [
+            Budget(resolved.get(profile, resolved[""]).in_folder(folder).budget)
+            for profile, folder in self._rules
+        ]
+
+
+def _counting(settings: TurnBudget) -> object:
+    return settings.count_cache_reads, settings.include_subagents, settings.wrap_up
+
+
+def _checked(settings: TurnBudget) -> str:
+    return "checked_wrapping" if settings.wrap_up else "checked"
+
+
+def _reason(breach: Breach) -> Phrase:
+    """A trace tells that a money limit was reached, but not by how much."""
+    limit = breach.limit
+    return limit.amount_words(breach.cap, breach.currency) if limit.in_money else breach.words()
 
 
 def _percentile(ascending: list[int]) -> int:

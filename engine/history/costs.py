@@ -3,16 +3,18 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.money.bands import Band, Charge, slot_of
 from dsh_guard.engine.money.tally import Tally
-from dsh_guard.engine.money.tariff import Cost, Tariff
+from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.settings.schema import TurnBudget
 from dsh_guard.engine.spending.listed import tariff_for
 
-BAND = "provider, bands.model, slot, size, input, cache_read, cache_write, output, guessed"
+Paid = tuple[int, str, int, tuple[int, int, int, int], int, int, bool]
+"""A band's turn, model, slot and four buckets, and then the fields of its `Cost`."""
 _MOST = 2**63 - 1
 
 
@@ -44,14 +46,18 @@ def tariff_of(home: Home, db: sqlite3.Connection, budget: TurnBudget) -> Tariff:
     return tariff_for(home, budget, db.execute("SELECT provider, model FROM routes"))
 
 
-def of_turn(db: sqlite3.Connection, tariff: Tariff, row: int) -> Cost:
-    cost = Cost()
-    for part in _costs(tariff, db.execute(f"SELECT {BAND} FROM bands WHERE id = ?", (row,))):
-        cost = cost.plus(part)
-    return cost
-
-
-def _costs(tariff: Tariff, rows: sqlite3.Cursor) -> Iterator[Cost]:
-    for found in rows:
-        cost = tariff.cost(Band(*found[:4]), Usage(*found[4:8]))
-        yield cost._replace(approximate=True) if found[8] else cost
+def priced(
+    db: sqlite3.Connection, tariff: Tariff, where: str = "1", *values: object
+) -> Iterator[Paid]:
+    """In the order of the turns' rows. This sees every band, so it is written for speed."""
+    cards = cache(lambda provider, model: tariff.card((provider, model)))
+    for row, provider, model, slot, size, a, b, c, d, guessed in db.execute(
+        f"SELECT * FROM bands WHERE {where} ORDER BY id", values
+    ):
+        if card := cards(provider, model):
+            rates = card.rates(slot, size)
+            amount = a * rates[0] + b * rates[1] + c * rates[2] + d * rates[3]
+            is_rough = amount > 0 and (guessed > 0 or slot < card.checked_since)
+            yield row, model, slot, (a, b, c, d), amount, 0, is_rough
+        else:
+            yield row, model, slot, (a, b, c, d), 0, a + b + c + d, False

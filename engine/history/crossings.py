@@ -2,67 +2,58 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
 
-from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.history.costs import BAND, charges_of
-from dsh_guard.engine.limits import IN_MONEY, Limit, Scope, Spend
+from dsh_guard.engine.history.costs import Paid, charges_of
+from dsh_guard.engine.history.past import Past
+from dsh_guard.engine.limits import Limit, Scope, Spend
 from dsh_guard.engine.money.bands import SLOT_SECONDS, Band, slot_of
-from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.spending.days import date_of
-
-Group = str | int
-"""A task's name or a day's date. A turn from before tasks were stored is its own row."""
 
 
 class Crossings:
     """Requests that overlap are taken in the order in which they began."""
 
-    def __init__(self, db: sqlite3.Connection, tariff: Tariff) -> None:
-        self.tariff = tariff
-        self.totals: dict[Limit, dict[Group, int]] = {one: defaultdict(int) for one in IN_MONEY}
-        self.unpriced: set[int] = set()
-        """The rows of turns that used a model with no price."""
-        self._spent: dict[Group, list[tuple[int, int, int]]] = defaultdict(list)
-        self._groups: dict[Limit, dict[int, list[Group]]] = {one: {} for one in IN_MONEY}
-        self._last_slot: dict[int, int] = {}
-        self._times: dict[tuple[Group, int], float] = {}
+    def __init__(self, past: Past, limit: Limit) -> None:
+        self._tariff = past.tariff
+        tasks = {turn.row: turn.task for turn in past.turns}
         day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
-        for row, task, *band in db.execute(
-            f"SELECT id, task, {BAND} FROM bands JOIN turns USING (id)"
-        ):
-            slot, cost = band[2], tariff.cost(Band(*band[:4]), Usage(*band[4:8]))
-            self._last_slot[row] = max(slot, self._last_slot.get(row, 0))
-            if cost.unpriced:
-                self.unpriced.add(row)
-            for limit in IN_MONEY:
-                group = day_of(slot) if limit.scope is Scope.DAY else task or row
-                self.totals[limit][group] += cost.amount
-                self._spent[group].append((slot, row, cost.amount))
-                self._groups[limit].setdefault(row, []).append(group)
+        self._spent: dict[str, list[Paid]] = defaultdict(list)
+        for paid in past.paid:
+            self._spent[day_of(paid[2]) if limit.scope is Scope.DAY else tasks[paid[0]]].append(
+                paid
+            )
+        self.totals = {name: sum(map(itemgetter(4), one)) for name, one in self._spent.items()}
+        """By the task's name, or the day's date."""
+        self._times: dict[tuple[str, int], float] = {}
 
-    def reached(self, db: sqlite3.Connection, limit: Limit, row: int, cap: int) -> float | None:
-        """When the turn's task or day reached `cap`, unless the turn was plainly over by then."""
-        totals = self.totals[limit]
-        groups = [group for group in self._groups[limit].get(row, ()) if totals[group] >= cap]
-        time = min((self._time(db, group, cap) for group in groups), default=None)
-        return time if time is not None and slot_of(time) <= self._last_slot[row] else None
+    def reached(self, db: sqlite3.Connection, caps: Mapping[int, int]) -> dict[int, float]:
+        """When each turn's task or day reached its cap, unless it was plainly over by then."""
+        lowest = min(caps.values(), default=0)
+        times: dict[int, float] = {}
+        for group in (name for name, total in self.totals.items() if total >= lowest):
+            for row, _, slot, *_ in self._spent[group]:
+                if (cap := caps.get(row)) and self.totals[group] >= cap:
+                    time = self._time(db, group, cap)
+                    if slot_of(time) <= slot:
+                        times[row] = min(time, times.get(row, time))
+        return times
 
-    def _time(self, db: sqlite3.Connection, group: Group, cap: int) -> float:
+    def _time(self, db: sqlite3.Connection, group: str, cap: int) -> float:
         if (group, cap) not in self._times:
             self._times[group, cap] = self._find(db, group, cap)
         return self._times[group, cap]
 
-    def _find(self, db: sqlite3.Connection, group: Group, cap: int) -> float:
+    def _find(self, db: sqlite3.Connection, group: str, cap: int) -> float:
         """Only the requests of the slot in which it happened are read."""
         total = slot = 0
-        for slot, entries in groupby(sorted(self._spent[group]), itemgetter(0)):
+        for slot, entries in groupby(sorted(self._spent[group], key=itemgetter(2)), itemgetter(2)):
             amounts: dict[int, int] = defaultdict(int)
-            for _, row, amount in entries:
-                amounts[row] += amount
+            for paid in entries:
+                amounts[paid[0]] += paid[4]
             if total + sum(amounts.values()) < cap:
                 total += sum(amounts.values())
                 continue
@@ -81,7 +72,7 @@ class Crossings:
         if found is None or (charges := charges_of(found[1])) is None:
             return [(found[0], amount)] if found else []
         return [
-            (charge.time, self.tariff.cost(Band.of(charge), charge.usage).amount)
+            (charge.time, self._tariff.cost(Band.of(charge), charge.usage).amount)
             for charge in charges
             if slot_of(charge.time) == slot
         ]

@@ -2,63 +2,19 @@
 
 import json
 import sqlite3
-from functools import partial
 from itertools import starmap
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.history import costs
-from dsh_guard.engine.money.bands import Band, Charge
-from dsh_guard.engine.money.tariff import Cost, Tariff
+from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.history.past import TASK
+from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views.shapes import WRAPPED_UP, TurnView
+from dsh_guard.engine.views.meters import can_continue
+from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.tasks import key_of, session_of, task_of
 
-PAGE = 200
 OFFERED = 20
-COLUMNS = (
-    "started",
-    "project",
-    "title",
-    "model",
-    "steps",
-    "calls",
-    "tokens",
-    "cost",
-    "steers",
-    "end",
-)
-_WRAPPED_UP = "SELECT json_extract(view, '$.outcome.template') FROM details WHERE id = ?"
-_OUTCOMES = {
-    "all": "1",
-    "completed": "end = 'completed'",
-    "stopped": "stopped OR end = 'blocked'",
-    "steered": "steers > 0",
-    "other": "NOT stopped AND end NOT IN ('completed', 'blocked')",
-}
-
-
-class Row(TypedDict):
-    id: int
-    started: float
-    project: str
-    title: str
-    model: str
-    steps: int
-    calls: int
-    tokens: int
-    cost: Cost
-    unreported: int
-    steers: int
-    end: str
-    stopped: bool
-    subagent: bool
-    wrapped_up: bool
-
-
-class Page(TypedDict):
-    total: int
-    rows: list[Row]
 
 
 class Detail(TypedDict):
@@ -66,8 +22,8 @@ class Detail(TypedDict):
     ending: Ending | None
     usage: list[int] | None
     """The four buckets over the turn's own steps. The first release did not keep them."""
-    is_last: bool
-    """Its session has taken no step since."""
+    carry_on: TurnKey | None
+    """The turn that Continue would pick up, if this one's task is its session's last."""
 
 
 class SteerRecord(TypedDict):
@@ -76,62 +32,30 @@ class SteerRecord(TypedDict):
     followed: int
 
 
-def page(
-    db: sqlite3.Connection,
-    tariff: Tariff,
-    search: str,
-    outcome: str,
-    sort: str,
-    descending: bool,
-    offset: int,
-    cache_reads: bool,
-) -> Page:
-    # SQLite's own `lower` is faster, but knows only ASCII.
-    db.create_function("casefold", 1, str.casefold)
-    fold = "lower" if search.isascii() else "casefold"
-    text = "title || ' ' || project || ' ' || model"
-    where = f"({_OUTCOMES[outcome]}) AND instr({fold}({text}), {fold}(:search))"
-    order = f"{COLUMNS[COLUMNS.index(sort)]} {'DESC' if descending else 'ASC'}"
-    if sort == "cost":
-        db.create_function("cost_of", 8, partial(_cost_of, tariff))
-        of_band = f"cost_of({costs.BAND.removesuffix(', guessed')})"
-        order = order.replace("cost", f"(SELECT sum({of_band}) FROM bands WHERE id = turns.id)")
-    values = {"search": search, "offset": offset, "cache": cache_reads}
-    cursor = db.execute(
-        "SELECT id, started, project, title, model, steps, calls, steers, end, stopped, subagent,"
-        " unreported, CAST(fresh + cached * :cache AS INTEGER) AS tokens"
-        f" FROM turns WHERE {where}"
-        f" ORDER BY {order}, id DESC LIMIT {PAGE} OFFSET :offset",
-        values,
-    )
-    names = [column[0] for column in cursor.description]
-    rows: list[Any] = [dict(zip(names, row, strict=True)) for row in cursor]
-    for row in rows:
-        row["wrapped_up"] = (
-            db.execute(_WRAPPED_UP, (row["id"],)).fetchone()[0] == WRAPPED_UP["template"]
-        )
-        row["cost"] = costs.of_turn(db, tariff, row["id"])
-    total = db.execute(f"SELECT count(*) FROM turns WHERE {where}", values).fetchone()[0]
-    return {"total": total, "rows": rows}
-
-
-def _cost_of(tariff: Tariff, *band: Any) -> float:
-    return float(tariff.cost(Band(*band[:4]), Usage(*band[4:])).amount)
-
-
 def detail(db: sqlite3.Connection, row: int) -> Detail | None:
     found = db.execute(
-        "SELECT view, ending, charges FROM details LEFT JOIN endings USING (id) WHERE id = ?",
+        "SELECT view, endings.ending, charges, task FROM turns JOIN details USING (id)"
+        " LEFT JOIN endings USING (id) WHERE id = ?",
         (row,),
     ).fetchone()
     if found is None:
         return None
-    view, ending, charges = (json.loads(stored or "null") for stored in found)
+    view, ending, charges = (json.loads(stored or "null") for stored in found[:3])
     usages = [c.usage for c in starmap(Charge, charges or []) if c.purpose == "step"]
-    usage = [sum(bucket) for bucket in zip(*usages, strict=True)]
-    later = "SELECT 1 FROM turns WHERE session = :session AND turn > :turn AND steps"
-    is_last = db.execute(later, view).fetchone() is None
-    return {"view": view, "ending": ending, "usage": usage or None, "is_last": is_last}
+    usage = [sum(bucket) for bucket in zip(*usages, strict=True)] or None
+    carry_on = _carry_on(db, task_of(view | {"task": found[3]}))
+    return {"view": view, "ending": ending, "usage": usage, "carry_on": carry_on}
+
+
+def _carry_on(db: sqlite3.Connection, task: str) -> TurnKey | None:
+    for last_task, stored in db.execute(
+        f"SELECT {TASK}, view FROM turns JOIN details USING (id) WHERE session = ?"
+        " ORDER BY turn DESC LIMIT 1",
+        (session_of(task),),
+    ):
+        if last_task == task and can_continue(view := json.loads(stored)):
+            return key_of(view)
+    return None
 
 
 def profile_of(db: sqlite3.Connection, session: str) -> str:
@@ -161,7 +85,7 @@ def seen(db: sqlite3.Connection) -> dict[str, list[str]]:
 def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:
     """Of turns that called a tool, which are the ones that the judge is asked about."""
     rows = db.execute(
-        "SELECT ending FROM endings JOIN turns USING (id)"
+        "SELECT endings.ending FROM endings JOIN turns USING (id)"
         " WHERE calls ORDER BY started DESC LIMIT ?",
         (most,),
     )

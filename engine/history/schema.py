@@ -4,7 +4,8 @@ import json
 import sqlite3
 
 from dsh_guard.engine import database
-from dsh_guard.engine.history import costs
+from dsh_guard.engine.history import costs, traces
+from dsh_guard.engine.views.tasks import ending_of
 
 _VERSION_1 = """
 CREATE TABLE turns (
@@ -87,9 +88,35 @@ def _to_version_4(db: sqlite3.Connection) -> None:
         costs.store_bands(db, row, costs.charges_of(charges))
 
 
+_VERSION_5 = """
+ALTER TABLE turns ADD COLUMN ended REAL NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD COLUMN request TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD COLUMN ending TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD COLUMN goal_round INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE peaks ADD COLUMN checked TEXT;
+ALTER TABLE peaks ADD COLUMN checked_wrapping TEXT;
+CREATE INDEX turns_by_end ON turns (ended);
+CREATE INDEX turns_by_task ON turns (task);
+DELETE FROM logs
+"""
+
+
+def _to_version_5(db: sqlite3.Connection) -> None:
+    """Reading the logs again adds each turn's activity."""
+    database.statements(_VERSION_5)(db)
+    for row, trace, stored in db.execute("SELECT id, trace, view FROM details"):
+        view = json.loads(stored)
+        db.execute(
+            "UPDATE turns SET ended = ?, ending = ? WHERE id = ?",
+            (view["ended"] or view["started"], ending_of(view), row),
+        )
+        traces.store_peaks(db, row, traces.loaded(trace), view["end"])
+
+
 LADDER = [
     database.statements(_VERSION_1),
     _to_version_2,
     database.statements(_VERSION_3),
     _to_version_4,
+    _to_version_5,
 ]

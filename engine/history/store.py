@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_guard.engine import database
-from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.continuation import ending_of
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Steer, Turn
-from dsh_guard.engine.history import costs, schema
+from dsh_guard.engine.history import costs, schema, traces
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.limits import STORED, Spend
+from dsh_guard.engine.limits import Spend
 from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.views import tasks
 from dsh_guard.engine.views.shapes import TurnView
 from dsh_guard.engine.views.turns import turn_view
 
@@ -72,6 +72,7 @@ def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
     if not db.in_transaction:  # the recorder and the importer may be adding the same turn
         db.execute("BEGIN IMMEDIATE")
     cleared = db.execute("SELECT value FROM facts WHERE name = 'cleared'").fetchone()
+    _note_change(db)
     for record in records:
         view, from_log = record.view, record.profile is None
         if from_log and cleared and view["started"] <= cleared[0]:
@@ -93,11 +94,13 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
     row = db.execute(
         "INSERT INTO turns VALUES (NULL, :session, :turn, :started, :live, :subagent, :project,"
         " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped, :profile,"
-        " :unreported, :task)",
+        " :unreported, :task, :ended, :request, :ending, :is_goal_round)",
         {
             **view,
             "live": record.profile is not None,
             "profile": profile,
+            "ended": view["ended"] or view["started"],
+            "ending": tasks.ending_of(view),
             "subagent": view["parent"] is not None,
             "fresh": float(view["fresh"]),
             "cached": float(view["cached"]),
@@ -105,9 +108,9 @@ def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
     ).lastrowid
     db.execute(
         "INSERT INTO details VALUES (?, ?, ?, ?)",
-        (row, _stored(record.trace), to_json(view), to_json(record.charges)),
+        (row, traces.stored(record.trace), to_json(view), to_json(record.charges)),
     )
-    _set_peak(db, row, record.trace)
+    traces.store_peaks(db, row, record.trace, view["end"] or "")
     costs.store_bands(db, row, record.charges)
     if record.ending:
         db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(record.ending)))
@@ -122,9 +125,16 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
     That is what an earlier version of the file did not store, any compaction after its end, and
     any response that repeated itself while the engine was not reading streams.
     """
-    stored, kept_charges = db.execute(
-        "SELECT trace, charges FROM details WHERE id = ?", (row,)
+    stored, kept_charges, view = db.execute(
+        "SELECT trace, charges, view FROM details WHERE id = ?", (row,)
     ).fetchone()
+    if "activity" not in (view := json.loads(view)):
+        view = record.view | view
+        db.execute("UPDATE details SET view = ? WHERE id = ?", (to_json(view), row))
+        db.execute(
+            "UPDATE turns SET request = :request, goal_round = :is_goal_round WHERE id = :id",
+            view | {"id": row},
+        )
     charges = costs.charges_of(kept_charges)
     judged = [charge for charge in charges or () if charge.purpose == "judge"]
     every = [*(charge for charge in record.charges if charge.purpose != "judge"), *judged]
@@ -144,22 +154,24 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
             Spend(*kept, *logged[len(kept) :])._replace(repeating=logged.repeating)
             for kept, logged in zip(own, trace, strict=True)
         ]
-    db.execute("UPDATE details SET trace = ? WHERE id = ?", (_stored(trace), row))
-    _set_peak(db, row, trace)
+    db.execute("UPDATE details SET trace = ? WHERE id = ?", (traces.stored(trace), row))
+    traces.store_peaks(db, row, trace, record.view["end"] or "")
 
 
-def _stored(trace: list[Spend]) -> str:
-    return to_json([spend[:STORED] for spend in trace])
+def _note_change(db: sqlite3.Connection) -> None:
+    db.execute("REPLACE INTO facts VALUES ('revision', random())")
 
 
-def _set_peak(db: sqlite3.Connection, row: int | None, trace: list[Spend]) -> None:
-    db.execute("REPLACE INTO peaks VALUES (?, ?)", (row, to_json(shortcut.peak(trace)[:STORED])))
+def revision(db: sqlite3.Connection) -> object:
+    """Differs whenever the turns do."""
+    return db.execute("SELECT value FROM facts WHERE name = 'revision'").fetchone()
 
 
 def prune(db: sqlite3.Connection) -> None:
     older = "SELECT id FROM turns ORDER BY started DESC LIMIT -1 OFFSET ?"
     db.execute(f"DELETE FROM turns WHERE id IN ({older})", (KEPT_TURNS,))
     db.execute(f"DELETE FROM endings WHERE id IN ({older})", (KEPT_ENDINGS,))
+    _note_change(db)
 
 
 def clear(home: Home) -> None:
@@ -168,6 +180,7 @@ def clear(home: Home) -> None:
         db.execute("DELETE FROM routes")
         db.execute("DELETE FROM decisions")  # only version 1 wrote to it
         db.execute("REPLACE INTO facts VALUES ('cleared', ?)", (time.time(),))
+        _note_change(db)
         db.commit()
         db.execute("VACUUM")
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -3,19 +3,22 @@
 It answers JSON lines on its standard streams, and ends when its input closes.
 """
 
+import gc
 import os
+import sqlite3
 import sys
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine import database
-from dsh_guard.engine.history import costs, importer, queries, store
+from dsh_guard.engine import database, files
+from dsh_guard.engine.history import costs, importer, queries, spending, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
+from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, explain
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.wire import Fields
-from dsh_guard.engine.settings.schema import Settings
+from dsh_guard.engine.settings.schema import Settings, TurnBudget
 
 WAIT_SECONDS = 30
 """Long enough for another process to migrate a large file."""
@@ -30,36 +33,57 @@ _QUERIES: dict[str, Any] = {
 class Worker:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._analysis = Analysis()
+        self._past: tuple[object, Past] | None = None
+        self._analysis: Analysis | None = None
 
     def answer(self, name: str, arguments: Fields) -> Any:
         match name:
             case "import":
                 for progress in importer.import_logs(self._home):
                     _send({"progress": progress})
+                    gc.collect(0)
             case "clear":
                 store.clear(self._home)
             case "set_aside":
                 return str(database.set_aside(self._home, store.path(self._home)))
-            case "page":
-                with store.opened(self._home, wait=WAIT_SECONDS) as db:
-                    budget = Settings.of(arguments.pop("values")).budget
-                    tariff = costs.tariff_of(self._home, db, budget)
-                    return queries.page(
-                        db, tariff, cache_reads=budget.count_cache_reads, **arguments
-                    )
-            case "what_if":
-                with store.opened(self._home, wait=WAIT_SECONDS) as db:
-                    return self._analysis.what_if(db, **arguments)
-            case "overview":
-                with store.opened(self._home, wait=WAIT_SECONDS) as db:
-                    budget = Settings.of(arguments["profiles"][""]).budget
-                    self._analysis.update(db, costs.tariff_of(self._home, db, budget))
-                return self._analysis.overview(**arguments)
             case _:
                 with store.opened(self._home, wait=WAIT_SECONDS) as db:
-                    return _QUERIES[name](db, **arguments)
+                    db.execute("BEGIN")  # an engine may be adding turns
+                    if name in _QUERIES:
+                        return _QUERIES[name](db, **arguments)
+                    return self._about_all(db, name, arguments)
         return None
+
+    def _about_all(self, db: sqlite3.Connection, name: str, arguments: Fields) -> Any:
+        """A limit that is being moved keeps the turns that it began with, unless told `afresh`."""
+        if name == "tokens":
+            return self._analysis.tokens(db) if self._analysis else {"past": 0, "total": 0}
+        profiles = arguments.pop("profiles")
+        budget = Settings.of(profiles[""]).budget
+        past = self._read(db, budget, afresh=arguments.pop("afresh", True))
+        wanted = tasks.Filter(*arguments.pop("wanted", ()))
+        match name:
+            case "page":
+                return tasks.page(past, wanted, cache_reads=budget.count_cache_reads, **arguments)
+            case "turns":
+                return past.by_task.get(arguments["task"], [])
+            case "spending":
+                return spending.spending(past, wanted)
+            case "export":
+                return files.replace_file(Path(arguments["path"]), tasks.exported(past, wanted))
+        if self._analysis is None or self._analysis.past is not past:
+            self._analysis = Analysis(past)
+        return (self._analysis.what_if if name == "what_if" else self._analysis.overview)(
+            db, profiles
+        )
+
+    def _read(self, db: sqlite3.Connection, budget: TurnBudget, *, afresh: bool) -> Past:
+        asked = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
+        if self._past is None or (afresh and self._past[0] != asked):
+            self._past = self._analysis = None
+            gc.collect()
+            self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
+        return self._past[1]
 
 
 def _send(message: Fields) -> None:
@@ -74,6 +98,7 @@ def main(home: Home) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
+    gc.disable()  # it would walk every past turn again and again, and find nothing
     worker = Worker(home)
     for line in sys.stdin.buffer:
         request = wire.decode(line)

@@ -117,7 +117,7 @@ class Commands:
 
     def _status(self) -> dict[str, Any]:
         meters = [
-            link.meter(family, session, turn) | {"timeline": [], "marks": []}
+            link.meter(family, session, turn) | {"timeline": [], "marks": [], "activity": []}
             for link in self._links
             for family, session in link.sessions()
             if (turn := session.open_turn)

@@ -12,6 +12,7 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message
 from dsh_guard.engine.views.shapes import DayView, MeterView
+from dsh_guard.engine.views.tasks import Ended
 
 GATHER_SECONDS = 0.004
 PUSH_SECONDS = 0.03
@@ -19,7 +20,6 @@ PUSH_SECONDS = 0.03
 METERS_PER_PUSH = 6
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
-KEPT_ENDED = 50
 KEPT_EVALUATIONS = 100
 
 
@@ -32,6 +32,7 @@ class Feed:
         self._timer: asyncio.TimerHandle | None = None
         self._pushed = 0.0
         self._ended: dict[TurnKey, bytes] = {}
+        self._kept = Ended()
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
 
     def add(self, window: Peer) -> None:
@@ -49,6 +50,7 @@ class Feed:
     def running(self, key: TurnKey, meter: Callable[[], MeterView]) -> None:
         """An open turn has changed. Its meter is made only when it is about to be sent."""
         self._ended.pop(key, None)
+        self._kept.discard(key)
         if self.windows:
             self._due[key] = meter
             self._schedule()
@@ -58,8 +60,8 @@ class Feed:
         key = meter["session"], meter["turn"]
         self._due.pop(key, None)
         self._ended[key] = self.broadcast(MeterChanged(meter))
-        if len(self._ended) > KEPT_ENDED:
-            del self._ended[next(iter(self._ended))]
+        for old in self._kept.add(meter):
+            del self._ended[old]
 
     def day_changed(self) -> None:
         self._day_is_due = bool(self.windows)

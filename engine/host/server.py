@@ -19,7 +19,7 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.host.tenure import Tenure
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol import wire
-from dsh_guard.engine.protocol.commands import StateChanged
+from dsh_guard.engine.protocol.commands import Recorded, StateChanged
 from dsh_guard.engine.protocol.handshake import CAPABILITIES, Endpoint
 from dsh_guard.engine.protocol.messages import Hello
 from dsh_guard.engine.views.shapes import EngineState
@@ -161,6 +161,7 @@ class Engine:
         for link in self._links:
             for session, number in turns:
                 link.recorded(session, number)
+        self._services.feed.broadcast(Recorded())
 
     def _announce(self) -> None:
         if not self._leaving.is_set():

@@ -147,5 +147,12 @@ class CaughtUp(Message):
     type: Literal["caught-up"] = "caught-up"
 
 
-Notice = Reply | StateChanged | MeterChanged | DayChanged | Evaluated | CaughtUp | Raise
+@dataclass(frozen=True)
+class Recorded(Message):
+    """History has more turns."""
+
+    type: Literal["recorded"] = "recorded"
+
+
+Notice = Recorded | Reply | StateChanged | MeterChanged | DayChanged | Evaluated | CaughtUp | Raise
 from_engine = Decoder[Notice](Notice)

@@ -14,7 +14,7 @@ from pydantic.alias_generators import to_camel
 
 from dsh_guard import resources
 from dsh_guard.engine import amounts, limits
-from dsh_guard.engine.limits import LIMITS, WITHIN_TASK
+from dsh_guard.engine.limits import LIMITS, WITHIN_TASK, Scope
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.kinds import (
     Choice,
@@ -70,7 +70,7 @@ class TurnBudget(_Section):
         str,
         _ON_LIMIT,
         Shown(
-            "budget",
+            "main",
             phrase("At a limit"),
             phrase("Stop the turn, hold it for your answer, or only record it."),
         ),
@@ -373,7 +373,8 @@ def cap_of(limit: limits.Limit, value: Value) -> int | None:
 
 
 def _option_of(limit: limits.Limit) -> Option:
-    shown = Shown("money" if limit.in_money else "budget", limit.label, limit.help)
+    is_main = limit.name == "steps" or limit.scope in (Scope.STREAK, Scope.TASK, Scope.DAY)
+    shown = Shown("main" if is_main else "budget", limit.label, limit.help)
     default = False if limit.is_switch else limit.default
     return Option("turn-budget", limit.key, default, _kind_of(limit), shown)
 

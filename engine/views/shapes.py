@@ -3,8 +3,11 @@
 A window may be of another release than its engine, so these only gain fields, as `NotRequired`.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
+from dsh_guard.engine.events.values import Todo
+from dsh_guard.engine.guards.calls import Act
 from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase, phrase
 
@@ -22,6 +25,8 @@ class HoldView(TypedDict):
     words: Phrase
     until: float
     wraps_up: NotRequired[bool]
+    id: NotRequired[str]
+    """Turns that are held at one total share it, and their answer."""
 
 
 class TurnView(TypedDict):
@@ -49,6 +54,11 @@ class TurnView(TypedDict):
     task: NotRequired[str]
     cut_short: NotRequired[bool]
     """A guard left it less room than it may have needed."""
+    request: NotRequired[str]
+    is_goal_round: NotRequired[bool]
+    activity: NotRequired[Sequence[Act]]
+    todos: NotRequired[Sequence[Todo]]
+    last_words: NotRequired[str]
 
 
 class MeterView(TurnView):
@@ -81,6 +91,8 @@ class MeterView(TurnView):
     """It has ended, but its task has not."""
     resumes_at: NotRequired[float | None]
     """On the wall clock, for the countdown alone."""
+    max_seconds: NotRequired[int | None]
+    responding_since: NotRequired[float | None]
 
 
 class BridgeView(TypedDict):

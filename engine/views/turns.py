@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from dsh_guard.engine.events.text import clip, one_line
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
 from dsh_guard.engine.guards.account import budget_of, spend_of
@@ -27,6 +28,8 @@ from dsh_guard.engine.views.shapes import (
 )
 
 LIVE_STEPS = 120
+LIVE_CALLS = 150
+SHOWN_CHARS = 300
 _OPENED = {
     CONTINUE: phrase("You asked it to continue"),
     WRAP_UP: phrase("You asked it to wrap up"),
@@ -77,12 +80,18 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
         "stopped": stop not in (None, NOT_WOKEN),
         "task": turn.task.id,
         "cut_short": turn.was_cut_short,
+        "request": one_line(turn.request, SHOWN_CHARS),
+        "is_goal_round": turn.is_goal_round,
+        "activity": turn.activity[-LIVE_CALLS:] if newest_steps else turn.activity,
+        "todos": turn.todos,
+        "last_words": clip(turn.last_words, 2 * SHOWN_CHARS),
     }
 
 
 def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
     settings, calls = budget.settings, list(reversed(turn.running.values()))
+    is_current = turn is session.turn and session.id in family.sessions
     own = settings.projects.get(settings.project, {})
     return {
         **turn_view(session, turn, LIVE_STEPS),
@@ -106,8 +115,10 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "day_warning": turn.notes.day_warning,
         "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
         "is_newest": turn is session.turn,
-        "goes_on": turn is session.turn and bool(turn.end) and bool(family.tasks_under_way(turn)),
+        "goes_on": is_current and bool(turn.end) and bool(family.tasks_under_way(turn)),
         "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,
+        "max_seconds": budget.response_seconds(),
+        "responding_since": turn.attempt.started if turn.attempt else None,
     }
 
 
@@ -141,6 +152,7 @@ def _hold_view(turn: Turn, now: Now) -> HoldView | None:
         "words": breach.words(),
         "until": now.wall + until - now.steady,
         "wraps_up": wraps_up,
+        "id": turn.hold.id,
     }
 
 

@@ -6,15 +6,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QTabWidget
 
+from dsh_guard.engine.history.past import Record
 from dsh_guard.engine.history.store import KEPT_TURNS
 from dsh_guard.engine.phrases import Phrase
-from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.gui.history.turns import TurnsTab
+from dsh_guard.gui.history.spending import SpendingTab
+from dsh_guard.gui.history.tasks import TasksTab
 from dsh_guard.gui.history.what_if import WhatIfTab
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
-    PAGE_MARGINS,
     Banner,
     Line,
     button,
@@ -32,7 +32,6 @@ from dsh_guard.gui.widgets.words import say, tr
 STARTING_MS = 20
 """The page is painted before the workers start, so that neither waits for the other."""
 CATCH_UP_MS = 1500
-"""Longer than the engine takes to write a finished turn."""
 
 
 class HistoryPage(Page):
@@ -42,13 +41,14 @@ class HistoryPage(Page):
         self._worker = HistoryWorker(workspace.home, self)
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
-        self.turns = TurnsTab(workspace, self._worker)
-        self._second_tab = column()
+        self.tasks = TasksTab(workspace, self._worker)
+        self._later = column(), column()
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.turns, tr("Turns"))
-        self.tabs.addTab(frame(self._second_tab), tr("What if"))
+        self.tabs.addTab(self.tasks, tr("Tasks"))
+        self.tabs.addTab(frame(self._later[0]), tr("Spending"))
+        self.tabs.addTab(frame(self._later[1]), tr("What if"))
         self.tabs.tabBar().setAccessibleName(tr("History"))
-        self.tabs.currentChanged.connect(self._reload)
+        self.tabs.currentChanged.connect(self._catch_up)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumWidth(160)
         self._reading = label(tone="muted")
@@ -67,7 +67,9 @@ class HistoryPage(Page):
             retention, self.skipped, button(tr("Clear history…"), self._offer_clear, "link")
         )
         top = row(heading(tr("History")), None, self.progress)
-        self.setLayout(column(top, self.problem, self.tabs, footer, margins=PAGE_MARGINS))
+        self.setLayout(
+            column(top, self.problem, self.tabs, footer, spacing=4, margins=(24, 14, 24, 6))
+        )
         self.progress.hide()
         self.skipped.hide()
         self._soon = QTimer(self, singleShot=True, interval=CATCH_UP_MS)
@@ -75,15 +77,27 @@ class HistoryPage(Page):
         self._importer.progressed.connect(self._show_progress)
         self._importer.failed.connect(self._show_problem)
         self._worker.failed.connect(self._show_problem)
-        workspace.turns.updated.connect(self._turn_changed)
+        workspace.turns.recorded.connect(self._catch_up_soon)
         workspace.link.changed.connect(self._show_engines_problem)
+
+    # These two are built when first wanted, so that the page opens sooner.
+
+    @cached_property
+    def spending(self) -> SpendingTab:
+        self._later[0].addWidget(tab := SpendingTab(self._workspace, self._worker))
+        tab.opened.connect(self._open)
+        return tab
 
     @cached_property
     def what_if(self) -> WhatIfTab:
-        """Built when first wanted, so that the page opens sooner."""
-        tab = WhatIfTab(self._workspace, self._worker)
-        self._second_tab.addWidget(tab)
+        self._later[1].addWidget(tab := WhatIfTab(self._workspace, self._worker))
+        tab.opened.connect(self._open)
         return tab
+
+    def _open(self, record: Record) -> None:
+        self.tabs.setCurrentWidget(self.tasks)
+        self.tasks.tree.clearSelection()
+        self.tasks.open(record)
 
     def shut_down(self) -> None:
         self._soon.stop()
@@ -115,20 +129,22 @@ class HistoryPage(Page):
         self.progress.show()
         self._catch_up_soon()
 
-    def _turn_changed(self, meter: MeterView) -> None:
-        if meter["end"]:
-            self._catch_up_soon()
-
     def _catch_up_soon(self) -> None:
         if self.isVisible() and not self._soon.isActive():
             self._soon.start()
 
     def _catch_up(self) -> None:
-        if not (self.tabs.currentWidget() is self.turns and self.turns.is_in_use):
+        if not (self.tabs.currentWidget() is self.tasks and self.tasks.is_in_use):
             self._reload()
 
     def _reload(self) -> None:
-        (self.turns if self.tabs.currentWidget() is self.turns else self.what_if).reload()
+        match self.tabs.currentIndex():
+            case 0:
+                self.tasks.reload()
+            case 1:
+                self.spending.reload()
+            case _:
+                self.what_if.reload()
 
     def _note_bad_logs(self, problems: list[Phrase]) -> None:
         self._bad_logs = problems

@@ -2,28 +2,45 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QWidget
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import analysis
-from dsh_guard.engine.history.analysis import Overview, WhatIf
-from dsh_guard.engine.limits import LIMITS, PER_TURN, PLOTTED, Scope
+from dsh_guard.engine.history.analysis import Overview, Spread, Tokens, WhatIf
+from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
-from dsh_guard.engine.settings.schema import OPTIONS, Values, cap_of, key_of
+from dsh_guard.engine.settings.schema import OPTIONS, STEPS, Values, cap_of, key_of
 from dsh_guard.gui.history.plot import SpreadPlot
+from dsh_guard.gui.live import words
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.settings.editors import editor_for
-from dsh_guard.gui.widgets.basics import button, column, frame, label, row, scrolling, show_text
-from dsh_guard.gui.widgets.words import compact, joined, say, tr
+from dsh_guard.gui.settings.editors import editor_for, value_words
+from dsh_guard.gui.widgets.basics import (
+    Line,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    show_text,
+)
+from dsh_guard.gui.widgets.tree import Heading, Item, Tree
+from dsh_guard.gui.widgets.words import compact, folder_name, joined, moment, say, tr
 
-_MEASURES = {key_of(limit): limit.name for limit in PLOTTED}
-_SWITCHES = [key_of(limit) for limit in LIMITS.values() if limit.is_switch]
+_LIMITS = {key_of(limit): limit for limit in LIMITS.values()}
+_COUNTING = [f"turn-budget.{name}" for name in ("wrapUp", "countCacheReads", "includeSubagents")]
+LISTED_ROWS = 6
 
 
 class WhatIfTab(QWidget):
+    opened = Signal(object)
+    """With the record of a turn."""
+
     def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
         super().__init__()
         self._workspace = workspace
@@ -31,58 +48,91 @@ class WhatIfTab(QWidget):
         self._tried: Values = {}
         """The limits that the user has moved. The others follow the settings."""
         self._shown: Values = {}
+        self._spreads: dict[str, Spread] = {}
         self._suggestion: dict[str, int] = {}
-        self.editors = {key: editor_for(OPTIONS[key]) for key in (*_MEASURES, *_SWITCHES)}
-        self.plots = {
-            key: SpreadPlot(self.editors[key].name, partial(self._figure, name))
-            for key, name in _MEASURES.items()
-        }
-        self._longest = {key: label(tone="muted", scale=0.9) for key in _MEASURES}
-        panels = QGridLayout()
-        panels.setSpacing(10)
-        for index, (key, editor) in enumerate(self.editors.items()):
-            editor.finished.connect(partial(self._typed, key))
-            title = column(label(editor.name, bold=True), spacing=0)
-            if plot := self.plots.get(key):
-                plot.dragged.connect(partial(self._dragged, key))
-                title.addWidget(self._longest[key])
-            else:
-                title.addWidget(label(say(editor.option.shown.help), "muted", scale=0.9, wrap=True))
-            panel = column(title, plot, row(editor, None), margins=(14, 12, 14, 12))
-            panels.addWidget(frame(panel, "card"), *divmod(index, len(PER_TURN)))
-            panels.setColumnStretch(index % len(PER_TURN), 1)
-        self.headline = label(scale=1.2, bold=True, wrap=True)
-        self.detail = label(tone="muted", wrap=True)
-        self.advice = label(wrap=True)
+        self._plotted = STEPS
+        self.editors = {key: editor_for(OPTIONS[key]) for key in _LIMITS}
+        self.counts = {key: label(tone="muted") for key in _LIMITS}
+        self._names = {key: button(one.name, tone="nav") for key, one in self.editors.items()}
+        self.plot = SpreadPlot()
+        self.plot.dragged.connect(self._dragged)
+        self.headline, self.detail, self.tokens = Line(scale=1.2, bold=True), Line(), Line("muted")
+        self._longest, self.advice = label(tone="muted", scale=0.9, wrap=True), label(wrap=True)
+        self._notes = label(tone="muted", scale=0.9, wrap=True)
         self._error = label(tone="danger", wrap=True)
         self._apply = button(tr("Apply these limits"), self._save, "primary")
         self._revert = button(tr("Back to saved"), self._forget)
         self._suggest = button(tr("Try the suggestion"), self._try_suggestion)
-        result = column(self.headline, self.detail, spacing=2)
-        top = row(result, self._revert, self._apply)
-        top.setStretch(0, 1)
-        how = tr(
-            "Taller bars are more turns. Drag a line, or type a limit. A turn that was stopped "
-            "counts only as far as it got."
+        self.stopped = Tree(
+            tr("Newest turns that would be stopped"),
+            [
+                Heading(tr("Newest turns that would be stopped")),
+                Heading(tr("Started"), "00-00 00:00 ", optional=True),
+                Heading(tr("Stopped by")),
+                Heading(tr("At step"), "000 / 000", numeric=True),
+                Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
+            ],
         )
-        suggestion = row(self.advice, self._suggest)
-        layout = column(
-            top,
-            panels,
-            self._error,
-            label(how, "muted", scale=0.9, wrap=True),
-            suggestion,
-            None,
-            spacing=10,
-            margins=(0, 14, 0, 0),
+        self.stopped.setMinimumHeight(self.stopped.height_for(LISTED_ROWS))
+        self.stopped.itemActivated.connect(self._open)
+        suggestion = row(self._suggest, None)
+        beside = column(self.plot, self._longest, self.advice, suggestion, margins=(14, 10, 14, 10))
+        panels = row(frame(self._limits(), "card"), frame(beside, "card"))
+        panels.setStretch(1, 1)
+        body = column(panels, self._error, self.stopped, self._notes)
+        body.setStretch(2, 1)
+        top = row(
+            column(self.headline, self.detail, self.tokens, spacing=0), self._revert, self._apply
         )
-        layout.setStretch(1, 100)
-        self.setLayout(column(scrolling(layout)))
-        self._error.hide()
+        self.setLayout(column(top, scrolling(body), margins=(0, 10, 0, 0)))
+        for part in (self._error, self._suggest):
+            part.hide()
         workspace.settings.changed.connect(self._show_limits)
 
+    def _limits(self) -> QGridLayout:
+        grid, group, right = QGridLayout(), QButtonGroup(self), Qt.AlignmentFlag.AlignRight
+        grid.setContentsMargins(6, 6, 10, 6)
+        grid.setVerticalSpacing(1)
+        grid.addWidget(label(tr("Turns stopped"), "muted", scale=0.9), 0, 1, 1, 2, right)
+        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("00,000"))
+        for index, (key, editor) in enumerate(self.editors.items(), 1):
+            name = self._names[key]
+            name.setProperty("tight", True)
+            name.setCheckable(not _LIMITS[key].is_switch)
+            name.clicked.connect(partial(self.show_plot, key))
+            group.addButton(name)
+            editor.finished.connect(partial(self._typed, key))
+            grid.addWidget(name, index, 0)
+            grid.addWidget(editor, index, 1, Qt.AlignmentFlag.AlignLeft)
+            grid.addWidget(self.counts[key], index, 2, right | Qt.AlignmentFlag.AlignVCenter)
+        return grid
+
     def reload(self) -> None:
-        self._worker.ask("overview", self._show_overview, profiles=self._profiles())
+        self._show_limits(afresh=True)
+        self._worker.ask("overview", self._show_overview, profiles=self._profiles(), afresh=False)
+
+    def show_plot(self, key: str, checked: bool = True) -> None:
+        self._plotted = key = self._plotted if _LIMITS[key].is_switch else key
+        limit, name = _LIMITS[key], self.editors[key].name
+        self._names[key].setChecked(True)
+        if (spread := self._spreads.get(limit.name)) is None:
+            return
+        figure = partial(limit.figure, currency=self._currency, count=compact)
+        caption = {
+            Scope.STREAK: tr("Number of tasks, by: {name}", name=name),
+            Scope.TASK: tr("Number of tasks, by: {name}", name=name),
+            Scope.SESSION: tr("Number of sessions, by: {name}", name=name),
+            Scope.DAY: tr("Number of days, by: {name}", name=name),
+        }.get(limit.scope, tr("Number of turns, by: {name}", name=name))
+        self.plot.show_spread(caption, spread, figure, cap_of(limit, self._shown.get(key)))
+        how = tr(
+            "The most so far: {most}. Drag in the plot to move the limit.",
+            most=figure(spread["most"]),
+        )
+        self._longest.setText(how)
+
+    def _open(self, item: Item) -> None:
+        self.opened.emit(item.value)
 
     def _profiles(self) -> dict[str, Values]:
         """A limit that is tried here would go to settings.yaml, which wins in every profile."""
@@ -90,17 +140,7 @@ class WhatIfTab(QWidget):
         return {name: values | self._tried for name, values in profiles.items()}
 
     def _show_overview(self, overview: Overview) -> None:
-        for key, measure in _MEASURES.items():
-            spread = overview["spreads"][measure]
-            self.plots[key].show_spread(spread)
-            most = self._figure(measure, spread["most"])
-            self._longest[key].setText(
-                {
-                    Scope.TURN: tr("The most in one turn: {most}", most=most),
-                    Scope.DAY: tr("The most in one day: {most}", most=most),
-                }.get(LIMITS[measure].scope, tr("The most in one task: {most}", most=most))
-            )
-        self._suggestion = overview["suggestion"] or {}
+        self._spreads, self._suggestion = overview["spreads"], overview["suggestion"] or {}
         self._suggest.setVisible(bool(self._suggestion))
         if self._suggestion:
             amounts = [
@@ -122,10 +162,10 @@ class WhatIfTab(QWidget):
                 count=overview["completed"],
             )
         self.advice.setText(advice)
-        self._show_limits()
+        self.show_plot(self._plotted)
 
-    def _show_limits(self) -> None:
-        if not self.isVisible():
+    def _show_limits(self, *, afresh: bool = False) -> None:
+        if not (afresh or self.isVisible()):
             return
         settings = self._workspace.settings
         self._tried = {
@@ -137,36 +177,70 @@ class WhatIfTab(QWidget):
             if (self._shown.get(key, ...), editor.currency) != (value, self._currency):
                 self._shown[key], editor.currency = value, self._currency
                 editor.show_value(value)
-            if key in self.plots:
-                self.plots[key].show_limit(cap_of(LIMITS[_MEASURES[key]], value))
+        self.show_plot(self._plotted)
         self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
-        self._worker.ask("what_if", self._show_result, profiles=self._profiles())
+        self._worker.ask("what_if", self._show_result, profiles=self._profiles(), afresh=afresh)
 
     def _show_result(self, result: WhatIf) -> None:
+        for key, limit in _LIMITS.items():
+            count = result["by_limit"][limit.name]
+            self.counts[key].setText(f"{count:,}" if count or self._shown[key] else "")
+        self._notes.setText("\n".join(filter(None, self._notes_on(result))))
+        self._list(result)
+        self.tokens.set_text("")
         if not result["turns"]:
-            self.headline.setText(tr("No past turns yet"))
-            self.detail.setText(
-                tr(
-                    "Once dsh has run some turns, drag a limit here to see what it would have "
-                    "stopped."
-                )
-            )
+            self.headline.set_text(tr("No past turns yet"))
+            self.detail.set_text(tr("Once dsh has run some turns, try limits on them here."))
             return
-        self.headline.setText(
+        self.headline.set_text(
             tr(
                 "These limits would have stopped {stopped:,} of {turns:,} turns",
                 stopped=result["stopped"],
                 turns=result["turns"],
             )
         )
-        spent = tr(
-            "{past} of {tokens} tokens were spent past them. Of the turns stopped, "
-            "{completed:,} went on to complete.",
-            past=compact(result["tokens_past"]),
-            tokens=compact(result["tokens"]),
-            completed=result["stopped_completed"],
+        completed = result["stopped_completed"]
+        self.detail.set_text(tr("Of those, {count:,} had completed.", count=completed))
+        self._show_tokens(None)
+
+    def _list(self, result: WhatIf) -> None:
+        names, items = words.state_names(), []
+        for found in result["newest"]:
+            turn = Record._make(found["turn"])
+            title = words.task_title(turn.task, turn.title, turn.request)
+            cells = (
+                title,
+                moment(turn.started),
+                say(found["reason"]),
+                f"{found['step']} / {turn.steps}",
+            )
+            items.append(
+                self.stopped.made(turn, (*cells, words.signed(turn.ending, names[turn.ending])))
+            )
+        self.stopped.clear()
+        self.stopped.addTopLevelItems(items)
+
+    def _show_tokens(self, tokens: Tokens | None) -> None:
+        if tokens is None:
+            self._worker.ask("tokens", self._show_tokens)
+            return
+        past, total = compact(tokens["past"]), compact(tokens["total"])
+        self.tokens.set_text(
+            tr("{past} of {tokens} tokens were spent past them.", past=past, tokens=total)
         )
+
+    def _notes_on(self, result: WhatIf) -> list[str]:
+        """All else that has a say in the count."""
+        snapshot = self._workspace.settings.snapshot
+        also = [
+            f"{say(one.shown.label)}: {value_words(one, snapshot.base.values[one.key])}"
+            for one in map(OPTIONS.__getitem__, _COUNTING)
+        ]
+        if projects := ", ".join(map(folder_name, snapshot.settings.budget.projects)):
+            also.append(tr("the limits of projects {names}", names=projects))
+        if profiles := ", ".join(snapshot.profiles):
+            also.append(tr("the patches of profiles {names}", names=profiles))
         unknown = tr(
             "Turns with unknown tokens: {count:,}. They count for what was reported, and are left "
             "out of the token plot and its suggestion.",
@@ -176,20 +250,23 @@ class WhatIfTab(QWidget):
             "Turns that used a model with no price: {count:,}. Money limits leave that part out.",
             count=result["unpriced"],
         )
-        notes = [unknown] * bool(result["unreported"]) + [unpriced] * bool(result["unpriced"])
-        self.detail.setText("\n".join([spent, *notes]))
+        return [
+            tr("Also applied, as saved: {settings}", settings=joined(*also)),
+            tr("A turn that was stopped counts only as far as it got."),
+            unknown * bool(result["unreported"]),
+            unpriced * bool(result["unpriced"]),
+        ]
 
     @property
     def _currency(self) -> str:
         """That in which the plots' costs were worked out."""
         return self._workspace.settings.snapshot.settings.budget.currency
 
-    def _figure(self, name: str, amount: int) -> str:
-        return LIMITS[name].figure(amount, self._currency, compact)
-
-    def _dragged(self, key: str, amount: int) -> None:
-        in_money = LIMITS[_MEASURES[key]].in_money
-        self._try(key, max(0.01, round(amounts.number(amount), 2)) if in_money else amount)
+    def _dragged(self, amount: int) -> None:
+        key = self._plotted
+        self._try(
+            key, max(0.01, round(amounts.number(amount), 2)) if _LIMITS[key].in_money else amount
+        )
 
     def _typed(self, key: str) -> None:
         try:
@@ -198,19 +275,17 @@ class WhatIfTab(QWidget):
             show_text(self._error, f"{self.editors[key].name}: {say(error.phrase)}")
             self._apply.setEnabled(False)
         else:
-            self._try(key, value)
+            if value != self._shown.get(key) or self._error.isVisible():
+                self._try(key, value)
 
     def _try(self, key: str, value: Value) -> None:
         self._tried[key] = value
         self._error.hide()
         self._show_limits()
+        self.show_plot(key)
 
     def _try_suggestion(self) -> None:
-        self._tried = {
-            key: self._suggestion[name]
-            for key, name in _MEASURES.items()
-            if name in self._suggestion
-        }
+        self._tried = {key_of(LIMITS[name]): amount for name, amount in self._suggestion.items()}
         self._show_limits()
 
     def _forget(self) -> None:

@@ -146,7 +146,7 @@ class LabelButtons(QWidget):
             "finished": button(tr("Finished"), self._mark_finished, "link"),
         }
         self._caption = label(tone="muted")
-        self.setLayout(row(self._caption, *self._buttons.values(), spacing=2))
+        self.setLayout(row(self._caption, *self._buttons.values(), None, spacing=2))
 
     def show_ending(self, ending: Ending) -> None:
         if ending is not self._ending:
@@ -164,6 +164,6 @@ class LabelButtons(QWidget):
             self._show_label(chosen)
 
     def _show_label(self, chosen: Label | None) -> None:
-        self._caption.setText(tr("In the lab as:") if chosen else tr("Label for the lab:"))
+        self._caption.setText(tr("In the lab as:") if chosen else tr("For the lab:"))
         for name, one in self._buttons.items():
             one.setText(("✓ " if name == chosen else "") + one.text().removeprefix("✓ "))

@@ -1,4 +1,4 @@
-"""Every evaluation of loop continue, while `debug` is on."""
+"""The recent evaluations of loop continue, also those from before `debug` was switched on."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -19,15 +19,13 @@ class DebugLog(QWidget):
             tr("Each time a turn ends or breaks off, what loop continue made of it appears here.")
         )
         self.setLayout(
-            column(label(tr("Evaluations"), bold=True), self.view, margins=(24, 6, 24, 12))
+            column(label(tr("Evaluations"), bold=True), self.view, margins=(24, 0, 24, 12))
         )
         turns.evaluated.connect(self._add)
         for evaluation in turns.evaluations:
             self._add(evaluation)
 
     def _add(self, evaluation: Evaluation) -> None:
-        if not evaluation["debug"]:
-            return
         where = tr("turn {turn}, step {step}", turn=evaluation["turn"], step=evaluation["step"])
         lines = [
             joined(moment(evaluation["time"]), evaluation["title"], where, say(evaluation["words"]))

@@ -1,6 +1,8 @@
 """A figure against its limit."""
 
 import math
+import time
+from collections import defaultdict
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt
@@ -8,7 +10,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEven
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from dsh_guard.engine import amounts
-from dsh_guard.engine.limits import LIMITS, NEAR, PER_TURN
+from dsh_guard.engine.limits import LIMITS, METERED, NEAR, PER_TURN
 from dsh_guard.engine.views.meters import cost_words, currency_of
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.widgets import theme
@@ -19,11 +21,10 @@ from dsh_guard.gui.widgets.words import (
     joined,
     say,
     tip,
-    token_split,
     tr,
 )
 
-GAUGE_CHARS = 25
+GAUGE_CHARS = 24
 
 
 class Reading(NamedTuple):
@@ -65,31 +66,31 @@ def reading_of(meter: MeterView, name: str) -> Reading:
 
 def _reading_of(meter: MeterView, name: str) -> Reading:
     if name == "steers":
-        off = tr("loop continue is off") if meter["max_steers"] is None else ""
-        return Reading(tr("Steers"), meter["steers"], meter["max_steers"], off)
+        return Reading(tr("Steers"), meter["steers"], meter["max_steers"])
+    if name == "seconds":
+        since = meter.get("responding_since")
+        taken = max(0, int(time.time() - since)) if since else 0
+        return Reading(tr("Response seconds"), taken, meter.get("max_seconds"))
     declared = LIMITS[name]
     # An older engine may not know this limit.
     used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
-    reading = Reading(say(declared.meter), used, limit, tr("no limit") if limit is None else "")
+    reading = Reading(say(declared.meter), used, limit)
     if declared.in_money:
         return _in_money(reading, meter)
     if declared.in_tokens:
         return _in_tokens(reading, meter) if declared in PER_TURN else reading
     if name == "steps" and (after := meter["remind_after"]):
         return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
-    if name == "stalled" and (repeated := meter.get("repeated")):
-        return reading._replace(note=say(repeated))
     if name == "calls" and meter["denied"]:
         return reading._replace(note=tr("{count:,} denied", count=meter["denied"]))
     return reading
 
 
 def _in_tokens(reading: Reading, meter: MeterView) -> Reading:
-    note = token_split(meter["fresh"], meter["cached"])
+    note = ""
     if meter["unreported"]:
         note = tr("unknown for {count} of the steps", count=meter["unreported"])
     return reading._replace(
-        name=reading.name if reading.limit else tr("{name}, no limit", name=reading.name),
         note=note,
         faint=meter["cached"] if reading.used >= meter["fresh"] + meter["cached"] else 0,
         is_partial=bool(meter["unreported"]),
@@ -111,7 +112,7 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reading = Reading()
-        self._bold, self._small = theme.font(bold=True), theme.font(0.9)
+        self._bold = theme.font(bold=True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_reading(self, reading: Reading) -> None:
@@ -125,7 +126,7 @@ class Gauge(QWidget):
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(80, 2 * self.fontMetrics().height() + 16)
+        return QSize(80, self.fontMetrics().height() + 12)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         reading, line, width = self.reading, self.fontMetrics().height(), self.width()
@@ -140,14 +141,11 @@ class Gauge(QWidget):
             )
             left = width - painter.fontMetrics().horizontalAdvance(reading.figure()) - 6
             painter.setPen(theme.color("muted"))
-            for font, text, top, room in (
-                (self.font(), reading.name, 0, left),
-                (self._small, reading.note, line + 16, width),
-            ):
-                painter.setFont(font)
-                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
-                painter.drawText(QRectF(0, top, width, line), shown)
-            self._paint_bar(painter, QRectF(0, line + 5, width, 6), tone)
+            painter.setFont(self.font())
+            words = joined(reading.name, reading.note)
+            shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, left)
+            painter.drawText(QRectF(0, 0, width, line), shown)
+            self._paint_bar(painter, QRectF(0, line + 3, width, 5), tone)
 
     def _paint_bar(self, painter: QPainter, bar: QRectF, tone: str) -> None:
         reading = self.reading
@@ -179,15 +177,22 @@ class Gauges(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.gauges: dict[str, Gauge] = defaultdict(Gauge)
         self._shown: list[Gauge] = []
         self._columns = 0
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(20)
-        self._grid.setVerticalSpacing(10)
+        self._grid.setVerticalSpacing(6)
 
-    def show_only(self, gauges: list[Gauge]) -> None:
-        if gauges != self._shown:
+    def show_meter(self, meter: MeterView) -> None:
+        """A gauge for every limit that is on, and for the task's cost in any case."""
+        caps = {limit.name: meter["limits"].get(limit.name) for limit in METERED}
+        caps |= {"task_cost": "task_cost" in meter["used"], "seconds": meter.get("max_seconds")}
+        names = [name for name, cap in (caps | {"steers": meter["max_steers"]}).items() if cap]
+        for name in names:
+            self.gauges[name].show_reading(reading_of(meter, name))
+        if (gauges := [self.gauges[name] for name in names]) != self._shown:
             for gauge in self._shown:
                 self._grid.removeWidget(gauge)
                 gauge.hide()
@@ -199,7 +204,7 @@ class Gauges(QWidget):
 
     def _arrange(self) -> None:
         count = max(1, len(self._shown))
-        fit = max(3, self.width() // (GAUGE_CHARS * self.fontMetrics().averageCharWidth()))
+        fit = max(3, self.width() // (GAUGE_CHARS * self.fontMetrics().horizontalAdvance("0")))
         columns = math.ceil(count / math.ceil(count / fit))
         if columns != self._columns:
             self._columns = columns

@@ -1,35 +1,36 @@
 """The Live page."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from dsh_guard.engine import pause
 from dsh_guard.engine.dsh import launch
-from dsh_guard.engine.history import last_stop
 from dsh_guard.engine.protocol.commands import Pause
 from dsh_guard.engine.settings.schema import DEBUG, OPTIONS
-from dsh_guard.gui.live.actions import CarryOn
-from dsh_guard.gui.live.debug import DebugLog
-from dsh_guard.gui.live.meters import MeterList
 from dsh_guard.gui.live.notices import EnforcementNotices
 from dsh_guard.gui.live.today import Today
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import (
-    Banner,
     button,
     column,
     frame,
     heading,
     label,
     row,
-    scrolling,
 )
 from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
-from dsh_guard.gui.widgets.words import moment, say, tip, title_words, tr
+from dsh_guard.gui.widgets.words import say, tip, tr
+
+if TYPE_CHECKING:
+    from dsh_guard.gui.live.away import AwayCard
+    from dsh_guard.gui.live.board import Board
+    from dsh_guard.gui.live.debug import DebugLog
 
 DEMO_START_MS = 5000
 
@@ -38,9 +39,7 @@ class LivePage(Page):
     def __init__(self, workspace: Workspace, on_connect: Callable[[], None]) -> None:
         super().__init__()
         self._workspace = workspace
-        self.meters = MeterList(workspace)
         self.today = Today(workspace)
-        self.debug_log = DebugLog(workspace.turns)
         self._debug = Switch(tr("Debug"), labelled=True)
         self._debug.setToolTip(tip(say(OPTIONS[DEBUG].shown.help)))
         self._debug.clicked.connect(self._set_debug)
@@ -49,33 +48,51 @@ class LivePage(Page):
         self._demo = button(tr("Try the demo"), self._open_demo)
         self._headline = label(scale=1.25, bold=True)
         self._advice = label(tone="muted", wrap=True)
-        self._carry_on = CarryOn(workspace)
-        self._last_stop = Banner("warning", self._carry_on)
         self._empty = self._empty_state()
-        self._list = scrolling(column(self.meters, None, margins=(24, 0, 24, 16)))
-        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        split.addWidget(frame(column(self._empty, self._list)))
-        split.addWidget(self.debug_log)
-        split.setSizes([600, 280])
+        self._content = column(self._empty, margins=(24, 0, 24, 12))
+        self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._split.addWidget(frame(self._content))
         top = row(heading(tr("Live")), self.today, self._debug, self._pause, spacing=16)
         top.setStretch(1, 1)
-        header = column(
-            top,
-            EnforcementNotices(workspace, self),
-            self._last_stop,
-            spacing=10,
-            margins=(24, 18, 24, 12),
+        self._header = column(
+            top, EnforcementNotices(workspace, self), spacing=8, margins=(24, 14, 24, 4)
         )
-        layout = column(header, split, spacing=0)
+        layout = column(self._header, self._split, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for signal in (
-            workspace.settings.changed,
-            workspace.link.changed,
-            workspace.turns.rearranged,
-        ):
+        for signal in (workspace.settings.changed, workspace.link.changed, workspace.away.changed):
             signal.connect(self._refresh)
+        workspace.turns.task_changed.connect(self._first_task)
         self._refresh()
+
+    # These three are built when first wanted, so that the window opens sooner.
+
+    @cached_property
+    def board(self) -> "Board":
+        from dsh_guard.gui.live.board import Board
+
+        self._empty.hide()
+        self._content.addWidget(board := Board(self._workspace))
+        return board
+
+    @cached_property
+    def away(self) -> "AwayCard":
+        from dsh_guard.gui.live.away import AwayCard
+
+        self._header.addWidget(card := AwayCard(self._workspace))
+        return card
+
+    @cached_property
+    def debug_log(self) -> "DebugLog":
+        from dsh_guard.gui.live.debug import DebugLog
+
+        self._split.addWidget(log := DebugLog(self._workspace.turns))
+        self._split.setSizes([700, 200])
+        return log
+
+    def _first_task(self) -> None:
+        if not self._empty.isHidden():
+            self.board.show()
 
     def _empty_state(self) -> QWidget:
         logo = label()
@@ -96,16 +113,14 @@ class LivePage(Page):
         debug, connected = bool(workspace.settings.value(DEBUG)), workspace.settings.connected
         state = workspace.link.state
         self._debug.setChecked(debug)
-        self.debug_log.setVisible(debug)
+        if debug or self._split.count() > 1:
+            self.debug_log.setVisible(debug)
         enforcing = workspace.settings.snapshot.enforces("")
         self._pause.setVisible(connected and enforcing and not (state and state["paused_until"]))
-        self._list.setVisible(bool(workspace.turns.meters))
-        self._empty.setVisible(not workspace.turns.meters)
-        stop = None if workspace.turns.meters else last_stop.read(workspace.home)
-        self._last_stop.set_text(_stop_words(stop) if stop else "")
-        if stop:
-            self._carry_on.offer_for(stop["session"], stop["turn"])
-        self._carry_on.setVisible(bool(state and state["dsh"]))
+        if workspace.turns.tasks:
+            self._first_task()
+        if workspace.away.report:
+            self.away.show()
         self._connect.setVisible(not connected)
         self._demo.setVisible(not workspace.is_demo)
         if workspace.is_demo:
@@ -116,7 +131,7 @@ class LivePage(Page):
         elif connected:
             headline = tr("No turn yet")
             advice = tr(
-                "Send a message in dsh, and its meter appears here. You can close this window: "
+                "Send a message in dsh, and its task appears here. You can close this window: "
                 "the guards stay on."
             )
         else:
@@ -145,12 +160,3 @@ class LivePage(Page):
             QTimer.singleShot(DEMO_START_MS, self, lambda: self._demo.setEnabled(True))
         else:
             self._workspace.failed.emit(NO_RUNTIME)
-
-
-def _stop_words(stop: last_stop.LastStop) -> str:
-    return tr(
-        "Last stop: “{title}”, {time}. {reason}. History has its timeline.",
-        title=title_words(stop["title"]),
-        time=moment(stop["time"]),
-        reason=stop["reason"],
-    )

@@ -5,10 +5,9 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintE
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.guards.notes import Mark
-from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views.shapes import StepView, TurnView
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import joined, say, token_split, tr
+from dsh_guard.gui.widgets.words import compact, joined, say, token_split, tr
 
 SIGNS = {
     "reminder": ("▲", "warning"),
@@ -19,18 +18,18 @@ SIGNS = {
     "denied": ("×", "danger"),
     "limit": ("■", "danger"),
 }
-BARS_HEIGHT = 26
+BARS_HEIGHT = 32
+_STRIDES = [unit * 10**power for power in range(6) for unit in (1, 2, 5)]
 WIDEST_SLOT = 26
 
 
 class Timeline(QWidget):
-    """The line below the bars names the signs, or the step under the pointer or the arrow keys."""
+    """The line above the bars describes the step under the pointer or the arrow keys."""
 
     def __init__(self) -> None:
         super().__init__()
         self._steps: list[StepView] = []
         self._marks: list[Mark] = []
-        self._outcome: Phrase | None = None
         self._first = 1
         self._chosen: int | None = None
         self.setFont(theme.font(0.9))
@@ -40,9 +39,9 @@ class Timeline(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_turn(self, view: TurnView) -> None:
-        shown = view["timeline"], view["marks"], view["outcome"]
-        if shown != (self._steps, self._marks, self._outcome):
-            self._steps, self._marks, self._outcome = shown
+        shown = view["timeline"], view["marks"]
+        if shown != (self._steps, self._marks):
+            self._steps, self._marks = shown
             self._first = view["steps"] - len(self._steps) + 1
             self._choose(self._chosen)
 
@@ -56,23 +55,13 @@ class Timeline(QWidget):
             return joined(
                 tr("Step {step}", step=number), *acted, tools or tr("no tool call"), tokens
             )
-        steps: dict[str, list[str]] = {}
-        for mark in self._marks:
-            if mark["words"] == self._outcome:  # it stands below, in larger letters
-                continue
-            words = f"{SIGNS[mark['kind']][0]} {say(mark['words'])}"
-            steps.setdefault(words, []).append(str(mark["step"]))
-        named = (
-            tr("{what} (step {steps})", what=words.rstrip(".。"), steps=", ".join(numbers))
-            for words, numbers in steps.items()
-        )
-        return "    ".join(named) or tr("Tokens per step")
+        return tr("Tokens per step")
 
     def sizeHint(self) -> QSize:
-        return QSize(100, BARS_HEIGHT + 2 * self.fontMetrics().height() + 4)
+        return QSize(100, BARS_HEIGHT + 3 * self.fontMetrics().height() + 2)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        index = int(event.position().x() / self._slot())
+        index = int((event.position().x() - self._margin()) // self._slot())
         self._choose(index if 0 <= index < len(self._steps) else None)
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -92,36 +81,61 @@ class Timeline(QWidget):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        line, slot = self.fontMetrics().height(), self._slot()
-        floor, gap = line + BARS_HEIGHT, min(3.0, slot / 4)
+        metrics, slot, left = self.fontMetrics(), self._slot(), self._margin()
+        line, align = metrics.height(), Qt.AlignmentFlag
+        top, floor = 2 * line, 2 * line + BARS_HEIGHT
         tallest = max([1, *((fresh or 0) + (cached or 0) for fresh, cached, _ in self._steps)])
-        solid, faint = theme.color("accent"), theme.color("accent_faint")
         with QPainter(self) as painter:
-            if self._chosen is not None:
-                chosen = QRectF(self._chosen * slot - gap / 2, 0, max(slot, 2), floor + 2)
-                painter.fillRect(chosen, theme.color("track"))
-            for index, (fresh, cached, _) in enumerate(self._steps):
-                for amount, color in (((fresh or 0) + (cached or 0), faint), (fresh, solid)):
-                    if amount is not None:
-                        height = max(2, (BARS_HEIGHT - 2) * amount / tallest)
-                        painter.fillRect(
-                            QRectF(index * slot, floor - height, max(slot - gap, 1), height), color
-                        )
-            signs = {mark["step"]: SIGNS[mark["kind"]] for mark in self._marks}
-            for step, (sign, tone) in signs.items():
-                if step >= self._first:
-                    middle = (step - self._first) * slot + (slot - gap) / 2
-                    left = max(0, middle - self.fontMetrics().horizontalAdvance(sign) / 2)
-                    painter.setPen(theme.color(tone))
-                    painter.drawText(QPointF(left, self.fontMetrics().ascent()), sign)
             painter.setPen(theme.color("muted" if self._chosen is None else "text"))
-            caption = self.fontMetrics().elidedText(
-                self.caption(), Qt.TextElideMode.ElideRight, self.width()
-            )
-            painter.drawText(QRectF(0, floor + 4, self.width(), line), caption)
+            caption = metrics.elidedText(self.caption(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(QRectF(0, 0, self.width(), line), caption)
+            painter.setPen(theme.color("muted"))
+            for y, amount in ((top, tallest), (floor, 0))[tallest == 1 :]:
+                painter.fillRect(QRectF(left, y, self.width(), 1), theme.color("border"))
+                painter.drawText(
+                    QRectF(0, y - line / 2, left - 5, line), align.AlignRight, compact(amount)
+                )
+            every = next(n for n in _STRIDES if n * slot >= 3 * line or n == _STRIDES[-1])
+            for number in range(
+                -(-self._first // every) * every, self._first + len(self._steps), every
+            ):
+                middle = left + (number - self._first + 0.5) * slot
+                painter.drawText(
+                    QRectF(middle - 30, floor + 2, 60, line), align.AlignHCenter, str(number)
+                )
+            painter.translate(left, 0)
+            self._paint_steps(painter, slot, floor, tallest)
+
+    def _paint_steps(self, painter: QPainter, slot: float, floor: int, tallest: int) -> None:
+        metrics, gap = self.fontMetrics(), min(3.0, slot / 4)
+        solid, faint = theme.color("accent"), theme.color("accent_faint")
+        if self._chosen is not None:
+            chosen = QRectF(self._chosen * slot - gap / 2, floor, max(slot, 2), -BARS_HEIGHT - 4)
+            painter.fillRect(chosen.normalized(), theme.color("track"))
+        for index, (fresh, cached, _) in enumerate(self._steps):
+            for amount, color in (((fresh or 0) + (cached or 0), faint), (fresh, solid)):
+                if amount is not None:
+                    height = max(1, BARS_HEIGHT * amount / tallest)
+                    bar = QRectF(index * slot, floor - height, max(slot - gap, 1), height)
+                    painter.fillRect(bar, color)
+        signs = {mark["step"]: SIGNS[mark["kind"]] for mark in self._marks}
+        for step, (sign, tone) in signs.items():
+            if step >= self._first:
+                middle = (step - self._first) * slot + (slot - gap) / 2
+                painter.setPen(theme.color(tone))
+                at = (
+                    middle - metrics.horizontalAdvance(sign) / 2,
+                    metrics.height() + metrics.ascent(),
+                )
+                painter.drawText(QPointF(*at), sign)
+
+    def _margin(self) -> int:
+        return self.fontMetrics().horizontalAdvance("00.0M") + 6
 
     def _slot(self) -> float:
-        return min(WIDEST_SLOT, self.width() / max(len(self._steps), 1))
+        return min(
+            WIDEST_SLOT, max(1, self.width() - self._margin() - 10) / max(len(self._steps), 1)
+        )
 
     def _choose(self, index: int | None) -> None:
         last = len(self._steps) - 1

@@ -18,6 +18,8 @@ class Preferences:
     geometry: str = ""
     notify: bool = True
     close_to_tray: bool = False
+    seen: float = 0.0
+    """When the window last had input."""
 
     @classmethod
     def load(cls, home: Home) -> "Preferences":

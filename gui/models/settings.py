@@ -3,6 +3,7 @@
 Whatever may wait for a lock runs on a thread of its own, one thing after another.
 """
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -16,8 +17,10 @@ from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
+from dsh_guard.engine.settings.undo import Save, written
 from dsh_guard.engine.settings.watcher import SettingsWatcher
 
+KEPT_SAVES = 50
 Action = Callable[[SettingsStore], object]
 OnDone = Callable[[Phrase | None], object]
 """It is given the cause of a failure, or None."""
@@ -37,6 +40,7 @@ class SettingsModel(QObject):
         self._worker = ThreadPoolExecutor(1, "saving")
         self._pending = 0
         self.snapshot = self._store.load(recover=False)
+        self.saves: deque[Save] = deque(maxlen=KEPT_SAVES)
         self.local_currency = "USD"
         self.connected = connection.is_connected(home)
         self._loaded.connect(self._take_if_current)
@@ -62,16 +66,35 @@ class SettingsModel(QObject):
 
     def run(self, owner: QObject, action: Action, on_done: OnDone | None = None) -> None:
         """`changed` follows it, and then `on_done`, if `owner` still exists."""
+
+        def noted(store: SettingsStore) -> None:
+            before = written(store)
+            action(store)
+            if (save := Save(before, written(store))).keys:
+                self.saves.append(save)
+
+        self._submit(owner, noted, on_done)
+
+    def _submit(self, owner: QObject, action: Action, on_done: OnDone | None) -> None:
         self._pending += 1
         self._worker.submit(self._work, action).add_done_callback(
             lambda future: self._done.emit(owner, on_done, future)
         )
 
+    def undo(self, owner: QObject, on_done: OnDone) -> None:
+        """Takes back the last of `saves`. One that another edit has overtaken is let go of."""
+
+        def take_back(store: SettingsStore) -> None:
+            if self.saves:
+                self.saves.pop().undo(store)
+
+        self._submit(owner, take_back, on_done)
+
     def refresh(self) -> None:
         """Catch up soon, even if the watcher has missed something."""
         if not self._pending:
             with suppress(RuntimeError):  # it has been closed
-                self.run(self, lambda store: None)
+                self._submit(self, lambda store: None, None)
 
     def wait(self) -> None:
         """Until all is done. The window is painted meanwhile, but takes no input."""

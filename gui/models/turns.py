@@ -5,41 +5,44 @@ from collections import deque
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged, Notice
+from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.protocol.commands import (
+    CaughtUp,
+    DayChanged,
+    Evaluated,
+    MeterChanged,
+    Notice,
+    Recorded,
+)
 from dsh_guard.engine.views.meters import most_pressing
 from dsh_guard.engine.views.shapes import INTERRUPTED, DayView, MeterView
+from dsh_guard.engine.views.tasks import Ended, LiveTask, key_of, task_of
 from dsh_guard.gui.models.link import Lost
 
-Key = tuple[str, int]
-KEPT_ENDED = 50
 KEPT_EVALUATIONS = 200
 RECONNECT_MS = 12_000
 """An open turn that a new engine has not reported by then belongs to a dsh that has gone."""
 
 
-def key_of(view: MeterView | Evaluation) -> Key:
-    return view["session"], view["turn"]
-
-
-def _state(meter: MeterView) -> object:
-    return meter["end"], not meter["hold"], not meter.get("resumes_at")
-
-
 class Turns(QObject):
     updated = Signal(object, object)
     """A meter, and the one that it replaces, or None."""
-    rearranged = Signal()
+    task_changed = Signal(str)
+    """It may be gone from `tasks`."""
     evaluated = Signal(object)
+    recorded = Signal()
+    """History has more turns."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.meters: dict[Key, MeterView] = {}
+        self.meters: dict[TurnKey, MeterView] = {}
+        self.tasks: dict[str, LiveTask] = {}
         self.evaluations: deque[Evaluation] = deque(maxlen=KEPT_EVALUATIONS)
         self.day: DayView | None = None
         self.caught_up = False
         """False while a new engine retells what happened before the window came."""
-        self._ended: dict[Key, None] = {}
-        self._unconfirmed: set[Key] = set()
+        self._ended = Ended()
+        self._unconfirmed: set[TurnKey] = set()
         self._give_up = QTimer(self, singleShot=True, interval=RECONNECT_MS)
         self._give_up.timeout.connect(self._close_unconfirmed)
 
@@ -50,29 +53,8 @@ class Turns(QObject):
         return most_pressing(self.running())
 
     def last_ended(self) -> MeterView | None:
-        return self.meters[next(reversed(self._ended))] if self._ended else None
-
-    def arranged(self) -> list[tuple[Key, int]]:
-        """Keys with their depth, subagents under their parent.
-
-        Held families come first, then running ones from the oldest, so that a new turn moves no
-        button; then ended ones from the newest.
-        """
-        children: dict[Key | None, list[Key]] = {}
-        for key, meter in self.meters.items():
-            parent = meter["parent"] and (meter["parent"][0], meter["parent"][1])
-            children.setdefault(parent if parent in self.meters else None, []).append(key)
-
-        def family(key: Key, depth: int) -> tuple[tuple[int, float], list[tuple[Key, int]]]:
-            meter = self.meters[key]
-            below = sorted(family(child, depth + 1) for child in children.get(key, []))
-            state = 2 if meter["end"] else 0 if meter["hold"] else 1
-            state = min([state, *(rank[0] for rank, _ in below)])
-            rank = state, -(meter["ended"] or meter["started"]) if state == 2 else meter["started"]
-            return rank, [(key, depth), *(member for _, members in below for member in members)]
-
-        families = sorted(family(key, 0) for key in children.get(None, []))
-        return [member for _, members in families for member in members]
+        ended = (meter for meter in self.meters.values() if meter["end"])
+        return max(ended, key=lambda meter: meter["ended"] or 0, default=None)
 
     def take(self, message: Notice | Lost) -> None:
         match message:
@@ -81,6 +63,8 @@ class Turns(QObject):
             case Evaluated(evaluation) if evaluation not in self.evaluations:
                 self.evaluations.append(evaluation)
                 self.evaluated.emit(evaluation)
+            case Recorded():
+                self.recorded.emit()
             case DayChanged(day):
                 self.day = day
             case Lost():
@@ -97,16 +81,28 @@ class Turns(QObject):
         old = self.meters.get(key)
         self.meters[key] = meter
         self._unconfirmed.discard(key)
+        changed = [meter, *filter(None, [old])]
         if meter["end"]:
-            self._ended[key] = None
+            changed += map(self.meters.pop, self._ended.add(meter))
         else:
-            self._ended.pop(key, None)
-        if len(self._ended) > KEPT_ENDED:
-            oldest = next(iter(self._ended))
-            del self._ended[oldest], self.meters[oldest]
+            self._ended.discard(key)
+        names = dict.fromkeys(map(task_of, changed))
+        for name in names:
+            self._regroup(name, meter)
         self.updated.emit(meter, old)
-        if old is None or _state(old) != _state(meter):
-            self.rearranged.emit()
+        for name in names:
+            self.task_changed.emit(name)
+
+    def _regroup(self, name: str, newest: MeterView) -> None:
+        """A turn moves to another task if the user writes into it."""
+        task = self.tasks.get(name)
+        keys = dict.fromkeys(map(key_of, [*(task.turns if task else ()), newest]))
+        meters = [one for key in keys if (one := self.meters.get(key)) and task_of(one) == name]
+        if meters:
+            latest = task.latest if task and task_of(newest) != name else newest
+            self.tasks[name] = LiveTask(name, meters, latest)
+        else:
+            self.tasks.pop(name, None)
 
     def _close_unconfirmed(self) -> None:
         for key in list(self._unconfirmed):

@@ -14,10 +14,13 @@ from dsh_guard.engine.lab.cases import Case, Label, Origin
 from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import GuardError, Phrase, explain
 from dsh_guard.engine.protocol import election
+from dsh_guard.gui.models.away import Away
 from dsh_guard.gui.models.link import EngineLink
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.settings import Action, SettingsModel
 from dsh_guard.gui.models.turns import Turns
+
+DEMO_AWAY_SECONDS = 45
 
 
 class Workspace(QObject):
@@ -42,6 +45,9 @@ class Workspace(QObject):
         self.settings = SettingsModel(home)
         self.link = EngineLink(home)
         self.turns = Turns()
+        self.away = Away(home, preferences, self.settings, self.turns)
+        if is_demo:
+            self.away.idle_seconds = DEMO_AWAY_SECONDS
         self.lab = LabStore(home)
         self.link.received.connect(self.turns.take)
         self.link.failed.connect(self.failed)
@@ -50,11 +56,14 @@ class Workspace(QObject):
     def start(self) -> None:
         self.link.start()
         self.settings.start()
+        self.away.start()
         for newer in records.from_newer_release(self.home):
             self.failed.emit(newer)
 
     def close(self) -> None:
         self.preferences.save(self.home)
+        for timed in (self.away, self.turns):  # or Python might collect them on another thread
+            timed.deleteLater()
         self.link.close()
         self.settings.close()
         if self._only_window:

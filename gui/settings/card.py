@@ -44,14 +44,18 @@ class Card(QFrame):
         self.header.setMinimumHeight(inside.sizeHint().height())
         for child in self.header.findChildren(QWidget):
             child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._openers, self._extras = [self.header], [extra] if extra else []
+        self._was_open: list[bool] = []
         plain = [field for field in self.fields if not field.option.shown.advanced]
-        body = column(*plain, *filter(None, [extra]), spacing=0, margins=(18, 0, 18, 6))
+        body = column(*plain, *self._extras, spacing=0, margins=(18, 0, 18, 6))
         if advanced := [field for field in self.fields if field not in plain]:
             self._advanced = frame(column(*advanced, spacing=0))
             self._advanced_button = button(tr("Advanced"), tone="header")
             self._advanced_button.setCheckable(True)
             self._advanced_button.toggled.connect(self._show_advanced)
-            body.addWidget(frame(row(self._advanced_button, margins=(0, 4, 0, 4)), "field"))
+            self._openers.append(self._advanced_button)
+            self._extras.append(frame(row(self._advanced_button, margins=(0, 4, 0, 4)), "field"))
+            body.addWidget(self._extras[-1])
             body.addWidget(self._advanced)
             self._show_advanced(False)
         self._body = frame(body)
@@ -68,6 +72,22 @@ class Card(QFrame):
 
     def unsaved(self) -> list[Field]:
         return [field for field in self.fields if field.is_edited and not field.is_saving]
+
+    def show_matches(self, text: str) -> bool:
+        """Leaves only the fields that match, and opens on them. With no text, all is as it was."""
+        found = [field for field in self.fields if field.matches(text)]
+        for field in self.fields:
+            field.setVisible(field in found)
+        for extra in self._extras:
+            extra.setVisible(not text)
+        if text:
+            self._was_open = self._was_open or [one.isChecked() for one in self._openers]
+        for opener, was_open in zip(self._openers, self._was_open, strict=False):
+            opener.setChecked(was_open or bool(text))
+        if not text:
+            self._was_open = []
+        self.setVisible(bool(found))
+        return bool(found)
 
     def reveal(self, field: Field) -> None:
         self.header.setChecked(True)

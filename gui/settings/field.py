@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
-from dsh_guard.engine.phrases import GuardError, Phrase
+from dsh_guard.engine.phrases import GuardError, Phrase, render
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Prompt, Value
 from dsh_guard.engine.settings.schema import Option, Values
@@ -63,7 +63,7 @@ class Field(QFrame):
             line.setStretch(0, 1)
             body = column(line)
         self.setLayout(
-            column(body, self.note, self.error, self.conflict, spacing=5, margins=(0, 10, 0, 10))
+            column(body, self.note, self.error, self.conflict, spacing=5, margins=(0, 8, 0, 8))
         )
         self._settings.changed.connect(self._settings_changed)
         self._follow_file()
@@ -75,6 +75,13 @@ class Field(QFrame):
     @property
     def is_edited(self) -> bool:
         return self.editor.is_composing or not self._holds(self._base)
+
+    def matches(self, text: str) -> bool:
+        """By label, key or help, in the window's language or in English."""
+        shown = self.option.shown
+        said = (write(words) for words in (shown.label, shown.help) for write in (say, render))
+        whole = " ".join([self.option.key, *said]).casefold()
+        return all(word in whole for word in text.casefold().split())
 
     def save(self) -> None:
         if self.editor.is_composing:

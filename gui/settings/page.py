@@ -4,12 +4,14 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.limits import IN_MONEY, LIMITS
+from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.schema import (
+    CURRENCY,
     JUDGE_PROMPT,
     ON_LIMIT,
     OPTIONS,
@@ -17,6 +19,7 @@ from dsh_guard.engine.settings.schema import (
     PROJECTS,
     STEER_TEXT,
     Settings,
+    key_of,
 )
 from dsh_guard.gui.models.background import in_background
 from dsh_guard.gui.models.workspace import Workspace
@@ -26,13 +29,13 @@ from dsh_guard.gui.settings.field import Field
 from dsh_guard.gui.settings.judge_test import JudgeTest
 from dsh_guard.gui.settings.presets import PresetCard
 from dsh_guard.gui.settings.table import TableEditor
+from dsh_guard.gui.settings.undo import Undo
 from dsh_guard.gui.widgets.basics import (
-    PAGE_MARGINS,
     Banner,
+    Line,
     column,
     frame,
     heading,
-    label,
     row,
     scrolling,
 )
@@ -50,12 +53,14 @@ class SettingsPage(Page):
         super().__init__()
         self._settings = workspace.settings
         self._home = workspace.home
+        self._saves = 0
         self.problems = Banner("danger")
         self.warnings = Banner("warning")
         self.presets = PresetCard(workspace)
         self.cards = [
-            Card(workspace, "budget", tr("Turn budget"), _budget_summary),
-            Card(workspace, "money", tr("Money"), _money_summary),
+            Card(workspace, "main", tr("Main limits"), partial(_limits_summary, "main")),
+            Card(workspace, "budget", tr("More limits"), partial(_limits_summary, "budget")),
+            Card(workspace, "money", tr("Currency and prices"), _money_summary),
             Card(workspace, "projects", tr("Projects"), _projects_summary),
             Card(workspace, "reminders", tr("Step reminders"), _reminders_summary),
             Card(
@@ -66,14 +71,26 @@ class SettingsPage(Page):
             "Changes are saved to {file}, and reach running turns at once.",
             file=str(workspace.home.settings),
         )
-        top = column(heading(tr("Settings")), label(about, "muted", wrap=True), spacing=4)
-        content = frame(
-            column(top, self.problems, self.warnings, self.presets, *self.cards, None, spacing=12)
+        self.cards[0].header.setChecked(True)
+        self.search = QLineEdit(placeholderText=tr("Search settings"), clearButtonEnabled=True)
+        self.search.setAccessibleName(tr("Search settings"))
+        self.search.setFixedWidth(220)
+        self.search.textChanged.connect(self._show_matches)
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
+        self._about, self._note = about, Line("muted")
+        self._note.set_text(about)
+        undo = Undo(workspace, self, self._is_typing)
+        undo.undone.connect(self._show_undone)
+        top = frame(
+            column(row(heading(tr("Settings")), None, self.search, undo), self._note, spacing=4)
         )
-        content.setMaximumWidth(WIDEST)
-        centred = row(content, margins=PAGE_MARGINS)
-        self._area = scrolling(centred)
-        self.setLayout(column(self._area))
+        content = frame(
+            column(self.problems, self.warnings, self.presets, *self.cards, None, spacing=10)
+        )
+        for part in (top, content):
+            part.setMaximumWidth(WIDEST)
+        self._area = scrolling(row(content, margins=(24, 0, 24, 16)))
+        self.setLayout(column(row(top, margins=(24, 14, 24, 0)), self._area))
         self._settings.changed.connect(self._refresh)
         self._refresh()
 
@@ -84,6 +101,7 @@ class SettingsPage(Page):
         unsaved = [(card, field) for card in self.cards for field in card.unsaved()]
         if unsaved:
             card, field = unsaved[0]
+            self.search.clear()
             card.reveal(field)
             QTimer.singleShot(LAYOUT_MS, self, lambda: self._area.ensureWidgetVisible(field))
         return not unsaved
@@ -93,9 +111,32 @@ class SettingsPage(Page):
 
     def enter_price(self, model: str) -> None:
         card, field, editor = self._table(PRICES)
+        self.search.clear()
         card.reveal(field)
         editor.edit_row(model)
         QTimer.singleShot(LAYOUT_MS, self, lambda: self._area.ensureWidgetVisible(field))
+
+    def _is_typing(self) -> bool:
+        if self.search.hasFocus():
+            return bool(self.search.text())
+        focus = QApplication.focusWidget() or self
+        return any(field.isAncestorOf(focus) for card in self.cards for field in card.unsaved())
+
+    def _show_undone(self, keys: list[str], words: str) -> None:
+        self._note.set_text(words, "accent")
+        for card in self.cards:
+            for field in card.fields:
+                if [field.option.key] == keys:
+                    card.reveal(field)
+                    QTimer.singleShot(
+                        LAYOUT_MS, self, partial(self._area.ensureWidgetVisible, field)
+                    )
+
+    def _show_matches(self) -> None:
+        text = self.search.text().strip()
+        found = [card.show_matches(text) for card in self.cards]
+        self.presets.setVisible(not text)
+        self._note.set_text(self._about if any(found) else tr("No setting matches."), "muted")
 
     def _table(self, key: str) -> tuple[Card, Field, TableEditor]:
         pairs = ((card, field) for card in self.cards for field in card.fields)
@@ -108,6 +149,9 @@ class SettingsPage(Page):
             self._table(key)[2].offer(seen.get(name, []))
 
     def _refresh(self) -> None:
+        if len(self._settings.saves) > self._saves:
+            self._note.set_text(self._about, "muted")
+        self._saves = len(self._settings.saves)
         problems = self._settings.snapshot.problems
         blocking = [say(p["message"]) for p in problems if p["blocking"]][:SHOWN_PROBLEMS]
         if blocking:
@@ -133,32 +177,27 @@ def _seen(home: Home) -> dict[str, list[str]]:
 
 def _money_summary(settings: Settings) -> str:
     budget = settings.budget
-    caps = [
-        say(limit.amount_words(cap, budget.currency))
-        for limit in IN_MONEY
-        if (cap := budget.caps[limit.name])
-    ]
     own = tr("your prices for {models}", models=", ".join(budget.prices))
-    return joined(*caps or [tr("No money limit")], own if budget.prices else tr("list prices"))
+    currency = value_words(OPTIONS[CURRENCY], budget.currency)
+    return joined(currency, own if budget.prices else tr("list prices"))
 
 
 def _projects_summary(settings: Settings) -> str:
     return joined(*map(folder_name, settings.budget.projects)) or tr("The same limits everywhere")
 
 
-def _budget_summary(settings: Settings) -> str:
+def _limits_summary(card: str, settings: Settings) -> str:
     budget = settings.budget
     amounts = [
         say(limit.amount_words(cap, budget.currency, exact if limit.in_tokens else str))
         for name, limit in LIMITS.items()
-        if (cap := budget.caps[name]) and not limit.in_money
+        if (cap := budget.caps[name]) and OPTIONS[key_of(limit)].shown.card == card
     ]
+    if card == "main":
+        action = tr("At a limit: {action}", action=value_words(OPTIONS[ON_LIMIT], budget.on_limit))
+        return joined(*amounts, "" if budget.limits_money else tr("no money limit"), action)
     has_token_limit = any(budget.caps[name] for name, limit in LIMITS.items() if limit.in_tokens)
-    return joined(
-        *amounts,
-        "" if has_token_limit else tr("no token limit"),
-        tr("At a limit: {action}", action=value_words(OPTIONS[ON_LIMIT], budget.on_limit)),
-    )
+    return joined(*amounts, "" if has_token_limit else tr("no token limit"))
 
 
 def _reminders_summary(settings: Settings) -> str:

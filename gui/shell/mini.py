@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.views.meters import can_stop, fullest_limit
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.card import activity_of, title_of
 from dsh_guard.gui.live.gauge import Gauge, reading_of
+from dsh_guard.gui.live.words import activity_of, title_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets.basics import Line, button, column, row
@@ -66,7 +66,7 @@ class MiniMeter(QWidget):
             return
         self.title.set_text(title_of(meter))
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
-        self.activity.set_text(*activity_of(meter))
+        self.activity.set_text(*activity_of(meter)[:2])
         self._actions.show_meter(meter)
         if can_stop(meter) and self.isVisible():
             self._timer.start(1000)

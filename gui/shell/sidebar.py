@@ -52,6 +52,9 @@ class Sidebar(QFrame):
         self.home.setAccessibleName(tr("Switch home"))
         self.home.setToolTip(tip(tr("The dsh home: {folder}", folder=path)))
 
+    def show_news(self, has_news: bool) -> None:
+        self.entries["live"].setText(" " + tr("Live") + "  ●" * has_news)
+
     def _choose(self, name: str, checked: bool = True) -> None:
         self.chosen.emit(name)
 

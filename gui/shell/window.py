@@ -20,7 +20,9 @@ from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr, use_language
 
 if TYPE_CHECKING:
+    from dsh_guard.engine.views.shapes import MeterView
     from dsh_guard.gui.models.workspace import Workspace
+    from dsh_guard.gui.shell.holds import Holds
 
 
 class MainWindow(QWidget):
@@ -33,6 +35,7 @@ class MainWindow(QWidget):
         super().__init__()
         self._preferences = preferences
         self.pages: dict[str, Page] = {}
+        self.holds: Holds | None = None
         self.sidebar = Sidebar()
         self._stack = QStackedWidget()
         self._demo = Banner("")
@@ -43,6 +46,7 @@ class MainWindow(QWidget):
         content = column(self._strips, self._stack, spacing=0)
         content.setStretch(1, 1)
         self._layout = column(row(self.sidebar, content, spacing=0), spacing=0)
+        self._layout.setStretch(0, 1)
         self.setLayout(self._layout)
         self.setWindowTitle("dsh-guard")
         self.setMinimumSize(860, 560)
@@ -59,6 +63,13 @@ class MainWindow(QWidget):
         self._workspace = workspace
         self.status = StatusLine(workspace, self.open_connect, self._enter_price)
         self._layout.addWidget(self.status)
+        workspace.turns.updated.connect(self._watch_for_holds)
+        for meter in workspace.turns.running():
+            self._watch_for_holds(meter)
+        workspace.away.changed.connect(self._show_news)
+        self._show_news()
+        self.winId()  # makes its `QWindow`, through which all input passes
+        self.windowHandle().installEventFilter(workspace.away)
         strips: list[Banner] = [DroppedSettings(workspace)]
         self.sidebar.show_home(name_of(workspace.home), str(workspace.home.path))
         self.sidebar.home.setVisible(not workspace.is_demo)
@@ -103,6 +114,23 @@ class MainWindow(QWidget):
         from dsh_guard.gui.shell.connect import ConnectDialog
 
         ConnectDialog(self._workspace, self.home_chosen.emit, self).open()
+
+    def _watch_for_holds(self, meter: "MeterView") -> None:
+        if meter["hold"] and self.holds is None:
+            from dsh_guard.gui.shell.holds import Holds
+
+            self.holds = Holds(self._workspace, self._show_task)
+            self._layout.insertWidget(1, self.holds)
+
+    def _show_news(self) -> None:
+        self.sidebar.show_news(self._workspace.away.report is not None)
+
+    def _show_task(self, task: str) -> None:
+        from dsh_guard.gui.live.page import LivePage
+
+        page = self.show_page("live")
+        assert isinstance(page, LivePage)
+        page.board.choose(task)
 
     def _enter_price(self, model: str) -> None:
         from dsh_guard.gui.settings.page import SettingsPage

@@ -80,7 +80,7 @@ class NumberBox(QAbstractSpinBox):
         self.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled, False)
 
     def set_text(self, text: str) -> None:
-        if text != self.text():
+        if text != self.text() or self.lineEdit().isUndoAvailable():  # it forgets the typing
             self.lineEdit().setText(text)
 
     def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:

@@ -4,6 +4,8 @@ import html
 import re
 import time
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
@@ -100,12 +102,22 @@ def duration(seconds: float) -> str:
 
 def moment(when: float) -> str:
     then = time.localtime(when)
-    return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M", then)
+    now = time.localtime()
+    if then[:3] == now[:3]:
+        return time.strftime("%H:%M:%S", then)
+    return time.strftime("%m-%d %H:%M" if then.tm_year == now.tm_year else "%Y-%m-%d", then)
 
 
 def folder_name(path: str) -> str:
     """Of a path from any system: a Windows path takes both kinds of slash."""
     return PureWindowsPath(path).name or path
+
+
+def folder_names(paths: Iterable[str]) -> dict[str, str]:
+    """The whole path for those that share a name."""
+    names = {path: folder_name(path) for path in paths}
+    counts = Counter(names.values())
+    return {path: name if counts[name] == 1 else path for path, name in names.items()}
 
 
 def joined(*parts: str) -> str:

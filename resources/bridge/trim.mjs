@@ -4,6 +4,7 @@ import crypto from 'node:crypto'
 
 const TEXT_END = 20_000 // UTF-16 units from each end: at least what the engine keeps
 const ERROR_OPENING = 50 // enough to tell a call that never ran
+const MOST_TODOS = 20
 const RESENT_DETAIL_CHARS = 4_000_000
 
 /** @param {Session} session */
@@ -116,6 +117,12 @@ const TRIM = {
     /^user$|turn-budget$|loop-continue$/.test(source.plugin ?? source.kind)
       ? { source, content: trimText(content) }
       : { source: { kind: source.kind, plugin: source.plugin } },
+  'todo/write': ({ todos }) => ({
+    todos: todos
+      .filter((/** @type {any} */ todo) => todo.status !== 'completed')
+      .slice(0, MOST_TODOS)
+      .map((/** @type {any} */ todo) => ({ content: cut(todo.content), status: todo.status })),
+  }),
   'goal/change': ({ operation }) => ({ operation }),
   'assistant/stream': data => data,
   'assistant/chunk': ({ chunk }) =>

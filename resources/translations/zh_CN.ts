@@ -1124,6 +1124,14 @@
         <translation>回合</translation>
     </message>
     <message>
+        <source>Tasks</source>
+        <translation>任务</translation>
+    </message>
+    <message>
+        <source>Spending</source>
+        <translation>花费</translation>
+    </message>
+    <message>
         <source>What if</source>
         <translation>假设分析</translation>
     </message>
@@ -1176,12 +1184,12 @@
         <translation>移开</translation>
     </message>
     <message>
-        <source>limit {value}</source>
-        <translation>上限 {value}</translation>
+        <source>Cost by day</source>
+        <translation>每日费用</translation>
     </message>
     <message>
-        <source>Blocked</source>
-        <translation>被拦截</translation>
+        <source>limit {value}</source>
+        <translation>上限 {value}</translation>
     </message>
     <message>
         <source>Cancelled</source>
@@ -1192,20 +1200,76 @@
         <translation>失败</translation>
     </message>
     <message>
-        <source>Cut off</source>
-        <translation>被截断</translation>
+        <source>Estimated cost</source>
+        <translation>估算费用</translation>
     </message>
     <message>
-        <source>Interrupted</source>
-        <translation>已中断</translation>
+        <source>Tokens read from cache</source>
+        <translation>缓存读取的 token 占比</translation>
+    </message>
+    <message>
+        <source>Cost in peak hours</source>
+        <translation>高峰时段的费用占比</translation>
+    </message>
+    <message>
+        <source>Share</source>
+        <translation>占比</translation>
+    </message>
+    <message>
+        <source>Cost by project</source>
+        <translation>各项目的费用</translation>
+    </message>
+    <message>
+        <source>Cost by model</source>
+        <translation>各模型的费用</translation>
     </message>
     <message>
         <source>Started</source>
         <translation>开始时间</translation>
     </message>
     <message>
+        <source>Dearest tasks</source>
+        <translation>最贵的任务</translation>
+    </message>
+    <message>
+        <source>All time</source>
+        <translation>全部时间</translation>
+    </message>
+    <message>
+        <source>7 days</source>
+        <translation>最近 7 天</translation>
+    </message>
+    <message>
+        <source>30 days</source>
+        <translation>最近 30 天</translation>
+    </message>
+    <message>
+        <source>Period</source>
+        <translation>时间范围</translation>
+    </message>
+    <message>
+        <source>From … to …</source>
+        <translation>自选日期…</translation>
+    </message>
+    <message>
         <source>Project</source>
         <translation>项目</translation>
+    </message>
+    <message>
+        <source>All projects</source>
+        <translation>全部项目</translation>
+    </message>
+    <message>
+        <source>All models</source>
+        <translation>全部模型</translation>
+    </message>
+    <message>
+        <source>From</source>
+        <translation>开始日期</translation>
+    </message>
+    <message>
+        <source>To</source>
+        <translation>结束日期</translation>
     </message>
     <message>
         <source>Title</source>
@@ -1220,10 +1284,6 @@
         <translation>步骤</translation>
     </message>
     <message>
-        <source>Calls</source>
-        <translation>调用</translation>
-    </message>
-    <message>
         <source>Tokens</source>
         <translation>Token 数</translation>
     </message>
@@ -1236,8 +1296,8 @@
         <translation>引导</translation>
     </message>
     <message>
-        <source>Outcome</source>
-        <translation>结果</translation>
+        <source>Response seconds</source>
+        <translation>响应秒数</translation>
     </message>
     <message>
         <source>Stopped</source>
@@ -1252,48 +1312,64 @@
         <translation>费用</translation>
     </message>
     <message>
-        <source>Search titles, projects and models</source>
-        <translation>搜索标题、项目和模型</translation>
-    </message>
-    <message>
         <source>Search</source>
         <translation>搜索</translation>
-    </message>
-    <message>
-        <source>All turns</source>
-        <translation>全部回合</translation>
-    </message>
-    <message>
-        <source>Stopped or blocked</source>
-        <translation>已停止或被拦截</translation>
     </message>
     <message>
         <source>Steered</source>
         <translation>被引导过</translation>
     </message>
     <message>
-        <source>Failed or cancelled</source>
-        <translation>失败或已取消</translation>
+        <source>Task</source>
+        <translation>任务</translation>
     </message>
     <message>
-        <source>Past turns</source>
-        <translation>历史回合</translation>
+        <source>Outcome</source>
+        <translation>结局</translation>
+    </message>
+    <message>
+        <source>Search titles, requests, projects and models</source>
+        <translation>搜索标题、请求、项目和模型</translation>
     </message>
     <message>
         <source>Sort</source>
         <translation>排序</translation>
     </message>
     <message>
+        <source>Export…</source>
+        <translation>导出…</translation>
+    </message>
+    <message>
+        <source>Any ending</source>
+        <translation>全部结局</translation>
+    </message>
+    <message>
+        <source>Past tasks</source>
+        <translation>过去的任务</translation>
+    </message>
+    <message>
+        <source>Tasks: {count:,}</source>
+        <translation>任务：{count:,}</translation>
+    </message>
+    <message>
         <source>Turns: {count:,}</source>
         <translation>回合数：{count:,}</translation>
     </message>
     <message>
-        <source>No turn matches.</source>
-        <translation>没有匹配的回合。</translation>
+        <source>Tokens: {count}</source>
+        <translation>token：{count}</translation>
     </message>
     <message>
-        <source>No turns yet. They appear here as dsh finishes them.</source>
-        <translation>还没有回合。dsh 每结束一个回合，就会显示在这里。</translation>
+        <source>No task matches.</source>
+        <translation>没有符合条件的任务。</translation>
+    </message>
+    <message>
+        <source>No tasks yet. They appear here as dsh finishes them.</source>
+        <translation>还没有任务。dsh 完成任务后会显示在这里。</translation>
+    </message>
+    <message>
+        <source>{cost} for all {count:,} turns</source>
+        <translation>全部 {count:,} 个回合共 {cost}</translation>
     </message>
     <message>
         <source>Apply these limits</source>
@@ -1308,20 +1384,68 @@
         <translation>试试建议值</translation>
     </message>
     <message>
-        <source>Taller bars are more turns. Drag a line, or type a limit. A turn that was stopped counts only as far as it got.</source>
-        <translation>柱越高，回合越多。可以拖动虚线，或输入上限。被停止的回合只统计到停止为止。</translation>
+        <source>Newest turns that would be stopped</source>
+        <translation>会被停止的回合（最近的）</translation>
     </message>
     <message>
-        <source>The most in one task: {most}</source>
-        <translation>单个任务最多：{most}</translation>
+        <source>Stopped by</source>
+        <translation>停止原因</translation>
     </message>
     <message>
-        <source>The most in one turn: {most}</source>
-        <translation>单个回合最多：{most}</translation>
+        <source>At step</source>
+        <translation>所在步骤</translation>
     </message>
     <message>
-        <source>The most in one day: {most}</source>
-        <translation>单日最多：{most}</translation>
+        <source>Turns stopped</source>
+        <translation>会停止的回合数</translation>
+    </message>
+    <message>
+        <source>Number of tasks, by: {name}</source>
+        <translation>任务数，按“{name}”分布</translation>
+    </message>
+    <message>
+        <source>Number of sessions, by: {name}</source>
+        <translation>会话数，按“{name}”分布</translation>
+    </message>
+    <message>
+        <source>Number of days, by: {name}</source>
+        <translation>天数，按“{name}”分布</translation>
+    </message>
+    <message>
+        <source>Number of turns, by: {name}</source>
+        <translation>回合数，按“{name}”分布</translation>
+    </message>
+    <message>
+        <source>The most so far: {most}. Drag in the plot to move the limit.</source>
+        <translation>迄今最高：{most}。在图中拖动即可调整上限。</translation>
+    </message>
+    <message>
+        <source>Once dsh has run some turns, try limits on them here.</source>
+        <translation>等 dsh 运行过一些回合后，可在这里用它们试算上限。</translation>
+    </message>
+    <message>
+        <source>Of those, {count:,} had completed.</source>
+        <translation>其中 {count:,} 个实际上已完成。</translation>
+    </message>
+    <message>
+        <source>{past} of {tokens} tokens were spent past them.</source>
+        <translation>全部 {tokens} token 中有 {past} 花在上限之后。</translation>
+    </message>
+    <message>
+        <source>the limits of projects {names}</source>
+        <translation>项目 {names} 的上限</translation>
+    </message>
+    <message>
+        <source>the patches of profiles {names}</source>
+        <translation>profile {names} 的补丁</translation>
+    </message>
+    <message>
+        <source>Also applied, as saved: {settings}</source>
+        <translation>同时按已保存的值计入：{settings}</translation>
+    </message>
+    <message>
+        <source>A turn that was stopped counts only as far as it got.</source>
+        <translation>已被停止的回合只计到它停下的位置。</translation>
     </message>
     <message>
         <source>Suggested: {limits}. That is what {percent}% of your {count:,} completed turns stayed within, plus {headroom}%, rounded up.</source>
@@ -1336,16 +1460,8 @@
         <translation>还没有历史回合</translation>
     </message>
     <message>
-        <source>Once dsh has run some turns, drag a limit here to see what it would have stopped.</source>
-        <translation>dsh 运行过一些回合后，在这里拖动上限，就能看到它会停止哪些回合。</translation>
-    </message>
-    <message>
         <source>These limits would have stopped {stopped:,} of {turns:,} turns</source>
         <translation>这些上限会停止 {turns:,} 个回合中的 {stopped:,} 个</translation>
-    </message>
-    <message>
-        <source>{past} of {tokens} tokens were spent past them. Of the turns stopped, {completed:,} went on to complete.</source>
-        <translation>在 {tokens} token 中，有 {past} 花在上限之后。会被停止的回合里，有 {completed:,} 个当时顺利完成了。</translation>
     </message>
     <message>
         <source>Turns with unknown tokens: {count:,}. They count for what was reported, and are left out of the token plot and its suggestion.</source>
@@ -1696,8 +1812,8 @@
         <translation>已在实验室标注为：</translation>
     </message>
     <message>
-        <source>Label for the lab:</source>
-        <translation>标注到实验室：</translation>
+        <source>For the lab:</source>
+        <translation>标注：</translation>
     </message>
     <message>
         <source>Untitled</source>
@@ -1709,6 +1825,34 @@
     </message>
     <message>
         <source>turn {turn}</source>
+        <translation>第 {turn} 回合</translation>
+    </message>
+    <message>
+        <source>Waits for you</source>
+        <translation>等你决定</translation>
+    </message>
+    <message>
+        <source>Slow tool</source>
+        <translation>工具缓慢</translation>
+    </message>
+    <message>
+        <source>Running</source>
+        <translation>运行中</translation>
+    </message>
+    <message>
+        <source>Resuming</source>
+        <translation>即将续接</translation>
+    </message>
+    <message>
+        <source>Interrupted</source>
+        <translation>已中断</translation>
+    </message>
+    <message>
+        <source>Turn {turn}, a goal round</source>
+        <translation>第 {turn} 回合（目标的一轮）</translation>
+    </message>
+    <message>
+        <source>Turn {turn}</source>
         <translation>第 {turn} 回合</translation>
     </message>
     <message>
@@ -1724,16 +1868,20 @@
         <translation>已挂起：{spent}。{left}后停止。</translation>
     </message>
     <message>
-        <source>Still running after {time}: {tool}</source>
-        <translation>已过 {time}，仍在运行：{tool}</translation>
+        <source>{what}, {time}</source>
+        <translation>{what}，{time}</translation>
+    </message>
+    <message>
+        <source>Still running: {what}</source>
+        <translation>仍在运行：{what}</translation>
+    </message>
+    <message>
+        <source>repeating {what}</source>
+        <translation>正在重复{what}</translation>
     </message>
     <message>
         <source>asking the judge</source>
         <translation>正在判定</translation>
-    </message>
-    <message>
-        <source>running {tool}</source>
-        <translation>正在运行 {tool}</translation>
     </message>
     <message>
         <source>waiting for the model</source>
@@ -1744,8 +1892,24 @@
         <translation>第 {step} 步</translation>
     </message>
     <message>
+        <source>Open todos</source>
+        <translation>未完成的待办</translation>
+    </message>
+    <message>
+        <source>The model&apos;s last words</source>
+        <translation>模型最后说的话</translation>
+    </message>
+    <message>
+        <source>Your request</source>
+        <translation>你的请求</translation>
+    </message>
+    <message>
         <source>limits not enforced</source>
         <translation>未执行上限</translation>
+    </message>
+    <message>
+        <source>tokens {tokens}, {cached} cached</source>
+        <translation>token {tokens}，其中缓存 {cached}</translation>
     </message>
     <message>
         <source>subagents {tokens} tokens</source>
@@ -1784,24 +1948,12 @@
         <translation>{folder} 的项目上限</translation>
     </message>
     <message>
-        <source>loop continue is off</source>
-        <translation>自动续跑已关闭</translation>
-    </message>
-    <message>
-        <source>no limit</source>
-        <translation>无上限</translation>
-    </message>
-    <message>
         <source>reminders after {step}</source>
         <translation>{step} 步后提醒</translation>
     </message>
     <message>
         <source>{count:,} denied</source>
         <translation>已拒绝 {count:,} 次</translation>
-    </message>
-    <message>
-        <source>{name}, no limit</source>
-        <translation>{name}（无上限）</translation>
     </message>
     <message>
         <source>a model has no price</source>
@@ -1822,10 +1974,6 @@
     <message>
         <source>unknown for {count} of the steps</source>
         <translation>有 {count} 步的用量未知</translation>
-    </message>
-    <message>
-        <source>Show more turns ({count:,} not shown)</source>
-        <translation>显示更多回合（还有 {count:,} 个）</translation>
     </message>
     <message>
         <source>Enforce limits</source>
@@ -1868,8 +2016,8 @@
         <translation>还没有回合</translation>
     </message>
     <message>
-        <source>Send a message in dsh, and its meter appears here. You can close this window: the guards stay on.</source>
-        <translation>在 dsh 中发送一条消息，它的仪表就会出现在这里。可以关闭此窗口，守护不会中断。</translation>
+        <source>Send a message in dsh, and its task appears here. You can close this window: the guards stay on.</source>
+        <translation>在 dsh 中发送一条消息，它的任务就会出现在这里。可以关闭此窗口，守护仍然有效。</translation>
     </message>
     <message>
         <source>Guard your dsh</source>
@@ -1880,20 +2028,12 @@
         <translation>停止失控的回合，引导半途停下的回合继续。只需连接一次，dsh 的所有 profile 都会受到守护。</translation>
     </message>
     <message>
-        <source>Last stop: “{title}”, {time}. {reason}. History has its timeline.</source>
-        <translation>上次停止：“{title}”，{time}。{reason}。时间线见“历史”页面。</translation>
-    </message>
-    <message>
         <source>Timeline</source>
         <translation>时间线</translation>
     </message>
     <message>
         <source>no tool call</source>
         <translation>没有工具调用</translation>
-    </message>
-    <message>
-        <source>{what} (step {steps})</source>
-        <translation>{what}（第 {steps} 步）</translation>
     </message>
     <message>
         <source>Tokens per step</source>
@@ -2016,14 +2156,6 @@
         <translation>{route} 用时 {seconds} 秒，回答“{answer}”。</translation>
     </message>
     <message>
-        <source>Turn budget</source>
-        <translation>回合预算</translation>
-    </message>
-    <message>
-        <source>Money</source>
-        <translation>费用</translation>
-    </message>
-    <message>
         <source>Projects</source>
         <translation>项目</translation>
     </message>
@@ -2052,10 +2184,6 @@
         <translation>自定义价格：{models}</translation>
     </message>
     <message>
-        <source>No money limit</source>
-        <translation>未设费用上限</translation>
-    </message>
-    <message>
         <source>list prices</source>
         <translation>按公开价格</translation>
     </message>
@@ -2070,6 +2198,30 @@
     <message>
         <source>At a limit: {action}</source>
         <translation>达到上限时：{action}</translation>
+    </message>
+    <message>
+        <source>Main limits</source>
+        <translation>主要上限</translation>
+    </message>
+    <message>
+        <source>More limits</source>
+        <translation>更多上限</translation>
+    </message>
+    <message>
+        <source>Currency and prices</source>
+        <translation>货币与价格</translation>
+    </message>
+    <message>
+        <source>Search settings</source>
+        <translation>搜索设置</translation>
+    </message>
+    <message>
+        <source>No setting matches.</source>
+        <translation>没有匹配的设置。</translation>
+    </message>
+    <message>
+        <source>no money limit</source>
+        <translation>未设费用上限</translation>
     </message>
     <message>
         <source>after step {step}, then every {every}</source>
@@ -2440,8 +2592,28 @@
         <translation>切换过去</translation>
     </message>
     <message>
+        <source>While you were away</source>
+        <translation>你离开期间</translation>
+    </message>
+    <message>
         <source>Dismiss</source>
         <translation>知道了</translation>
+    </message>
+    <message>
+        <source>Completed: {count:,}</source>
+        <translation>已完成：{count:,}</translation>
+    </message>
+    <message>
+        <source>Unfinished: {count:,}</source>
+        <translation>未完成：{count:,}</translation>
+    </message>
+    <message>
+        <source>since {time}</source>
+        <translation>自 {time} 起</translation>
+    </message>
+    <message>
+        <source>History has the rest.</source>
+        <translation>其余的请在“历史”中查看。</translation>
     </message>
     <message>
         <source>dsh-guard demo</source>
@@ -2930,6 +3102,98 @@
     <message>
         <source>Projects {first} and {name} are one folder. The later row counts.</source>
         <translation>项目 {first} 和 {name} 是同一个文件夹，以靠后的一行为准。</translation>
+    </message>
+    <message>
+        <source>Not undone: {key} has been changed since.</source>
+        <translation>未撤销：{key} 之后又被修改过。</translation>
+    </message>
+    <message>
+        <source>Step</source>
+        <translation>步骤</translation>
+    </message>
+    <message>
+        <source>Call</source>
+        <translation>调用</translation>
+    </message>
+    <message>
+        <source>Result</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>Time</source>
+        <translation>耗时</translation>
+    </message>
+    <message>
+        <source>Activity</source>
+        <translation>活动</translation>
+    </message>
+    <message>
+        <source>{minutes} min</source>
+        <translation>{minutes} 分</translation>
+    </message>
+    <message>
+        <source>not run</source>
+        <translation>未执行</translation>
+    </message>
+    <message>
+        <source>no result</source>
+        <translation>没有结果</translation>
+    </message>
+    <message>
+        <source>running</source>
+        <translation>运行中</translation>
+    </message>
+    <message>
+        <source>repeat</source>
+        <translation>重复</translation>
+    </message>
+    <message>
+        <source>failed</source>
+        <translation>失败</translation>
+    </message>
+    <message>
+        <source>lines: {count:,}</source>
+        <translation>{count:,} 行</translation>
+    </message>
+    <message>
+        <source>no output</source>
+        <translation>无输出</translation>
+    </message>
+    <message>
+        <source>State</source>
+        <translation>状态</translation>
+    </message>
+    <message>
+        <source>Fullest meter</source>
+        <translation>最接近的上限</translation>
+    </message>
+    <message>
+        <source>Now</source>
+        <translation>当前</translation>
+    </message>
+    <message>
+        <source>Update the order</source>
+        <translation>更新排序</translation>
+    </message>
+    <message>
+        <source>subagents: {count}</source>
+        <translation>{count} 个子代理</translation>
+    </message>
+    <message>
+        <source>Undo</source>
+        <translation>撤销</translation>
+    </message>
+    <message>
+        <source>Undone: {names}</source>
+        <translation>已撤销：{names}</translation>
+    </message>
+    <message>
+        <source>Show</source>
+        <translation>查看</translation>
+    </message>
+    <message>
+        <source>{count} more waiting</source>
+        <translation>另有 {count} 个在等待</translation>
     </message>
 </context>
 </TS>

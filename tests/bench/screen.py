@@ -11,7 +11,7 @@ from statistics import median
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
-from dsh_guard.engine.settings.schema import STEPS
+from dsh_guard.engine.amounts import CENT
 from dsh_guard.gui import app
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
@@ -125,10 +125,10 @@ def latency(folder):
         p95 = percentile(delays, 95)
         yield f"saved file to card painted: p95 {ms(p95)}, {against(p95 * 1000, 50)}"
 
-        meters, dsh = window.show_page("live").meters, Dsh(home)
+        page, dsh = window.show_page("live"), Dsh(home)
         dsh.open("s")
-        _until(lambda: meters.cards)
-        gauge = meters.cards["s", 1].gauges["steps"]
+        _until(lambda: page.board.detail.title.text())
+        gauge = page.board.detail.gauges.gauges["steps"]
         painted, delays = _Painted(gauge, lambda: gauge.reading.used), []
         for number in range(1, 201):
             _rest(0.03)
@@ -157,30 +157,41 @@ def history(folder):
             return time.perf_counter() - started
 
         page = window.show_page("history")
-        rows, header = page.turns.table.contents, page.turns.table.horizontalHeader()
-        opening = timed(lambda: None, lambda: rows.rows)
+        tree, totals = page.tasks.tree, page.tasks.totals
+        opening = timed(lambda: None, totals.text)
         sorting = timed(
-            lambda: header.setSortIndicator(6, Qt.SortOrder.DescendingOrder),
-            lambda: rows.rows[0]["steps"] > 60,
+            lambda: tree.header().setSortIndicator(5, Qt.SortOrder.DescendingOrder),
+            lambda: tree.topLevelItem(0).value.steps > 150,
         )
         searching = timed(
-            lambda: page.turns.search.setText("task 9999"), lambda: len(rows.rows) == 11
+            lambda: page.tasks.search.setText("task 9999"), lambda: tree.topLevelItemCount() < 9
         )
-        loading = timed(lambda: page.tabs.setCurrentIndex(1), lambda: page.what_if.headline.text())
-        headline = page.what_if.headline
-        moves = []
-        for limit in (40, 24, 12, 6, 30):
-            before = headline.text()
-            moves.append(
-                timed(
-                    lambda n=limit: page.what_if.plots[STEPS].dragged.emit(n),
-                    lambda b=before: headline.text() != b,
-                )
+        timed(lambda: tree.setCurrentItem(tree.topLevelItem(0)), lambda: page.tasks.is_in_use)
+        spending = timed(
+            lambda: page.tabs.setCurrentIndex(1), lambda: page.spending.dearest.items()
+        )
+        loading = timed(lambda: page.tabs.setCurrentIndex(2), lambda: page.what_if.headline.text())
+        tab = page.what_if
+        _until(tab.advice.text)
+
+        def moved(amount):
+            before = tab.headline.text()
+            return timed(
+                lambda: tab.plot.dragged.emit(amount), lambda: tab.headline.text() != before
             )
+
+        moves = [moved(limit) for limit in (40, 24, 12, 6, 30, 3, 60, 18, 9, 50, 24)]
+        counting = timed(lambda: None, tab.tokens.text)
+        tab.show_plot("turn-budget.maxCostPerTask")
+        money = [moved(cents * CENT) for cents in (10, 5, 2)]
         clock.stop()
     stall = max(later - earlier for earlier, later in pairwise(ticks))
-    yield f"100,000 turns: longest stall {ms(stall)}, {against(stall * 1000, 100)}"
+    yield f"100,000 turns: longest stall {ms(stall)}, {against(stall * 1000, 50)}"
     yield (
         f"answers: table {opening:.2f} s, sort {sorting:.2f} s, search {searching:.2f} s, "
-        f"What if first {loading:.2f} s, then a moved limit {median(moves):.2f} s"
+        f"spending {spending:.2f} s"
     )
+    yield f"What if, first answer: {loading:.2f} s, {against(loading, 1)}"
+    usual = median(moves)
+    yield f"a moved limit: {ms(usual)}, at most {ms(max(moves))}, {against(usual, 0.1)}"
+    yield f"its tokens past, later: {counting:.2f} s; a moved money limit: {median(money):.2f} s"

@@ -14,6 +14,7 @@ from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from tests.e2e.rig import DONE, PROMISE, WORK, Gate, said_by
+from tests.gui.user import cells
 from tests.waiting import Onlooker, until_files
 
 
@@ -181,7 +182,7 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     try:
         (endpoint,) = until_files(scratch, lambda: list(scratch.glob("*/home/guard/engine.json")))
         demo_home = Home(endpoint.parent.parent)
-        SettingsStore(demo_home).save({STEPS: 15})
+        SettingsStore(demo_home).save({STEPS: 16, "turn-budget.askSeconds": 1})
         onlooker = Onlooker(demo_home)
         normal, runaway, steered, reminded, stuck, _, _ = (
             onlooker.wait("meter", lambda m, t=title: m["title"] == t and m["end"])
@@ -195,10 +196,29 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     errors = demo.communicate(timeout=30)[1]
 
     assert (normal["end"], normal["steers"], steered["steers"]) == ("completed", 0, 1)
-    assert render(runaway["outcome"]) == "Stopped: 15 of 15 steps"
+    assert render(runaway["outcome"]) == "Stopped: 16 of 16 steps"
     assert [m["step"] for m in reminded["marks"] if m["kind"] == "reminder"] == [13]
     assert render(stuck["outcome"]).endswith("repeating “read: zones.csv”")
     assert render(idle["outcome"]).endswith("repeating goal rounds with no tool call")
     assert (demo.returncode, "Traceback" in errors) == (0, False)
     assert children and psutil.wait_procs(children, 5)[1] == []
     assert list(scratch.iterdir()) == list(home.path.iterdir()) == []
+
+
+def test_the_detail_has_each_calls_result_and_the_open_todos(rig, open_window):
+    user, gate = open_window(), Gate()
+    todos = [
+        {"content": "Read it", "status": "completed"},
+        {"content": "修复", "status": "pending"},
+    ]
+    fails = Reply(calls=[("bash", {"command": "echo no net; exit 3", "description": "Try"})])
+    rig.start(
+        rig.task(Reply("A plan.", calls=[("todo_write", {"todos": todos})]), fails, fails, gate)
+    )
+    user.sees("Step 4 · waiting for the model")
+    assert [row[1:3] for row in cells(user.detail().activity)[1:]] == [
+        ["bash: echo no net; exit 3", "× no net"],
+        ["bash: echo no net; exit 3", "↻ repeat · × no net"],
+    ]
+    assert "Open todos\n○ 修复\n" in user.words() and "A plan." in user.words()
+    gate.open()

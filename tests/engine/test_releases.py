@@ -11,7 +11,7 @@ import pytest
 from dsh_guard.engine import records, reports
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.history import importer, queries, schema, store
-from dsh_guard.engine.history.analysis import Analysis
+from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.lab import cases
 from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.limits import STORED
@@ -19,9 +19,11 @@ from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, STEER_TEXT, STEPS, TOKENS
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.views.activity import acts
 from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import request, route, step, turn, write_log
 from tests.engine.guards.dsh import tariff
+from tests.engine.history import asking
 
 FIRST = Path(__file__).parents[1] / "releases" / "0.1.0"
 
@@ -32,10 +34,7 @@ def first_home(home):
 
 
 def what_if(home, values):
-    analysis = Analysis()
-    with store.opened(home) as db:
-        analysis.update(db, tariff())
-        found = analysis.what_if(db, {"": values})
+    found = asking.what_if(home, {"": values})
     return found["stopped"], found["tokens_past"]
 
 
@@ -49,8 +48,9 @@ def test_every_value_of_the_history_is_still_there_but_the_reshaped_trace(home):
     with store.opened(home) as db:
         for table, (columns, rows) in tables.items():
             assert db.execute(f"SELECT {columns} FROM {table}").fetchall() == rows
-        page = queries.page(db, tariff(), "", "all", "started", False, 0, True)["rows"]
-        assert [(r["title"], r["calls"], r["tokens"], r["unreported"]) for r in page] == [
+        tasks = Past(db, tariff()).tasks
+        assert [task.ending for task in tasks] == ["completed", "stopped", "completed"]
+        assert [(r.title, r.calls, r.fresh + r.cached, r.unreported) for r in tasks] == [
             ("修复登录", 2, 40, 0),
             ("修复登录", 2, 20, 0),
             ("Audit", 3, 3010, 1),
@@ -75,6 +75,7 @@ def test_a_log_adds_the_buckets_to_its_turn_and_leaves_what_the_guards_did(home)
         assert queries.detail(db, 1)["usage"] is None
         detail = queries.detail(db, 2)
     assert (detail["usage"], detail["view"]["stopped"]) == ([7, 3, 0, 0], True)
+    assert [act.label for act in acts(detail["view"])] == ["read"]
 
 
 def test_its_turns_cost_is_approximate_until_their_log_has_been_read(home, cli):
@@ -133,4 +134,4 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
-    assert (STORED, len(schema.LADDER)) == (13, 4)
+    assert (STORED, len(schema.LADDER)) == (13, 5)

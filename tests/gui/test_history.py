@@ -1,9 +1,24 @@
+import csv
+import time
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
-from tests.engine.events import call, event, message, returned, step, turn, write_log
+from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
+from tests.engine.events import (
+    at,
+    call,
+    event,
+    message,
+    returned,
+    route,
+    said,
+    step,
+    turn,
+    write_log,
+)
+from tests.gui.user import cells
 
 
 @pytest.fixture
@@ -16,30 +31,101 @@ def past(home):
 
 
 def titles(page):
-    return [row["title"] for row in page.turns.table.contents.rows]
+    return cells(page.tasks.tree, 0)
+
+
+def pick(picker, words):
+    picker.setCurrentIndex(picker.findText(words, Qt.MatchFlag.MatchExactly))
+    picker.activated.emit(picker.currentIndex())
+
+
+@pytest.fixture
+def night(home, store):
+    """A token costs $1, in two projects, on two models and two days."""
+    store.save({PRICES: {name: {"input": 1_000_000, "output": 0} for name in "ab"}})
+    now = time.time()
+    goal = [said("", {"kind": "goal"})]
+    rounds = [one for n in (2, 3) for one in turn(n, step("read", tokens=2, after=goal))]
+    first = [event("session/title", title="=夜间"), route("a"), *turn(1, step(tokens=1, cached=3))]
+    write_log(home, "goal", at(now, [*first, *rounds, *turn(4, end="blocked")]))
+    helper = at(now + 1, [route("b"), *turn(1, step(tokens=5))])
+    write_log(home, "helper", helper, origin="subagent", parentSession="goal")
+    old = [event("session/title", title="Old"), route("a"), *turn(1, step(tokens=20))]
+    write_log(home, "old", at(now - 10 * 86_400, old), cwd="/blog")
 
 
 def test_existing_logs_fill_a_table_that_sorts_filters_and_opens(past, user):
     page = user.go("history")
     user.until(lambda: titles(page)[:1] == ["Task 30"])
-    page.turns.table.horizontalHeader().setSortIndicator(4, Qt.SortOrder.AscendingOrder)
-    user.type(page.turns.search, "task 3")
+    page.tasks.tree.header().setSortIndicator(5, Qt.SortOrder.AscendingOrder)
+    user.type(page.tasks.search, "task 3")
     user.until(lambda: titles(page) == ["Task 3", "Task 30"])
 
-    page.turns.table.selectRow(0)
-    user.sees("“Ending 3”")
-    page.turns.detail.timeline.setFocus()
-    assert page.turns.detail.timeline.caption() == "Step 3 · no tool call · 100 fresh · 0 cached"
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    user.sees("Ending 3")
+    assert cells(page.tasks.detail.activity, 1) == ["read", "read"]
+    page.tasks.detail.timeline.setFocus()
+    assert page.tasks.detail.timeline.caption() == "Step 3 · no tool call · 100 fresh · 0 cached"
     user.press("Should continue")
     assert user.workspace.lab.cases()[0].ending["text"] == "Ending 3"
 
 
-def test_more_rows_arrive_as_the_table_scrolls(user, home):
-    write_log(home, "long", [one for n in range(1, 251) for one in turn(n, step(), at=n)])
+def test_a_goal_is_one_row_with_totals_that_filters_find_and_export_writes(night, user, tmp_path):
     page = user.go("history")
-    user.until(lambda: len(titles(page)) == 200)
-    page.turns.table.scrollToBottom()
-    user.until(lambda: len(titles(page)) == 250)
+    tab = page.tasks
+    user.sees("Tasks: 2 · Turns: 6 · Tokens: 33 · $33.00")
+    assert cells(tab.tree)[0][4:] == ["5", "4", "13", "$13.00", "■ Stopped"]
+    for picker, words, title in (
+        (tab.filters.period, "7 days", "=夜间"),
+        (tab.filters.project, "blog", "Old"),
+        (tab.filters.model, "b", "=夜间"),
+        (tab.ending, "Completed", "Old"),
+    ):
+        pick(picker, words)
+        user.until(lambda t=title: titles(page) == [t])
+        picker.setCurrentIndex(0)
+    pick(tab.filters.period, "From … to …")
+    user.until(lambda: titles(page) == ["=夜间"])
+
+    tab.tree.items()[0].setExpanded(True)
+    user.until(lambda: len(cells(tab.tree.items()[0])) == 5)
+    assert "Turn 2, a goal round" in cells(tab.tree.items()[0], 0)
+    tab.export(str(path := tmp_path / "tasks.csv"))
+    user.sees("Exported to")
+    (row,) = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())
+    assert [row[name] for name in ("title", "turns", "cost", "ending")] == [
+        "'=夜间",
+        "5",
+        "13",
+        "stopped",
+    ]
+
+
+def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
+    page = user.go("history")
+    user.sees("Tasks: 2")
+    page.tabs.setCurrentIndex(1)
+    tab = page.spending
+    user.until(lambda: [one.text() for one in tab.figures][:3] == ["$33.00", "33", "9%"])
+    assert cells(tab.by_project) == [["blog", "$20.00", "61%"], ["shop", "$13.00", "39%"]]
+    assert cells(tab.by_model, 1) == ["$28.00", "$5.00"]
+    tab.days.setFocus()
+    for _ in range(11):
+        user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
+    assert tab.days.caption().endswith("$20.00")
+    pick(tab.filters.model, "b")
+    user.until(lambda: cells(tab.dearest, 3) == ["$5.00"])
+    tab.dearest.itemActivated.emit(tab.dearest.items()[0], 0)
+    user.until(lambda: page.tasks.detail.isVisible() and page.tasks.detail.title.text() == "=夜间")
+
+
+def test_more_rows_arrive_as_the_table_scrolls(user, home):
+    asked = step(after=[said("Go")])
+    write_log(home, "long", [one for n in range(1, 151) for one in turn(n, asked, at=n)])
+    page = user.go("history")
+    user.until(lambda: len(titles(page)) == 100)
+    page.tasks.tree.scrollToBottom()
+    user.until(lambda: len(titles(page)) == 150)
 
 
 def test_a_bad_log_is_named_and_skipped(past, user, home):
@@ -55,12 +141,16 @@ def test_moving_a_limit_shows_what_it_would_have_stopped_and_one_click_applies_i
     past, user, store
 ):
     page = user.go("history")
-    page.tabs.setCurrentIndex(1)
+    page.tabs.setCurrentIndex(2)
     user.sees("would have stopped 6 of 30 turns")
     user.sees("2,100 of 46.5k tokens were spent past them")
 
-    plot = page.what_if.plots[STEPS]
-    user.qtbot.mouseClick(plot, Qt.MouseButton.LeftButton, pos=QPoint(plot.width() // 4, 20))
+    user.sees("Of those, 6 had completed")
+    assert cells(page.what_if.stopped)[0][2:4] == ["24 of 24 steps", "25 / 30"]
+    user.sees("The most so far: 30")
+    area = page.what_if.plot.area()
+    spot = QPoint(round(area.left() + area.width() / 4), 50)
+    user.qtbot.mouseClick(page.what_if.plot, Qt.MouseButton.LeftButton, pos=spot)
     user.sees("would have stopped 10 of 30 turns")
     user.enter(page.what_if.editors[STEPS].box, "28")
     user.sees("would have stopped 2 of 30 turns")
@@ -76,7 +166,7 @@ def test_moving_a_limit_shows_what_it_would_have_stopped_and_one_click_applies_i
 
 def test_a_turn_that_ends_appears_and_clearing_empties_the_table(user, bridge):
     user.go("history")
-    user.sees("No turns yet")
+    user.sees("No tasks yet")
     bridge.step(), bridge.end("completed")
     user.sees("Turns: 1")
     user.press("Clear history…")
@@ -101,14 +191,26 @@ def test_what_if_tries_the_limits_on_tasks_stalls_and_loops(user, home):
     write_log(home, "goal", rounds)
     write_log(home, "loop", turn(1, [event("step/start"), loop], at=9))
     page = user.go("history")
-    user.until(lambda: len(titles(page)) == 4)
-    page.tabs.setCurrentIndex(1)
-    user.sees("The most in one task: 3")
+    user.until(lambda: len(titles(page)) == 2)
+    page.tabs.setCurrentIndex(2)
+    page.what_if.show_plot("turn-budget.maxStepsPerTask")
+    user.sees("The most so far: 3")
     for key, typed, stopped in (("maxStepsPerTask", "1", 2), ("maxStalledSteps", "1", 1)):
         editor = page.what_if.editors[f"turn-budget.{key}"]
         editor.switch.click(), user.enter(editor.box, typed)
         user.sees(f"would have stopped {stopped} of 4 turns")
         user.press("Back to saved")
     user.sees("would have stopped 0 of 4 turns")
-    user.press("Cut repeating responses")
+    page.what_if.editors["turn-budget.cutRepeatingResponses"].switch.click()
     user.sees("would have stopped 1 of 4 turns")
+
+
+def test_what_if_shows_a_session_limit_that_it_applies(past, store, user):
+    store.save({(key := "turn-budget.maxProviderTokensPerSession"): 2000})
+    user.until(lambda: user.workspace.settings.value(key))
+    page = user.go("history")
+    user.sees("Tasks: 30")
+    page.tabs.setCurrentIndex(2)
+    user.sees("would have stopped 10 of 30 turns")
+    counts = [page.what_if.counts[one].text() for one in (STEPS, key, TOKENS)]
+    assert (counts, page.what_if.editors[key].box.text()) == (["6", "10", ""], "2000")

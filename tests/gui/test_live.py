@@ -7,36 +7,29 @@ from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
 from dsh_guard.engine import reports
 from dsh_guard.engine.guards import enforcement
-from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS
+from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS, TOKENS
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.widgets.basics import action_button
 from dsh_guard.gui.widgets.words import compact
-from tests.engine.events import call, event, header, message, returned
+from tests.engine.events import call, event, message, returned
 from tests.engine.fake_bridge import FakeBridge
 
 
-def card(user):
-    cards = user.go("live").meters.cards
-    return user.until(lambda: cards.get(("s", 1)))
-
-
 def figures(user):
-    return [gauge.reading.figure() for gauge in card(user).gauges.values() if not gauge.isHidden()]
-
-
-def other_session(bridge, name, at, **more):
-    start = event("turn/start", turn=1) | {"time": at * 1000}
-    bridge.send({"type": "session", "header": header(name, **more)})
-    bridge.send({"type": "events", "session": name, "events": [start]})
-    bridge.send({"type": "synced", "session": name})
+    return {name: reading.figure() for name, reading in user.gauges().items()}
 
 
 def test_a_meter_fills_and_stays_to_say_why_the_turn_ended(user, store, bridge):
     store.save({STEPS: 2})
     bridge.step(), bridge.call("a")
-    user.sees("Step 1 · running read")
-    assert figures(user) == ["1 / 2", "1 / 40", "10", "no price", "0 / 10"]
+    user.sees("Step 1 · read, ")
+    assert figures(user) == {
+        "steps": "1 / 2",
+        "calls": "1 / 40",
+        "task_cost": "no price",
+        "steers": "0 / 10",
+    }
 
     assert [bridge.step(), bridge.step()] == ["admit", "reject"]
     bridge.end("blocked")
@@ -48,7 +41,7 @@ def test_watching_only_is_made_plain_and_overshoot_shows_its_number(user, store,
     store.save({STEPS: 2, ON_LIMIT: "watch"})
     for _ in range(3):
         bridge.step()
-    user.until(lambda: figures(user)[0] == "3 / 2")
+    user.until(lambda: figures(user)["steps"] == "3 / 2")
     user.sees("Watching only: no limit is enforced.")
     user.sees("No limit is enforced.", user.window.status)
 
@@ -56,33 +49,25 @@ def test_watching_only_is_made_plain_and_overshoot_shows_its_number(user, store,
     assert bridge.step() == "reject"
 
 
-def test_missing_usage_shows_as_unknown(user, bridge):
+def test_missing_usage_shows_as_unknown(user, store, bridge):
+    store.save({TOKENS: 5000})
     bridge.emit(event("step/start"), message("Hello"))
-    user.until(lambda: card(user).gauges["tokens"].reading.note == "unknown for 1 of the steps")
-    assert figures(user)[2] == "unknown"
+    user.until(
+        lambda: (
+            "tokens" in figures(user)
+            and user.gauges()["tokens"].note == "unknown for 1 of the steps"
+        )
+    )
+    assert figures(user)["tokens"] == "unknown / 5,000"
     bridge.step()
-    user.until(lambda: figures(user)[2] == "≥ 10")
-
-
-def test_subagents_stand_under_their_parent_and_a_crowd_is_paged(user, bridge):
-    other_session(bridge, "later", 20)
-    other_session(bridge, "child", 30, origin="subagent", parentSession="s")
-    turns, meters = user.workspace.turns, user.go("live").meters
-    user.until(lambda: len(meters.cards) == 3)
-    assert turns.arranged() == [(("s", 1), 0), (("child", 1), 1), (("later", 1), 0)]
-
-    for number in range(17):
-        other_session(bridge, f"crowd{number}", 40)
-    user.press("Show more turns (8 not shown)")
-    user.until(lambda: len(meters.cards) == 20)
+    user.until(lambda: figures(user)["tokens"] == "≥ 10 / 5,000")
 
 
 def test_the_timeline_can_be_read_by_keyboard(user, store, bridge):
     store.save({CALLS: 1})
     bridge.step(), bridge.call("a"), bridge.call("b"), bridge.step()
-    timeline = card(user).timeline
-    user.until(lambda: figures(user)[0] == "2 / 24")
-    assert timeline.caption() == "× Tool call denied: 1 of 1 tool calls (step 1)"
+    timeline = user.detail().timeline
+    user.until(lambda: figures(user)["steps"] == "2 / 24")
     timeline.setFocus()
     user.qtbot.keyClick(timeline, Qt.Key.Key_Left)
     assert (
@@ -95,7 +80,7 @@ def test_allow_more_raises_the_fullest_limit_by_the_stated_amount(user, store, b
     store.save({STEPS: 4})
     bridge.step()
     user.press("Allow more: +2 steps")
-    user.until(lambda: figures(user)[0] == "1 / 6")
+    user.until(lambda: figures(user)["steps"] == "1 / 6")
 
 
 def test_pauses_are_shown_until_they_end(user, store, bridge):
@@ -113,11 +98,14 @@ def test_pauses_are_shown_until_they_end(user, store, bridge):
     assert bridge.step() == "reject"
 
 
-def test_debug_shows_evaluations_and_a_verdict_is_labelled_in_one_click(user, store, bridge):
-    user.press("Debug")
-    assert store.load().base.values[DEBUG] is True
+def test_debug_shows_earlier_evaluations_and_a_verdict_is_labelled_in_one_click(
+    user, store, bridge
+):
     bridge.step(), bridge.call("a"), bridge.step("Now <b>I</b> edit.")
     bridge.ask("stopping", running=[])
+    user.sees("Judge: should continue")
+    user.press("Debug")
+    assert store.load().base.values[DEBUG] is True
     log = user.go("live").debug_log.view
     user.until(lambda: "Raw answer: true" in log.toPlainText())
     assert "Now <b>I</b> edit." in log.toPlainText()
@@ -135,7 +123,7 @@ def test_outside_text_is_never_markup(user, bridge):
     bridge.emit(event("session/title", title="<img src=x>"))
     bridge.emit(event("turn/end", reason={"kind": "error", "error": {"message": "<h1>{boom}"}}))
     user.sees("Failed: <h1>{boom}")
-    assert card(user).title.text() == "<img src=x>"
+    assert user.detail().title.text() == "<img src=x>"
     for page in ("settings", "lab", "history"):
         user.go(page)
     assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {
@@ -150,7 +138,7 @@ def test_a_title_cannot_reorder_the_words_around_it(user, store, bridge, title, 
     bridge.emit(event("session/title", title=title))
     user.press("Pause limits")
     user.sees(f"until these sessions close: {shown}\n")
-    user.until(lambda: card(user).title.text() == shown)
+    user.until(lambda: user.detail().title.text() == shown)
 
 
 def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
@@ -161,7 +149,7 @@ def test_the_user_is_alerted_once_when_a_turn_nears_its_limit_and_when_it_stops(
     store.save({STEPS: 5})
     for step in range(1, 6):
         bridge.step()
-        user.until(lambda s=step: figures(user)[0] == f"{s} / 5")
+        user.until(lambda s=step: figures(user)["steps"] == f"{s} / 5")
     bridge.step(), bridge.end("blocked")
     user.sees("Stopped")
     assert alerts == ["Near its limit. Steps: 4 / 5", "Stopped: 5 of 5 steps"]
@@ -192,16 +180,6 @@ def test_a_stopped_turn_offers_to_pause_its_session_for_the_next_one(user, store
     user.sees("Limits are paused")
     bridge.emit(event("turn/start", turn=2))
     assert [bridge.step(), bridge.step()] == ["admit", "admit"]
-
-
-def test_a_window_opened_later_still_says_why_the_last_turn_stopped(
-    user, open_window, store, bridge
-):
-    store.save({STEPS: 1})
-    bridge.step(), bridge.step(), bridge.end("blocked")
-    user.sees("Stopped")
-    user.quit()
-    open_window().sees("Stopped: 1 of 1 steps. History has its timeline.")
 
 
 def test_status_and_doctor_tell_of_a_pause(user, bridge, cli):
@@ -238,7 +216,7 @@ def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, st
         bridge.emit(call("a", "bash", {"command": "cat <b>"}), returned("a", "same"))
     bridge.end("blocked")
     user.sees("Stopped: 2 of 2 stalled steps, repeating “bash: cat <b>”")
-    assert figures(user)[3:6] == ["3 / 9", "no price", "2 / 2"]
+    assert [figures(user)[name] for name in ("task_steps", "stalled")] == ["3 / 9", "2 / 2"]
     assert bodies[-1].endswith("cat ‹b›”")
 
 
@@ -247,7 +225,7 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     alerts, bodies = Alerts(user.workspace.turns, user.window), []
     alerts.raised.connect(lambda title, body: bodies.append(body))
     bridge.step(), bridge.emit(call("a", "bash", {"command": "npm test"}))
-    user.sees("Still running after")
+    user.sees("Still running: bash: npm test")
     assert reports.status(home)["turns"][0]["slowTool"] == "bash: npm test"
     bridge.emit(returned("a", "ok"))
     user.sees("waiting for the model")

@@ -80,8 +80,7 @@ def test_the_tables_offer_what_history_has_seen_and_keep_a_mistake_for_mending(h
 def test_a_meter_says_when_its_limit_is_a_projects(user, store, bridge):
     store.save({PROJECTS: {"/shop": {"maxStepsPerTurn": 60}}})
     bridge.step()
-    card = user.until(lambda: user.go("live").meters.cards.get(("s", 1)))
-    user.until(lambda: card.gauges["steps"].reading[2:4] == (60, "set for shop"))
+    user.until(lambda: user.gauges()["steps"][2:4] == (60, "set for shop"))
 
 
 def test_history_shows_costs_and_what_if_tries_a_money_limit(home, store, user):
@@ -89,13 +88,11 @@ def test_history_shows_costs_and_what_if_tries_a_money_limit(home, store, user):
     past_turn(home)
     user.until(lambda: user.workspace.settings.value(PRICES))
     page = user.go("history")
-    table = page.turns.table.contents
-    user.until(lambda: table.rows)
-    page.turns._sort_by(7)
-    assert table.columns[7].text(table.rows[0]) == "$6.00"
-    page.tabs.setCurrentIndex(1)
-    user.sees("The most in one day: $6.00")
-    page.what_if.plots[TASK].dragged.emit(3 * 10**12)
+    user.sees("Tasks: 1 · Turns: 1 · Tokens: 6 · $6.00")
+    page.tabs.setCurrentIndex(2)
+    page.what_if.show_plot(TASK)
+    user.sees("The most so far: $6.00")
+    page.what_if.plot.dragged.emit(3 * 10**12)
     user.sees("would have stopped 1 of 1 turns")
     user.press("Apply these limits")
     assert saved(store, TASK) == 3

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeySequence, QWheelEvent
 
 from dsh_guard.engine import files
 from dsh_guard.engine.settings import lock
@@ -12,18 +12,18 @@ def saved(store, key):
     return store.load().base.values[key]
 
 
-def test_cards_start_collapsed_with_a_summary_and_hold_every_option(user):
+def test_cards_have_a_summary_and_hold_every_option(user):
     cards = user.go("settings").cards
     assert [card.summary.text() for card in cards] == [
-        "24 steps · 40 tool calls · no token limit · At a limit: Stop the turn",
-        "No money limit · list prices",
+        "24 steps · no money limit · At a limit: Stop the turn",
+        "40 tool calls · no token limit",
+        "$ US dollar · list prices",
         "The same limits everywhere",
         "Off · after step 12, then every 4",
         "On · up to 10 steers a turn · built-in prompts",
     ]
     fields = [field for card in cards for field in card.fields]
     assert {field.option.key for field in fields} == OPTIONS.keys()
-    assert not any(field.isVisible() for field in fields)
 
 
 def test_visiting_every_field_writes_nothing(user, home):
@@ -258,3 +258,51 @@ def test_a_preset_shows_what_it_will_change_and_writes_only_that(user, home):
     assert "maxStepsPerTurn: 150  # mine" in home.settings.read_text()
     assert (card.choices.choice, card.changes.names.text()) == ("recommended", "")
     assert user.workspace.settings.snapshot.settings.loop.enabled
+
+
+def shown_keys(page):
+    return [field.option.name for card in page.cards for field in card.fields if field.isVisible()]
+
+
+def test_the_main_limits_lead_and_a_search_finds_the_rest_by_label_or_key(user):
+    page = user.go("settings")
+    leading = shown_keys(page)
+    assert len(leading) == 6 and {"maxCostPerDay", "onLimit"} < set(leading)
+    for typed, found in (
+        ("JUDGEMAX", ["judgeMaxTokens"]),
+        ("text steer", ["steerText", "steerBrokenCalls"]),
+    ):
+        user.type(page.search, typed)
+        assert shown_keys(page) == found
+    user.type(page.search, "zzz")
+    user.sees("No setting matches.")
+    page.search.clear()
+    assert shown_keys(page) == leading
+
+
+def test_ctrl_z_takes_back_typing_first_and_then_save_after_save(user, home, store):
+    home.settings.write_text(text := "# mine\nturn-budget:\n  maxStepsPerTurn: 9  # few\n")
+    box = user.field(STEPS).editor.box
+    user.until(lambda: box.text() == "9")
+
+    def undo():
+        user.qtbot.keySequence(box, QKeySequence(QKeySequence.StandardKey.Undo))
+        user.saved()
+        return store.load().base.values[STEPS]
+
+    user.press("Recommended"), user.press("Apply preset")
+    user.enter(box, "60")
+    user.qtbot.keyClicks(box, "0")
+    assert (undo(), box.text()) == (60, "60")
+    assert (undo(), box.text()) == (150, "150")
+    user.sees("Undone: Steps per turn")
+    assert undo() == 9 and home.settings.read_text().startswith(text)
+    assert store.load().base.sources.keys() == {STEPS} and not store.load().problems
+
+
+def test_undo_leaves_a_key_that_an_editor_has_changed_since(user, store):
+    user.enter(user.field(STEPS).editor.box, "60")
+    store.save({STEPS: 70})
+    user.press("Undo")
+    user.sees("has been changed since")
+    assert store.load().base.values[STEPS] == 70

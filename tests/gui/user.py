@@ -12,6 +12,12 @@ from dsh_guard.gui.widgets.basics import Line
 from tests.waiting import PATIENCE
 
 
+def cells(rows, column=None):
+    """The words of a tree's rows, or of those under one of them."""
+    found = [[cell.text for cell in item.cells] for item in rows.items()]
+    return found if column is None else [row[column] for row in found]
+
+
 class User:
     def __init__(self, home, app, qtbot):
         self.qtbot = qtbot
@@ -54,6 +60,17 @@ class User:
         kinds = (QLabel, Line, QAbstractButton)
         return "\n".join(w.text() for w in shown if isinstance(w, kinds) and w.isVisible())
 
+    def detail(self):
+        """Of the task that Live shows."""
+        page = self.go("live")
+        self.until(lambda: self.workspace.turns.tasks)
+        self.until(page.board.detail.title.text)
+        return page.board.detail
+
+    def gauges(self):
+        shown = self.detail().gauges.gauges.items()
+        return {name: gauge.reading for name, gauge in shown if not gauge.isHidden()}
+
     def sees(self, text, within=None):
         try:
             self.until(lambda: text in self.words(within))
@@ -90,7 +107,7 @@ class User:
                 if field.option.key == key:
                     card.header.setChecked(True)
                     if not field.isVisible():
-                        self.press("Advanced")
+                        self.press("Advanced", card)
                     return field
         raise KeyError(key)
 

@@ -110,7 +110,8 @@ def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
         for turn in past:
             found = shortcut.outcome(turn.trace, turn.end, budget)
             assert brief(found) == brief(outcomes[session.id, turn.number])
-            assert budget.any_reached(shortcut.peak(turn.trace)) or not found.breach
+            most = shortcut.most_checked(turn.trace, turn.end)[budget.settings.wrap_up]
+            assert budget.any_reached(most) == bool(found.breach)
 
 
 def test_the_tokens_past_a_limit_are_those_of_the_steps_that_would_not_have_run():

@@ -7,8 +7,9 @@ import time
 import pytest
 
 from dsh_guard.engine import logs
-from dsh_guard.engine.history import importer, last_stop, queries, recorder, store
+from dsh_guard.engine.history import importer, last_stop, queries, recorder, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
+from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.phrases import phrase, render
 from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
 from tests.engine.events import (
@@ -24,6 +25,7 @@ from tests.engine.events import (
     write_log,
 )
 from tests.engine.guards.dsh import tariff
+from tests.engine.history.asking import ask, what_if
 from tests.waiting import PATIENCE
 
 READ = step("read", cached=90)
@@ -36,15 +38,16 @@ def imported(home):
     return len(list(importer.import_logs(home)))
 
 
-def ask(home, query, *arguments):
-    with store.opened(home) as db:
-        return query(db, *arguments)
-
-
-def column(home, name, search="", outcome="all", sort="started", descending=False):
-    page = ask(home, queries.page, tariff(), search, outcome, sort, descending, 0, True)
-    assert page["total"] == len(page["rows"])
-    return [row[name] for row in page["rows"]]
+def column(home, name, search="", ending="", sort="started", descending=False):
+    """Of turns: these tests give each its own task."""
+    past = ask(home, Past, tariff())
+    past.by_task = {str(one.row): [one._replace(task=str(one.row))] for one in past.turns}
+    page = tasks.page(past, tasks.Filter(search, ending), sort, descending, 0, True)
+    assert page["totals"]["tasks"] == len(page["rows"])
+    return [
+        tasks.tokens_of(row, True) if name == "tokens" else getattr(row, name)
+        for row in page["rows"]
+    ]
 
 
 def record(events, profile="web", **view):
@@ -58,15 +61,13 @@ def add_live(home, *records):
         store.add_turns(db, records)
 
 
-def analysed(home):
-    analysis = Analysis()
-    ask(home, analysis.update, tariff())
-    return analysis
+def overview_of(home):
+    return ask(home, Analysis(ask(home, Past, tariff())).overview, DEFAULTS)
 
 
 def test_a_new_home_has_an_empty_history(home):
-    assert column(home, "id") == []
-    overview = analysed(home).overview(DEFAULTS)
+    assert column(home, "row") == []
+    overview = overview_of(home)
     assert (overview["turns"], overview["suggestion"]) == (0, None)
 
 
@@ -98,11 +99,9 @@ def test_a_live_record_wins_over_the_log(home, live_first):
 
 def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
     add_live(home, record(turn(1, READ, end="interrupted")))
-    analysis = analysed(home)
     write_log(home, "s", turn(1, READ))
     imported(home)
-    ask(home, analysis.update, tariff())
-    assert (column(home, "end"), analysis.overview(DEFAULTS)["completed"]) == (["completed"], 1)
+    assert (column(home, "end"), overview_of(home)["completed"]) == (["completed"], 1)
 
 
 def test_a_bad_log_is_named_skipped_and_read_once_an_upgrade_knows_it(home, monkeypatch):
@@ -154,10 +153,10 @@ def test_turns_filter_sort_and_open_into_their_timeline(home):
         record(turn(2, READ, READ, end="aborted", at=2), stopped=True),
         record(turn(3, READ, end="error", at=3)),
     )
-    outcomes = ("completed", "steered", "stopped", "other")
-    assert [column(home, "started", outcome=name) for name in outcomes] == [[1], [1], [2], [3]]
+    outcomes = ("completed", "steered", "stopped", "failed")
+    assert [column(home, "started", ending=name) for name in outcomes] == [[1], [1], [2], [3]]
     assert column(home, "tokens", sort="tokens", descending=True) == [200, 120, 100]
-    detail = ask(home, queries.detail, column(home, "id")[0])
+    detail = ask(home, queries.detail, column(home, "row")[0])
     assert detail["view"]["timeline"] == [[10, 90, "read"], [10, 0, "edit"], [10, 0, ""]]
     assert (detail["ending"]["text"], ask(home, queries.detail, 99)) == ("Done", None)
     assert ask(home, queries.steer_records) == [{"text": "Go.", "steers": 1, "followed": 1}]
@@ -176,13 +175,13 @@ def test_turns_filter_sort_and_open_into_their_timeline(home):
 def test_what_if_counts_the_turns_stopped_and_the_tokens_past(home, values, expected):
     ends = {2: "completed", 4: "completed", 6: "error"}
     add_live(home, *(record(turn(n, *[READ] * n, end=end)) for n, end in ends.items()))
-    found = ask(home, analysed(home).what_if, {"": values})
+    found = what_if(home, {"": values})
     names = ("stopped", "stopped_completed", "tokens_past", "tokens")
     assert tuple(found[name] for name in names) == expected
 
 
 def stopped(home, profiles):
-    return ask(home, analysed(home).what_if, profiles)["stopped"]
+    return what_if(home, profiles)["stopped"]
 
 
 def test_what_if_goes_by_the_profile_that_each_turn_ran_in(home):
@@ -219,9 +218,9 @@ def test_a_record_that_comes_late_does_not_replace_the_one_that_was_written_in_t
 def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
     add_live(home, record(turn(99, *[READ] * 99, end="aborted")))
     add_live(home, *(record(turn(n, *[READ] * n)) for n in range(1, 20)))
-    assert analysed(home).overview(DEFAULTS)["suggestion"] is None
+    assert overview_of(home)["suggestion"] is None
     add_live(home, record(turn(21, *[READ] * 21)))
-    overview = analysed(home).overview(DEFAULTS)
+    overview = overview_of(home)
     assert overview["suggestion"] == {"steps": 27, "calls": 27, "tokens": 2700}
     spread = overview["spreads"]["steps"]
     assert (sum(spread["bins"]), spread["most"]) == (21, 99)
@@ -229,12 +228,12 @@ def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
 
 def test_turns_with_unknown_tokens_suggest_no_token_limit(home):
     add_live(home, *(record(turn(n, READ, step(tokens=0))) for n in range(20)))
-    overview = analysed(home).overview(DEFAULTS)
+    overview = overview_of(home)
     assert (list(overview["suggestion"]), overview["spreads"]["tokens"]["most"]) == (
         ["steps", "calls"],
         0,
     )
-    assert ask(home, analysed(home).what_if, DEFAULTS)["unreported"] == 20
+    assert what_if(home, DEFAULTS)["unreported"] == 20
 
 
 def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mended(
@@ -265,13 +264,14 @@ def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(h
         *((name, {}) for name in ("import", "set_aside", "import")),
         ("overview", {"profiles": DEFAULTS}),
         ("what_if", {"profiles": {"": {STEPS: 1}}}),
+        ("tokens", {}),
     ]
     done = subprocess.run(
         [sys.executable, "-m", "dsh_guard.engine.history.worker", home.path],
         input=lines({"name": name, "arguments": arguments} for name, arguments in requests),
         capture_output=True,
     )
-    refused, _, progress, _, overview, what_if = map(json.loads, done.stdout.splitlines())
+    refused, _, progress, _, overview, _, tokens = map(json.loads, done.stdout.splitlines())
     assert "cannot be used" in render(refused["error"]) and progress == {"progress": [0, 1]}
-    assert (overview["result"]["turns"], what_if["result"]["tokens_past"]) == (1, 100)
+    assert (overview["result"]["turns"], tokens["result"]["past"]) == (1, 100)
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from dsh_guard.engine import logs
 from dsh_guard.engine.history import importer
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES
 from dsh_guard.gui.cli import main
 from tests.engine.events import at, event, request, route, said, turn, usage, write_log
 from tests.engine.guards.dsh import replayed, tariff
+from tests.engine.history import asking
 
 OWN = {"m": {"input": 1_000_000, "output": 0}}
 EVENING = datetime(2026, 12, 10, 23, 50).timestamp()
@@ -104,11 +104,8 @@ def test_replay_gives_each_turns_cost_and_what_a_money_limit_would_stop(past, ho
 
 def what_if(home, **values):
     list(importer.import_logs(home))
-    analysis = Analysis()
-    with history.opened(home) as db:
-        analysis.update(db, tariff(prices=OWN))
-        keys = {f"turn-budget.{name}": value for name, value in values.items()}
-        found = analysis.what_if(db, {"": keys})
+    keys = {f"turn-budget.{name}": value for name, value in values.items()}
+    found = asking.what_if(home, {"": keys}, tariff(prices=OWN))
     return found["stopped"], found["tokens_past"]
 
 

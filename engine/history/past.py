@@ -1,0 +1,91 @@
+"""Past turns in memory, priced and gathered into tasks. The window's questions start from this."""
+
+import sqlite3
+from collections.abc import Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from dsh_guard.engine.history import costs
+from dsh_guard.engine.money.tariff import Cost, Tariff
+from dsh_guard.engine.views.tasks import Ending, telling
+
+TASK = "iif(task = '', session || ':' || turn || ':0', task)"
+"""`views.tasks.task_of`, in SQL."""
+
+
+class Record(NamedTuple):
+    """A turn, or a task. A task has the sums of its turns, and the rest from its telling one."""
+
+    row: int
+    task: str
+    turn: int
+    subagent: bool
+    goal_round: bool
+    project: str
+    title: str
+    request: str
+    model: str
+    profile: str
+    end: str
+    ending: Ending
+    stopped: bool
+    started: float
+    ended: float
+    turns: int
+    steps: int
+    calls: int
+    fresh: int
+    cached: int
+    unreported: int
+    steers: int
+    amount: int
+    unpriced: int
+    approximate: int
+
+
+_SUMMED = Record._fields.index("turns")
+_COLUMNS = (
+    f"id, {TASK}, turn, subagent, goal_round, project, title, request, model, profile, end, ending,"
+    " stopped, started, ended, 1, steps, calls, CAST(fresh AS INTEGER), CAST(cached AS INTEGER),"
+    " unreported, steers"
+)
+_FACTS = attrgetter("subagent", "steps", "stopped")
+
+
+class Past:
+    """The turns for which `where` holds, oldest first. Read it within one transaction."""
+
+    def __init__(
+        self, db: sqlite3.Connection, tariff: Tariff, where: str = "", *values: object
+    ) -> None:
+        self.tariff = tariff
+        chosen = f"id IN (SELECT id FROM turns WHERE {where})" if where else "1"
+        self.paid = list(costs.priced(db, tariff, chosen, *values))
+        spent: dict[int, tuple[int, ...]] = {}
+        for paid in self.paid:
+            row, cost = paid[0], paid[4:]
+            spent[row] = Cost(*cost).plus(Cost(*spent[row])) if row in spent else cost  # type: ignore[arg-type]
+        rows = db.execute(f"SELECT {_COLUMNS} FROM turns WHERE {chosen} ORDER BY started", values)
+        self.turns = [Record._make(row + spent[row[0]]) for row in rows]
+
+    @cached_property
+    def by_task(self) -> dict[str, list[Record]]:
+        tasks: dict[str, list[Record]] = {}
+        for turn in self.turns:
+            tasks.setdefault(turn.task, []).append(turn)
+        return tasks
+
+    @cached_property
+    def tasks(self) -> list[Record]:
+        return [_summed(turns) if len(turns) > 1 else turns[0] for turns in self.by_task.values()]
+
+
+def _summed(turns: Sequence[Record]) -> Record:
+    """It is named after its root session, even if a subagent tells how it ended."""
+    told, columns = telling(turns, _FACTS), list(zip(*turns, strict=True))
+    if told.subagent:
+        root = next((turn for turn in reversed(turns) if not turn.subagent), told)
+        told = root._replace(row=told.row, ending=told.ending)
+    span = turns[0].started, max(columns[_SUMMED - 1])
+    return Record._make((*told[: _SUMMED - 2], *span, *map(sum, columns[_SUMMED:])))

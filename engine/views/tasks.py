@@ -1,0 +1,128 @@
+"""Turns gathered into tasks: which turn speaks for a task, and how the task is doing."""
+
+from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
+from typing import Literal, TypeVar
+
+from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.views.shapes import WRAPPED_UP, MeterView, TurnView
+
+STUCK_STEPS = 2
+"""One repeated step is ordinary."""
+KEPT_TASKS = 50
+KEPT_TURNS = 150
+Ending = Literal["completed", "wrapped", "stopped", "failed", "interrupted", "cancelled"]
+State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
+T = TypeVar("T")
+
+
+def key_of(view: TurnView) -> TurnKey:
+    return view["session"], view["turn"]
+
+
+def task_of(view: TurnView) -> str:
+    """The first release knew no tasks, so each of its turns is one."""
+    return view.get("task") or f"{view['session']}:{view['turn']}:0"
+
+
+def session_of(task: str) -> str:
+    return task.rsplit(":", 2)[0]
+
+
+def ending_of(view: TurnView) -> Ending:
+    if view["stopped"] or view["end"] == "blocked":
+        return "stopped"
+    if view["end"] == "completed":
+        is_wrapped = view["outcome"] and view["outcome"]["template"] == WRAPPED_UP["template"]
+        return "wrapped" if is_wrapped else "completed"
+    if view["end"] == "interrupted":
+        return "interrupted"
+    return "failed" if view["end"] in ("error", "max-tokens") else "cancelled"
+
+
+def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool]]) -> T:
+    """Of a task's ended turns, oldest first, the one that tells how it ended.
+
+    `facts` are a turn's parent, its steps and whether it was stopped. A stopped task logs an empty
+    turn each time that something tries to wake it.
+    """
+    last = next((turn for turn in reversed(turns) if not facts(turn)[0]), turns[-1])
+    if any(facts(last)[1:]):
+        return last
+    return next((turn for turn in reversed(turns) if facts(turn)[2]), last)
+
+
+def state_of(meter: MeterView) -> State:
+    if meter["end"]:
+        return "resuming" if meter.get("resumes_at") else ending_of(meter)
+    if meter["hold"]:
+        return "held"
+    if meter["used"].get("stalled", 0) >= STUCK_STEPS:
+        return "stuck"
+    return "slow" if meter.get("slow_tool") else "running"
+
+
+class LiveTask:
+    """One task's meters. `latest` is the one that came last, and so has the task's totals."""
+
+    def __init__(self, name: str, meters: Iterable[MeterView], latest: MeterView) -> None:
+        self.name, self.latest = name, latest
+        self.turns = sorted(meters, key=itemgetter("started", "turn"))
+        self.open = [turn for turn in self.turns if not turn["end"]]
+        self.root = next((t for t in reversed(self.turns) if not t["parent"]), self.turns[-1])
+        """The newest turn of the session that the user wrote to."""
+        self.lead = self._lead()
+        self.state = state_of(self.lead)
+        self.is_active = bool(self.open or self.root.get("goes_on") or self.state == "resuming")
+
+    @property
+    def actor(self) -> MeterView:
+        """The turn that the task's buttons act on."""
+        return self.lead if self.lead["hold"] or not self.root.get("is_newest", True) else self.root
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Held tasks, then those that go on from the oldest, then the rest from the newest."""
+        if self.is_active:
+            return self.state != "held", self.turns[0]["started"]
+        return 2, -(self.root["ended"] or self.root["started"])
+
+    def _lead(self) -> MeterView:
+        if not self.open:
+            return telling(self.turns, itemgetter("parent", "steps", "stopped"))
+        worst_first = ("held", "stuck", "slow", "running")
+        return min(self.open, key=lambda t: (worst_first.index(state_of(t)), bool(t["parent"])))
+
+
+class Ended:
+    """Which ended turns to keep, so that one long goal does not push every other task out."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, dict[TurnKey, bool]] = {}
+        """The latest last, and for each turn whether it is a subagent's."""
+        self._task_of: dict[TurnKey, str] = {}
+
+    def add(self, view: TurnView) -> list[TurnKey]:
+        """Returns the turns to let go of."""
+        key, name = key_of(view), task_of(view)
+        if self._task_of.get(key) == name:
+            return []
+        self.discard(key)
+        self._task_of[key] = name
+        self._tasks[name] = self._tasks.pop(name, {}) | {key: bool(view["parent"])}
+        dropped = []
+        if len(self._tasks) > KEPT_TASKS:
+            dropped = list(next(iter(self._tasks.values())))
+        elif len(self._task_of) > KEPT_TURNS:
+            turns = max(self._tasks.values(), key=len)
+            root = next((one for one in reversed(turns) if not turns[one]), None)
+            dropped = [next(one for one in turns if one != root)]
+        for one in dropped:
+            self.discard(one)
+        return dropped
+
+    def discard(self, key: TurnKey) -> None:
+        if (name := self._task_of.pop(key, None)) is not None:
+            del self._tasks[name][key]
+            if not self._tasks[name]:
+                del self._tasks[name]

@@ -1,0 +1,139 @@
+"""Spending: cost by day, project and model, and the dearest tasks."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine import amounts
+from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.spending import Share, Spending
+from dsh_guard.gui.history.filters import Filters
+from dsh_guard.gui.history.plot import DayPlot
+from dsh_guard.gui.history.tasks import cost_of
+from dsh_guard.gui.live import words
+from dsh_guard.gui.models.history import HistoryWorker
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import column, frame, label, row, scrolling
+from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.words import compact, folder_name, folder_names, moment, tr
+
+PLOTTED_DAYS = 366
+SHOWN_SHARES = 100
+SHOWN_ROWS = 5
+
+
+class SpendingTab(QWidget):
+    opened = Signal(object)
+    """With the record of a task."""
+
+    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
+        super().__init__()
+        self._settings, self._worker = workspace.settings, worker
+        self.filters = Filters(days=30)
+        self.filters.changed.connect(self.reload)
+        names = (
+            tr("Estimated cost"),
+            tr("Tokens"),
+            tr("Tokens read from cache"),
+            tr("Cost in peak hours"),
+        )
+        self.figures = [label("–", scale=1.4, bold=True) for _ in names]
+        tiles = row()
+        for name, figure in zip(names, self.figures, strict=True):
+            inside = column(
+                label(name, "muted", scale=0.9), figure, spacing=0, margins=(14, 8, 8, 8)
+            )
+            tiles.addWidget(frame(inside, "card"), 1)
+        self.days = DayPlot()
+        cost = Heading(tr("Cost"), "≥ ¥0,000.00", numeric=True)
+        share = Heading(tr("Share"), "100%", numeric=True)
+        self.by_project = Tree(
+            tr("Cost by project"), [Heading(tr("Project"), has_bars=True), cost, share]
+        )
+        self.by_model = Tree(
+            tr("Cost by model"), [Heading(tr("Model"), has_bars=True), cost, share]
+        )
+        about = (
+            Heading(tr("Started"), "00-00 00:00 "),
+            Heading(tr("Project"), "my-long-project"),
+        )
+        self.dearest = Tree(tr("Dearest tasks"), [Heading(tr("Dearest tasks")), *about, cost])
+        self.dearest.itemActivated.connect(self._open)
+        body = column(
+            row(self.filters, None),
+            tiles,
+            frame(column(self.days, margins=(14, 10, 14, 8)), "card"),
+            row(self.by_project, self.by_model),
+            self.dearest,
+            margins=(0, 10, 0, 0),
+        )
+        body.setStretch(2, 1)
+        self.setLayout(column(scrolling(body)))
+
+    def reload(self) -> None:
+        snapshot, wanted = self._settings.snapshot, self.filters.wanted()
+        show = partial(self._show, snapshot.settings.budget.currency)
+        self._worker.ask("spending", show, profiles=snapshot.by_profile(), wanted=wanted)
+
+    def _open(self, item: Item) -> None:
+        self.opened.emit(item.value)
+
+    def _show(self, currency: str, found: Spending) -> None:
+        (total, unpriced, approximate), tokens = found["cost"], found["tokens"]
+        self.filters.offer(found["projects"], found["models"])
+        figures = (
+            words.cost_of(currency, total, unpriced, 0, approximate),
+            compact(tokens),
+            _percent(found["cache_reads"], tokens),
+            _percent(found["at_peak"], total),
+        )
+        for shown, figure in zip(self.figures, figures, strict=True):
+            shown.setText(figure)
+        self.days.show_days(_every_day(found["days"]), partial(amounts.shown, currency=currency))
+
+        folders = folder_names(name for name, _, _ in found["by_project"])
+
+        def shares(some: Sequence[Share], name_of: Callable[[str], str]) -> list[list[Cell | str]]:
+            return [
+                [
+                    Cell(name_of(name) or "–", share=amount / (total or 1)),
+                    words.cost_of(currency, amount, lacking, 0),
+                    _percent(amount, total) if amount else "",
+                ]
+                for name, amount, lacking in some[:SHOWN_SHARES]
+            ]
+
+        for tree, some, name_of in (
+            (self.by_project, found["by_project"], folders.__getitem__),
+            (self.by_model, found["by_model"], str),
+        ):
+            tree.clear()
+            tree.addTopLevelItems([tree.made(None, cells) for cells in shares(some, name_of)])
+        tasks = list(map(Record._make, found["dearest"]))
+        self.dearest.clear()
+        for task in tasks:
+            title = words.task_title(task.task, task.title, task.request)
+            cost = cost_of(task, currency)
+            cells = title, moment(task.started), folder_name(task.project), cost
+            self.dearest.addTopLevelItem(self.dearest.made(task, cells))
+        rows = min(max(len(found["by_project"]), len(found["by_model"]), 1), SHOWN_ROWS)
+        for tree in (self.by_project, self.by_model, self.dearest):
+            tree.setFixedHeight(
+                tree.height_for(max(len(tasks), 1) if tree is self.dearest else rows)
+            )
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "–"
+
+
+def _every_day(days: Sequence[Share]) -> dict[str, int]:
+    """From the first to the last that has a cost, and at least a week."""
+    spent = {date.fromisoformat(day): amount for day, amount, _ in days} or {date.today(): 0}
+    last = max(spent)
+    count = min(max((last - min(spent)).days + 1, 7), PLOTTED_DAYS)
+    every = (last - timedelta(back) for back in reversed(range(count)))
+    return {day.isoformat(): spent.get(day, 0) for day in every}

@@ -1,0 +1,255 @@
+"""The table of past tasks. The worker sorts and filters; rows arrive as they scroll into view."""
+
+from functools import cached_property, partial
+from typing import get_args
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
+
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.queries import Detail
+from dsh_guard.engine.history.tasks import Filter, Page, tokens_of
+from dsh_guard.engine.settings.schema import TurnBudget
+from dsh_guard.engine.views.tasks import Ending
+from dsh_guard.gui.history.filters import Filters, small_picker
+from dsh_guard.gui.live import words
+from dsh_guard.gui.live.detail import TaskDetail
+from dsh_guard.gui.models.history import HistoryWorker, OnResult
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Line, button, column, label, menu_button, row, show_text
+from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.words import (
+    at_least,
+    compact,
+    folder_name,
+    joined,
+    moment,
+    token_split,
+    tr,
+)
+
+SORTS = ("title", "started", "project", "model", "turns", "steps", "tokens", "amount", "ending")
+
+
+def _headings() -> list[Heading]:
+    """In the order of `SORTS`."""
+    return [
+        Heading(tr("Task")),
+        Heading(tr("Started"), "00-00 00:00 "),
+        Heading(tr("Project"), "my-project"),
+        Heading(tr("Model"), "deepseek-v4-pro", optional=True),
+        Heading(tr("Turns"), "000", numeric=True, optional=True),
+        Heading(tr("Steps"), "0,000", numeric=True),
+        Heading(tr("Tokens"), "≥ 00.0M", numeric=True, optional=True),
+        Heading(tr("Cost"), "≈ $0.0000", numeric=True),
+        Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
+    ]
+
+
+def cost_of(record: Record, currency: str) -> str:
+    partly = record.unpriced, record.unreported, record.approximate
+    return words.cost_of(currency, record.amount, *partly)
+
+
+class TasksTab(QWidget):
+    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
+        super().__init__()
+        self._workspace, self._worker = workspace, worker
+        self._names = words.state_names()
+        self._total = self._generation = 0
+        self.search = QLineEdit(
+            placeholderText=tr("Search titles, requests, projects and models"),
+            clearButtonEnabled=True,
+        )
+        self.search.setAccessibleName(tr("Search"))
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
+        sort, menu = menu_button(tr("Sort"))  # the header cannot be reached by keyboard
+        export = button(tr("Export…"), self._choose_file)
+        self.filters = Filters()
+        endings = {name: title for name, title in self._names.items() if name in get_args(Ending)}
+        self.ending = small_picker(
+            tr("Outcome"),
+            {"": tr("Any ending"), **endings, "steered": tr("Steered")},
+        )
+        self.totals = Line(bold=True)
+        self.tree = Tree(tr("Past tasks"), _headings(), folds=True)
+        header = self.tree.header()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(SORTS.index("started"), Qt.SortOrder.DescendingOrder)
+        for index, heading in enumerate(_headings()):
+            menu.addAction(heading.title, partial(self._sort_by, index))
+        for signal in (
+            self.search.textChanged,
+            self.filters.changed,
+            self.ending.activated,
+            header.sortIndicatorChanged,
+        ):
+            signal.connect(self.reload)
+        self.tree.itemSelectionChanged.connect(self._open_chosen)
+        self.tree.itemExpanded.connect(self._unfold)
+        self.tree.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self._empty = label(tone="muted", wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.tree.viewport().setLayout(column(self._empty, margins=(60, 0, 60, 0)))
+        self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
+        self._split.addWidget(self.tree)
+        layout = column(
+            row(self.search, sort, export),
+            row(self.filters, self.ending, None),
+            self.totals,
+            self._split,
+            spacing=6,
+            margins=(0, 10, 0, 0),
+        )
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+
+    @cached_property
+    def detail(self) -> TaskDetail:
+        self._split.addWidget(made := TaskDetail(self._workspace, "history"))
+        self._split.setSizes([400, 500])
+        return made
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether a reload would take away the user's place."""
+        is_open = self._split.count() > 1 and not self.detail.isHidden()
+        is_unfolded = any(item.isExpanded() for item in self.tree.items())
+        return is_open or is_unfolded or bool(self.tree.verticalScrollBar().value())
+
+    def reload(self) -> None:
+        if self._split.count() > 1:
+            self.detail.hide()
+        self._generation += 1
+        self._ask(0)
+
+    def open(self, record: Record) -> None:
+        self._worker.ask("detail", partial(self._show_detail, record), row=record.row)
+
+    def export(self, path: str) -> None:
+        def done(_: None) -> None:
+            self.totals.set_text(tr("Exported to {file}", file=path))
+
+        self._ask_about("export", done, path=path, afresh=False)
+
+    @property
+    def _budget(self) -> TurnBudget:
+        return self._workspace.settings.snapshot.settings.budget
+
+    def _wanted(self) -> Filter:
+        own = {"search": self.search.text().strip(), "ending": self.ending.currentData()}
+        return self.filters.wanted()._replace(**own)
+
+    def _ask_about(self, name: str, on_result: OnResult, **arguments: object) -> None:
+        profiles = self._workspace.settings.snapshot.by_profile()
+        self._worker.ask(name, on_result, profiles=profiles, wanted=self._wanted(), **arguments)
+
+    def _choose_file(self) -> None:
+        path, _ = QFileDialog.getSaveFileName(self, tr("Export…"), "tasks.csv", "CSV (*.csv)")
+        if path:
+            self.export(path)
+
+    def _sort_by(self, index: int) -> None:
+        header, order = self.tree.header(), Qt.SortOrder
+        now = header.sortIndicatorSection(), header.sortIndicatorOrder()
+        again = now == (index, order.DescendingOrder)
+        header.setSortIndicator(index, order.AscendingOrder if again else order.DescendingOrder)
+
+    def _ask(self, offset: int) -> None:
+        header = self.tree.header()
+        self._total = 0  # nothing more is fetched until this page has come
+        self._ask_about(
+            "page",
+            partial(self._show, self._generation, offset),
+            sort=SORTS[header.sortIndicatorSection()],
+            descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
+            offset=offset,
+            afresh=not offset,
+        )
+
+    def _show(self, generation: int, offset: int, page: Page) -> None:
+        if generation != self._generation:
+            return
+        if not offset:
+            self.tree.clear()
+        tasks = map(Record._make, page["rows"])
+        items = [
+            self._item(one, words.task_title(one.task, one.title, one.request)) for one in tasks
+        ]
+        self.tree.addTopLevelItems(items)
+        self.filters.offer(page["projects"], page["models"])
+        totals = page["totals"]
+        amount, unpriced, approximate = totals["cost"]
+        self._total, unreported = totals["tasks"], totals["unreported"]
+        self.totals.set_text(
+            joined(
+                tr("Tasks: {count:,}", count=self._total),
+                tr("Turns: {count:,}", count=totals["turns"]),
+                tr("Tokens: {count}", count=at_least(totals["tokens"], bool(unreported))),
+                words.cost_of(self._budget.currency, amount, unpriced, unreported, approximate),
+            )
+        )
+        empty = tr("No task matches.")
+        if self._wanted() == Filter():
+            empty = tr("No tasks yet. They appear here as dsh finishes them.")
+        show_text(self._empty, "" if self._total else empty)
+
+    def _item(self, one: Record, title: str) -> Item:
+        tokens = tokens_of(one, self._budget.count_cache_reads)
+        cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
+        cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
+        ending = words.signed(one.ending, self._names[one.ending])
+        item = self.tree.made(one, [*cells, cost_of(one, self._budget.currency), ending])
+        item.set_folds(one.turns > 1)
+        return item
+
+    def _unfold(self, item: Item) -> None:
+        def show(generation: int, rows: list[list[object]]) -> None:
+            if generation == self._generation and not item.childCount():
+                turns = map(Record._make, rows)
+                item.addChildren([self._item(turn, _turn_title(turn)) for turn in turns])
+
+        self._ask_about(
+            "turns", partial(show, self._generation), task=item.value.task, afresh=False
+        )
+
+    def _scrolled(self, position: int) -> None:
+        loaded = self.tree.topLevelItemCount()
+        if loaded < self._total and position > self.tree.verticalScrollBar().maximum() - 30:
+            self._ask(loaded)
+
+    def _open_chosen(self) -> None:
+        if item := self.tree.chosen():
+            self.open(item.value)
+
+    def _show_detail(self, record: Record, found: Detail | None) -> None:
+        if found:
+            cost = cost_of(record, self._budget.currency)
+            if record.turns > 1:
+                cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)
+            facts = [cost, *_tokens(found)]
+            self.detail.show_past(found["view"], facts, found["ending"], found["carry_on"])
+        self.detail.setVisible(found is not None)
+
+
+def _turn_title(turn: Record) -> str:
+    return words.turn_title(
+        turn.turn, turn.title, is_subagent=turn.subagent, is_goal_round=turn.goal_round
+    )
+
+
+def _tokens(detail: Detail) -> list[str]:
+    view, usage = detail["view"], detail["usage"]
+    unknown = tr("tokens unknown for {count} of the steps", count=view["unreported"])
+    if usage:
+        amounts = {name: compact(count) for name, count in Usage(*usage)._asdict().items()}
+        known = tr(
+            "{input} input · {cache_read} cache read · {cache_write} cache write · {output} output",
+            **amounts,
+        )
+    else:
+        known = token_split(view["fresh"], view["cached"]) if view["fresh"] else ""
+    return [unknown if view["unreported"] else "", known]

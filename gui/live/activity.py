@@ -1,0 +1,92 @@
+"""A turn's calls, one after another, with what came of each."""
+
+import time
+
+from dsh_guard.engine.guards.calls import Act
+from dsh_guard.engine.views.activity import Entry, entries
+from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.gui.live.timeline import SIGNS
+from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.words import isolated, joined, say, tr
+
+SHOWN = 500
+
+
+class Activity(Tree):
+    """It follows the newest row, unless the user has scrolled away from it."""
+
+    def __init__(self) -> None:
+        headings = [
+            Heading(tr("Step"), "000"),
+            Heading(tr("Call")),
+            Heading(tr("Result")),
+            Heading(tr("Time"), "00 min", numeric=True),
+        ]
+        super().__init__(tr("Activity"), headings)
+        self._turn: object = None
+        self._rows: list[Item] = []
+        self._follows = True
+        bar = self.verticalScrollBar()
+        bar.actionTriggered.connect(self._scrolled)
+        bar.rangeChanged.connect(self._follow)
+        self.itemSelectionChanged.connect(self._scrolled)
+
+    def show_turn(self, view: TurnView) -> None:
+        wanted, bar = entries(view)[-SHOWN:], self.verticalScrollBar()
+        if self._turn != key_of(view):
+            self.clear()
+            self._turn, self._rows, self._follows = key_of(view), [], True
+        passed = next((n for n, item in enumerate(self._rows) if [item.value] == wanted[:1]), 0)
+        for index in (*range(len(self._rows) - 1, passed + len(wanted) - 1, -1), *[0] * passed):
+            self.takeTopLevelItem(index)
+            del self._rows[index]
+        self.addTopLevelItems(new := [Item() for _ in wanted[len(self._rows) :]])
+        self._rows += new
+        for item, entry in zip(self._rows, wanted, strict=True):
+            if item.value != entry or (isinstance(entry, Act) and entry.state == "running"):
+                item.value = entry
+                item.setFirstColumnSpanned(isinstance(entry, dict))
+                self.fill(item, _cells(entry, has_ended=bool(view["end"])))
+        if passed and not self._follows:
+            bar.setValue(bar.value() - passed)
+
+    def _scrolled(self) -> None:
+        bar = self.verticalScrollBar()
+        is_reading = self.hasFocus() and self.chosen() not in (None, *self._rows[-1:])
+        self._follows = bar.sliderPosition() >= bar.maximum() and not is_reading
+
+    def _follow(self, least: int, most: int) -> None:
+        if self._follows:
+            self.verticalScrollBar().setValue(most)
+
+
+def _seconds(seconds: float) -> str:
+    if seconds < 1000:
+        return tr("{seconds} s", seconds=max(0, round(seconds)))
+    return tr("{minutes} min", minutes=round(seconds / 60))
+
+
+def _cells(entry: Entry, *, has_ended: bool) -> list[Cell | str]:
+    if isinstance(entry, dict):
+        sign, tone = SIGNS.get(entry["kind"], SIGNS["verdict"])
+        return [Cell(f"{sign} {say(entry['words'])}", tone), "", "", ""]
+    step, call = Cell(str(entry.step), "muted"), isolated(entry.label)
+    if not isinstance(entry, Act):
+        return [step, call, "", ""]
+    if entry.state == "denied":
+        return [step, call, Cell("× " + tr("not run"), "danger"), ""]
+    if entry.state == "running" and has_ended:
+        return [step, call, Cell(tr("no result"), "muted"), ""]
+    if entry.state == "running":
+        running = Cell("● " + tr("running"), "accent")
+        return [step, call, running, _seconds(time.time() - entry.started)]
+    again = "↻ " + tr("repeat") if entry.repeats else ""
+    if entry.state == "failed":
+        result = Cell(joined(again, "× " + (isolated(entry.result) or tr("failed"))), "danger")
+    else:
+        lines = tr("lines: {count:,}", count=entry.lines) if entry.lines else tr("no output")
+        result = Cell(joined(again, entry.result or lines), "warning" if again else "muted")
+    seconds = entry.seconds
+    taken = tr("{seconds} s", seconds=f"{seconds:.1f}") if seconds < 10 else _seconds(seconds)
+    return [step, call, result, Cell(taken, "muted")]

@@ -1,0 +1,92 @@
+"""While you were away: what finished, what was stopped and why, and what it cost."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.gui.live import words
+from dsh_guard.gui.live.actions import CarryOn
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row, scrolling
+from dsh_guard.gui.widgets.words import joined, moment, tr
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.history.tasks import Missed
+
+SHOWN_ROWS = 3.5
+
+
+class AwayCard(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._workspace = workspace
+        self._buttons: dict[str, tuple[int, CarryOn]] = {}
+        self.summary = Line("muted")
+        self._area = scrolling(column())
+        title = label(tr("While you were away"), scale=1.1, bold=True)
+        head = row(
+            title, self.summary, button(tr("Dismiss"), workspace.away.dismiss, "link"), spacing=12
+        )
+        self.setLayout(column(head, self._area, spacing=4, margins=(14, 8, 10, 8)))
+        workspace.away.changed.connect(self._refresh)
+        workspace.turns.updated.connect(self._turn_changed)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        away = self._workspace.away
+        self._buttons.clear()
+        self.setHidden((report := away.report) is None)
+        if report is None:
+            return
+        totals, currency = report["totals"], self._currency
+        amount, unpriced, approximate = totals["cost"]
+        self.summary.set_text(
+            joined(
+                tr("Completed: {count:,}", count=report["completed"]),
+                tr("Unfinished: {count:,}", count=totals["tasks"] - report["completed"]),
+                words.cost_of(currency, amount, unpriced, totals["unreported"], approximate),
+                tr("since {time}", time=moment(away.since)),
+            )
+        )
+        rows = list(map(self._row, report["rows"]))
+        height = rows[0].sizeHint().height()
+        if totals["tasks"] > len(rows) or not report["is_whole"]:
+            rows.append(label(tr("History has the rest."), "muted"))
+        self._area.setWidget(frame(column(*rows, None, spacing=0, margins=(0, 0, 4, 0))))
+        self._area.setFixedHeight(round(height * min(len(rows), SHOWN_ROWS)))
+        for meter in self._workspace.turns.meters.values():
+            self._turn_changed(meter)
+
+    @property
+    def _currency(self) -> str:
+        return self._workspace.settings.snapshot.settings.budget.currency
+
+    def _row(self, missed: "Missed") -> QWidget:
+        task, title, outcome = missed["task"], Line(), Line()
+        title.set_text(words.task_title(task.task, task.title, task.request))
+        said = missed["last_words"] * (task.ending == "completed")
+        outcome.set_text(
+            *words.signed(task.ending, joined(words.outcome_words(missed["outcome"]), said))[:2]
+        )
+        cost = label(words.cost_of(self._currency, task.amount, task.unpriced, task.unreported))
+        cost.setMinimumWidth(cost.fontMetrics().horizontalAdvance("≥ ¥000.00"))
+        carry_on = CarryOn(self._workspace)
+        policy = carry_on.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        carry_on.setSizePolicy(policy)
+        line = row(title, outcome, cost, carry_on, spacing=12, margins=(0, 2, 0, 2))
+        line.setStretch(0, 2)
+        line.setStretch(1, 3)
+        made = frame(line)
+        carry_on.setHidden(missed["carry_on"] is None)
+        if key := missed["carry_on"]:
+            carry_on.offer_for(*key)
+            self._buttons[key[0]] = key[1], carry_on
+        return made
+
+    def _turn_changed(self, meter: MeterView) -> None:
+        number, carry_on = self._buttons.get(meter["session"], (0, None))
+        if carry_on and meter["turn"] > number and meter["steps"]:
+            carry_on.hide()

@@ -1,0 +1,112 @@
+"""The list of tasks above the detail of one, and which one that is."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter
+
+from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.gui.live.detail import TaskDetail
+from dsh_guard.gui.live.tasks import TaskList
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.attention import Attention
+from dsh_guard.gui.widgets.tree import Item
+from dsh_guard.gui.widgets.words import say
+
+FEWEST_ROWS, MOST_ROWS = 3, 12
+DETAIL_HEIGHT = 270
+"""What the list leaves to the detail, in a window that is too low for both."""
+
+
+class Board(QSplitter):
+    """The detail goes over to a running task by itself, but never while the user is at it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
+        self._turns = workspace.turns
+        self.list, self.detail = TaskList(workspace.turns), TaskDetail(workspace, "live")
+        self.addWidget(self.list)
+        self.addWidget(self.detail)
+        self.setStretchFactor(1, 1)
+        self._running: set[str] = set()
+        self._should_follow = self._is_users_choice = self._is_users_split = False
+        self._attention, self._at_detail = Attention(self), Attention(self.detail)
+        for attention in (self._attention, self._at_detail):
+            attention.left.connect(self._settle, Qt.ConnectionType.QueuedConnection)
+        self._clock = QTimer(self, singleShot=True, interval=1000)
+        self._clock.timeout.connect(self._tick)
+        self.list.settled.connect(self._settle)
+        self.list.tree.itemSelectionChanged.connect(self._chosen)
+        self.splitterMoved.connect(self._dragged)
+        self._turns.task_changed.connect(self._task_changed)
+        self._turns.evaluated.connect(self._show_detail)
+
+    def choose(self, task: str) -> None:
+        if item := self.list.rows.get(task):
+            self.list.tree.setCurrentItem(item)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_detail()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _chosen_task(self) -> str | None:
+        item = self.list.tree.chosen()
+        top = item and (item.parent() or item)
+        return top.value if isinstance(top, Item) else None
+
+    def _chosen(self) -> None:
+        self._should_follow, self._is_users_choice = False, True
+        self._show_detail()
+
+    def _dragged(self) -> None:
+        self._is_users_split = True
+
+    def _task_changed(self, name: str) -> None:
+        if name == self._chosen_task():
+            self._show_detail()
+
+    def _tick(self) -> None:
+        self.list.tick()
+        self._show_detail()
+        self._keep_time()
+
+    def _keep_time(self) -> None:
+        if self._running and self.isVisible() and not self._clock.isActive():
+            self._clock.start()
+
+    def _settle(self) -> None:
+        tasks, chosen = self._turns.tasks, self._chosen_task()
+        running = {name for name, task in tasks.items() if task.is_active}
+        self._should_follow |= bool(running - self._running) or chosen in self._running - running
+        self._running = running
+        self._keep_time()
+        is_busy = self._attention.is_here if self._is_users_choice else self._at_detail.is_here
+        follows = self._should_follow and running and chosen not in running and not is_busy
+        if tasks and (chosen is None or follows):
+            self.choose(min(tasks.values(), key=lambda task: task.rank).name)
+            self._is_users_choice = False
+        if not self._attention.is_here:
+            self._fit()
+
+    def _fit(self) -> None:
+        if not self._is_users_split:
+            rows = min(max(self.list.shown_rows(), FEWEST_ROWS), MOST_ROWS)
+            room = max(self.height() - DETAIL_HEIGHT, self.list.height_for(FEWEST_ROWS))
+            height = min(self.list.height_for(rows), room)
+            if self.sizes()[0] != height:
+                self.setSizes([height, self.height() - self.handleWidth() - height])
+
+    def _show_detail(self) -> None:
+        item, task = self.list.tree.chosen(), self._turns.tasks.get(self._chosen_task() or "")
+        if not (item and task and self.isVisible()):
+            return
+        meter = self._turns.meters.get(item.value)
+        shown, actor = (meter, meter) if meter else (task.lead, task.actor)
+        endings = [
+            (say(one["words"]), one["ending"])
+            for one in self._turns.evaluations
+            if one["ending"] and (one["session"], one["turn"]) == key_of(shown)
+        ]
+        self.detail.show_meter(shown, actor, endings)

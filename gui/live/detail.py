@@ -1,0 +1,160 @@
+"""One turn of a task in full. Live and History both open into this."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from dsh_guard.engine.guards.judge import Ending
+from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.lab.cases import Origin
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views import meters
+from dsh_guard.engine.views.shapes import MeterView, TurnView
+from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
+from dsh_guard.gui.live.activity import Activity
+from dsh_guard.gui.live.gauge import Gauges
+from dsh_guard.gui.live.timeline import Timeline
+from dsh_guard.gui.live.words import activity_of, outcome_of, title_of
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, scrolling, show_text
+from dsh_guard.gui.widgets.tree import Cell
+from dsh_guard.gui.widgets.words import (
+    at_least,
+    compact,
+    folder_name,
+    isolated,
+    joined,
+    moment,
+    say,
+    tr,
+)
+
+SHOWN_VERDICTS = 3
+LONG_TITLE = 24
+Labelled = tuple[str, Ending]
+"""An ending that can be put into the lab, with words about it."""
+
+
+class TaskDetail(QFrame):
+    """Its buttons come first, so that nothing that grows below can move them."""
+
+    def __init__(self, workspace: Workspace, origin: Origin) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._workspace, self._origin = workspace, origin
+        self._key: TurnKey | None = None
+        self._endings: Sequence[Labelled] = ()
+        self._ending_rows: list[QWidget] = []
+        self.title, self.state = Line(scale=1.1, bold=True), Line(bold=True)
+        self.gauges, self.timeline, self.activity = Gauges(), Timeline(), Activity()
+        self.facts = Line("muted", scale=0.9)
+        self._reason, self._sooner = label(bold=True, wrap=True), label(tone="muted", wrap=True)
+        self._actions, self._carry_on = TurnActions(workspace), CarryOn(workspace)
+        self._actions.allowed.connect(self._show_sooner)
+        self._todos = _Passage(tr("Open todos"))
+        self._last_words = _Passage(tr("The model's last words"))
+        self._request = _Passage(tr("Your request"))
+        self._whole_title = _Passage(tr("Title"))
+        self._verdicts = column(spacing=4)
+        passages = self._todos, self._last_words, self._verdicts, self._request, self._whole_title
+        beside = scrolling(column(self.timeline, *passages, None, margins=(0, 0, 4, 0)))
+        beside.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        body = row(beside, self.activity, spacing=12)
+        for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
+            part.setMinimumHeight(40)
+            body.setStretch(index, stretch)
+        head = row(column(self.title, self.state, spacing=0), self._actions, self._carry_on)
+        lines = column(head, self._reason, self._sooner, self.facts, spacing=2)
+        self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
+        for unused in (self._actions, self._carry_on, self._sooner, self.gauges):
+            unused.hide()
+
+    def show_meter(self, meter: MeterView, actor: MeterView, endings: Sequence[Labelled]) -> None:
+        """`actor` is the turn that the buttons act on."""
+        self._show(meter, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
+        self.gauges.show_meter(meter)
+        self.gauges.show()
+        if meter["end"] or meter["hold"]:
+            offer = meters.offer(meter)
+            self._show_sooner(meters.sooner(meter, *offer) if offer else None)
+        is_unfinished = actor.get("is_newest", actor["stopped"]) and meters.can_continue(actor)
+        self._actions.show_meter(actor)
+        self._actions.setVisible(meters.can_stop(actor) or is_unfinished)
+
+    def show_past(
+        self, view: TurnView, facts: Sequence[str], ending: Ending | None, carry_on: TurnKey | None
+    ) -> None:
+        self._show(view, outcome_of(view), facts, [("", ending)] if ending else [])
+        self._carry_on.setVisible(carry_on is not None)
+        if carry_on:
+            self._carry_on.offer_for(*carry_on)
+
+    def _show(
+        self, view: TurnView, state: Cell, facts: Sequence[str], endings: Sequence[Labelled]
+    ) -> None:
+        if self._key != key_of(view):
+            self._key = key_of(view)
+            self._show_sooner(None)
+        self.title.set_text(title_of(view))
+        # A hold or a stop names a cause or a fix, so it is shown whole, on lines of its own.
+        is_whole = state.tone in ("danger", "warning")
+        self.state.set_text("" if is_whole else state.text, state.tone)
+        self.state.setHidden(is_whole)
+        show_text(self._reason, state.text if is_whole else "", state.tone)
+        where = folder_name(view["project"]), view["model"], tr("turn {turn}", turn=view["turn"])
+        self.facts.set_text(joined(*where, moment(view["started"]), *facts))
+        self.timeline.show_turn(view)
+        self.activity.show_turn(view)
+        todos = (f"{'▸' if is_begun else '○'} {text}" for text, is_begun in view.get("todos", ()))
+        self._todos.set_text("\n".join(todos))
+        said = endings[-1][1]["text"].strip()[-600:] if endings else ""
+        self._last_words.set_text(view.get("last_words", said))
+        self._request.set_text(request := view.get("request", ""))
+        is_long = len(view["title"]) > LONG_TITLE and view["title"] not in request
+        self._whole_title.set_text(view["title"] if is_long else "")
+        if endings != self._endings:
+            self._show_endings(endings)
+
+    def _show_sooner(self, warning: Phrase | None) -> None:
+        show_text(self._sooner, say(warning) if warning else "")
+
+    def _show_endings(self, endings: Sequence[Labelled]) -> None:
+        for old in self._ending_rows:
+            old.hide()
+            old.deleteLater()
+        self._endings, self._ending_rows = endings, []
+        for words, ending in endings:
+            about, buttons = Line(), LabelButtons(self._workspace, self._origin)
+            about.set_text(f"◆ {words}  “{isolated(ending['text'].strip()[-200:])}”")
+            buttons.show_ending(ending)
+            self._ending_rows.append(frame(column(*[about] * bool(words), buttons, spacing=0)))
+            self._verdicts.addWidget(self._ending_rows[-1])
+
+
+class _Passage(QWidget):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._text: QLabel = label(wrap=True)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(column(label(title, "muted", scale=0.9), self._text, spacing=1))
+
+    def set_text(self, text: str) -> None:
+        self._text.setText(isolated(text))
+        self.setVisible(bool(text))
+
+
+def _asides(meter: MeterView) -> list[str]:
+    tokens = at_least(meter["fresh"] + meter["cached"], bool(meter["unreported"]))
+    asides = [] if meter["enforced"] else [tr("limits not enforced")]
+    asides.append(
+        tr("tokens {tokens}, {cached} cached", tokens=tokens, cached=compact(meter["cached"]))
+    )
+    if meter["delegated"]:
+        asides.append(tr("subagents {tokens} tokens", tokens=compact(meter["delegated"])))
+    if meter["judge_tokens"]:
+        asides.append(tr("judge {tokens} tokens", tokens=compact(meter["judge_tokens"])))
+    if meter["compaction"]:
+        asides.append(tr("compaction {tokens} tokens", tokens=compact(meter["compaction"])))
+    return asides

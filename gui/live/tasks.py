@@ -1,0 +1,211 @@
+"""The list of tasks, a row each, with their subagents and goal rounds folded under them."""
+
+import time
+from collections import Counter
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.limits import LIMITS, Scope
+from dsh_guard.engine.views.meters import currency_of, fullest_limit
+from dsh_guard.engine.views.shapes import COMPLETED, MeterView
+from dsh_guard.engine.views.tasks import LiveTask, State, key_of, state_of
+from dsh_guard.gui.live import words
+from dsh_guard.gui.live.gauge import reading_of, tone_of
+from dsh_guard.gui.models.turns import Turns
+from dsh_guard.gui.widgets.attention import Attention
+from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.words import folder_name, joined, moment, tr
+
+SETTLE_MS = 100
+"""After one rearrangement the next waits this long, so that a burst of turns costs few."""
+
+
+class TaskList(QWidget):
+    """While the pointer or the focus is in it, no row moves: a new task joins at the end.
+
+    A top row's value is its task's name, and that of a row under it is its turn's key.
+    """
+
+    settled = Signal()
+    """Tasks may have begun or ended, or the user's attention has left the list."""
+
+    def __init__(self, turns: Turns) -> None:
+        super().__init__()
+        self.rows: dict[str, Item] = {}
+        self._turns = turns
+        self._names = words.state_names()
+        self._shapes: dict[str, object] = {}
+        self._is_due = False
+        self.tree = Tree(
+            tr("Tasks"),
+            [
+                Heading(tr("Task")),
+                Heading(tr("Project"), "my-project", optional=True),
+                Heading(tr("State"), "▲ " + self._names["held"]),
+                Heading(tr("Fullest meter"), "Task steps 500 / 500 ", has_bars=True),
+                Heading(tr("Cost"), "≥ ¥000.00", numeric=True),
+                Heading(tr("Now")),
+            ],
+            folds=True,
+        )
+        self.tree.itemExpanded.connect(self._unfold)
+        self.summary = Line("muted")
+        self._update = button(tr("Update the order"), self._arrange, "link")
+        policy = self._update.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._update.setSizePolicy(policy)
+        self._update.hide()
+        self.setLayout(column(row(self.summary, self._update), self.tree, spacing=2))
+        self._attention = Attention(self.tree)
+        self._attention.left.connect(self._settle_soon)
+        self._settling = QTimer(self, singleShot=True)
+        self._settling.timeout.connect(self._settle)
+        turns.task_changed.connect(self._show_task)
+
+    def height_for(self, rows: int) -> int:
+        return self._update.sizeHint().height() + 2 + self.tree.height_for(rows)
+
+    def shown_rows(self) -> int:
+        return sum(1 + item.childCount() * item.isExpanded() for item in self.rows.values())
+
+    def tick(self) -> None:
+        """Only the ages move with the clock; every figure is pushed."""
+        for task in self._turns.tasks.values():
+            if task.is_active:
+                self._show_task(task.name)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        for name in self._turns.tasks:
+            self._show_task(name)
+        self._arrange()
+        self._settle_soon()
+
+    def _show_task(self, name: str) -> None:
+        if not self.isVisible():
+            return
+        task = self._turns.tasks.get(name)
+        shape = task and (task.state, task.rank, len(task.turns))
+        if shape != self._shapes.get(name):
+            self._shapes[name] = shape
+            self._settle_soon()
+        if task is None:
+            return
+        if (item := self.rows.get(name)) is None:
+            item = self.rows[name] = Item(name)
+            self.tree.addTopLevelItem(item)
+        self.tree.fill(item, self._task_cells(task))
+        if len(task.turns) > 1:
+            item.set_folds(True)
+        for child in item.items() if item.isExpanded() else ():
+            if meter := self._turns.meters.get(child.value):
+                self.tree.fill(child, self._turn_cells(meter))
+
+    def _settle_soon(self) -> None:
+        self._is_due = True
+        if not self._settling.isActive():
+            self._settling.start(0)
+
+    def _settle(self) -> None:
+        if not (self._is_due and self.isVisible()):
+            return
+        self._is_due = False
+        self._settling.start(SETTLE_MS)
+        states = Counter(task.state for task in self._turns.tasks.values())
+        counts = (
+            tr("{key}: {problem}", key=name, problem=states[state])
+            for state, name in self._names.items()
+            if states[state]
+        )
+        self.summary.set_text(joined(*counts))
+        if self._attention.is_here:
+            self._update.setVisible(not self._is_arranged())
+        else:
+            self._arrange()
+        self.settled.emit()
+
+    def _ranked(self) -> list[LiveTask]:
+        return sorted(self._turns.tasks.values(), key=lambda task: task.rank)
+
+    def _is_arranged(self) -> bool:
+        items, tasks = self.tree.items(), self._ranked()
+        return [item.value for item in items] == [task.name for task in tasks] and all(
+            [child.value for child in item.items()] == list(map(key_of, task.turns))
+            for item, task in zip(items, tasks, strict=True)
+            if item.isExpanded()
+        )
+
+    def _arrange(self) -> None:
+        self._update.hide()
+        if self._is_arranged():
+            return
+        for name in self.rows.keys() - self._turns.tasks.keys():
+            (gone := self.rows.pop(name)).setSelected(False)
+            self._shapes.pop(name, None)
+            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(gone))
+        self.tree.arrange([self.rows[task.name] for task in self._ranked()])
+        for item in self.rows.values():
+            if item.isExpanded():
+                self._unfold(item)
+
+    def _unfold(self, item: Item) -> None:
+        task = self._turns.tasks.get(item.value)
+        meters = {key_of(meter): meter for meter in (task.turns if task else ())}
+        for child in item.items():
+            if child.value not in meters:
+                item.removeChild(child)
+        kept = {child.value: child for child in item.items()}
+        for place, (key, meter) in enumerate(meters.items()):
+            if key not in kept:
+                item.insertChild(place, kept.setdefault(key, Item(key)))
+            self.tree.fill(kept[key], self._turn_cells(meter))
+        self._settle_soon()
+
+    def _task_cells(self, task: LiveTask) -> list[Cell | str]:
+        root, lead, latest = task.root, task.lead, task.latest
+        title = words.task_title(task.name, root["title"], root.get("request", ""))
+        now = _now(lead)
+        if lead["parent"]:
+            now = joined(words.title_of(lead), now)
+        elif helpers := sum(bool(turn["parent"]) for turn in task.open):
+            now = joined(tr("subagents: {count}", count=helpers), now)
+        cost = ""
+        if (amount := latest["used"].get("task_cost")) is not None:  # an older engine has none
+            unreported = sum(turn["unreported"] for turn in task.turns)
+            cost = words.cost_of(currency_of(latest), amount, latest["unpriced"], unreported)
+        fullest = lead if lead["hold"] else max(task.open or [lead], key=_fullest)
+        state = self._state(task.state)
+        return [title, folder_name(root["project"]), state, _meter(fullest), cost, now]
+
+    def _turn_cells(self, meter: MeterView) -> list[Cell | str]:
+        title = words.turn_title(
+            meter["turn"],
+            meter["title"],
+            is_subagent=bool(meter["parent"]),
+            is_goal_round=meter.get("is_goal_round", False),
+        )
+        return [title, "", self._state(state_of(meter)), _meter(meter), "", _now(meter)]
+
+    def _state(self, state: State) -> Cell:
+        return words.signed(state, self._names[state])
+
+
+def _now(meter: MeterView) -> str:
+    if meter["outcome"] == COMPLETED:
+        return joined(moment(meter["ended"] or time.time()), meter.get("last_words", ""))
+    return words.doing(meter)
+
+
+def _fullest(meter: MeterView) -> tuple[float, str]:
+    """The day's limit is the same for all, and stands in the heading."""
+    hold = meter["hold"]
+    is_days = hold and hold["limit"] in LIMITS and LIMITS[hold["limit"]].scope is Scope.DAY
+    return fullest_limit(meter, but=None if is_days else Scope.DAY)
+
+
+def _meter(meter: MeterView) -> Cell:
+    share, name = _fullest(meter)
+    reading, tone = reading_of(meter, name), tone_of(share)
+    return Cell(f"{reading.name} {reading.figure()}", "text" if tone == "accent" else tone, share)

@@ -1,0 +1,124 @@
+"""Words for turns and tasks. A state has a sign and a tone, so that colour never stands alone."""
+
+import time
+
+from dsh_guard.engine.guards.notes import NOT_WOKEN
+from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views.activity import acts
+from dsh_guard.engine.views.meters import cost_words
+from dsh_guard.engine.views.shapes import MeterView, TurnView
+from dsh_guard.engine.views.tasks import State, ending_of, state_of
+from dsh_guard.gui.widgets.tree import Cell
+from dsh_guard.gui.widgets.words import duration, isolated, joined, say, title_words, tr
+
+_LOOKS: dict[State, tuple[str, str]] = {
+    "held": ("▲", "warning"),
+    "stuck": ("↻", "warning"),
+    "slow": ("▲", "warning"),
+    "running": ("●", "accent"),
+    "resuming": ("▲", "warning"),
+    "completed": ("✓", "good"),
+    "wrapped": ("▼", "warning"),
+    "stopped": ("■", "danger"),
+    "failed": ("×", "danger"),
+    "interrupted": ("○", "muted"),
+    "cancelled": ("○", "muted"),
+}
+NEWEST_CALLS = 20
+
+
+def state_names() -> dict[State, str]:
+    return {
+        "held": tr("Waits for you"),
+        "stuck": tr("Repeating"),
+        "slow": tr("Slow tool"),
+        "running": tr("Running"),
+        "resuming": tr("Resuming"),
+        "completed": tr("Completed"),
+        "wrapped": tr("Wrapped up"),
+        "stopped": tr("Stopped"),
+        "failed": tr("Failed"),
+        "interrupted": tr("Interrupted"),
+        "cancelled": tr("Cancelled"),
+    }
+
+
+def signed(state: State, words: str) -> Cell:
+    sign, tone = _LOOKS[state]
+    return Cell(f"{sign} {words}", tone)
+
+
+def title_of(view: TurnView) -> str:
+    title = title_words(view["title"])
+    return tr("Subagent: {title}", title=title) if view["parent"] else title
+
+
+def task_title(task: str, title: str, request: str) -> str:
+    """A session is named after its first request, so a later task adds its own."""
+    is_later = task.rsplit(":", 2)[1:] not in (["1", "1"], ["1", "0"])
+    return joined(title_words(title), request if is_later and request[:40] != title[:40] else "")
+
+
+def turn_title(number: int, title: str, *, is_subagent: bool, is_goal_round: bool) -> str:
+    """For a row under its task's."""
+    if is_subagent:
+        return tr("Subagent: {title}", title=title_words(title))
+    if is_goal_round:
+        return tr("Turn {turn}, a goal round", turn=number)
+    return tr("Turn {turn}", turn=number)
+
+
+def cost_of(
+    currency: str, amount: int, unpriced: int, unreported: int, approximate: int = 0
+) -> str:
+    if unreported and not (amount or unpriced):
+        return tr("unknown")
+    is_partial = bool(unpriced or unreported)
+    return "≈ " * bool(approximate and not is_partial) + say(
+        cost_words(amount, is_partial, currency)
+    )
+
+
+def outcome_words(outcome: Phrase | None) -> str:
+    return say(outcome) if outcome else ""
+
+
+def outcome_of(view: TurnView) -> Cell:
+    state = "cancelled" if view["outcome"] == NOT_WOKEN else ending_of(view)
+    return signed(state, outcome_words(view["outcome"]))
+
+
+def doing(meter: MeterView) -> str:
+    """What a turn is at, or how it ended."""
+    now = time.time()
+    if when := meter.get("resumes_at"):
+        resumes = tr("Resumes in {left}", left=duration(when - now))
+        return joined(resumes, outcome_words(meter["outcome"]))
+    if meter["end"]:
+        return outcome_words(meter["outcome"])
+    if hold := meter["hold"]:
+        left = duration(hold["until"] - now)
+        if hold.get("wraps_up"):
+            return tr("Held at {spent}. Wraps up in {left}.", spent=hold["words"], left=left)
+        return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left)
+    what, since = meter.get("slow_tool") or meter["tool"], meter["step_started"]
+    if what:
+        running = (act for act in acts(meter, NEWEST_CALLS) if act.state == "running")
+        since = next((act.started for act in running if act.label == what), since)
+    else:
+        what = tr("asking the judge") if meter["judging"] else tr("waiting for the model")
+    return tr("{what}, {time}", what=isolated(what), time=duration(now - since))
+
+
+def activity_of(meter: MeterView) -> Cell:
+    """`doing`, in full."""
+    state, words = state_of(meter), doing(meter)
+    if meter["end"] and state != "resuming":
+        return outcome_of(meter)
+    if state == "slow":
+        words = tr("Still running: {what}", what=words)
+    elif state in ("running", "stuck"):
+        words = joined(tr("Step {step}", step=max(meter["steps"], 1)), words)
+    if state == "stuck" and (repeated := meter.get("repeated")):
+        words = joined(words, tr("repeating {what}", what=repeated))
+    return signed(state, words)

@@ -1,0 +1,111 @@
+"""What ended while the user was away. It is gathered meanwhile, so nothing moves on return."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+
+from dsh_guard.engine.home import Home
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.settings.schema import TurnBudget
+from dsh_guard.gui.models.background import in_background
+from dsh_guard.gui.models.preferences import Preferences
+from dsh_guard.gui.models.settings import SettingsModel
+from dsh_guard.gui.models.turns import Turns
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.history.tasks import Away as Report
+
+AWAY_SECONDS = 600
+FIRST_VISIT_SECONDS = 86_400
+START_MS = 300
+GATHER_MS = 2000
+LATE_SECONDS = 2
+_INPUT = frozenset(
+    [
+        QEvent.Type.MouseMove,
+        QEvent.Type.MouseButtonPress,
+        QEvent.Type.KeyPress,
+        QEvent.Type.Wheel,
+        QEvent.Type.FocusIn,
+    ]
+)
+
+
+class Away(QObject):
+    """The user is away while the window is closed, or once it has had no input for a time.
+
+    It learns of input as the event filter of a `QWindow`.
+    """
+
+    changed = Signal()
+
+    def __init__(
+        self, home: Home, preferences: Preferences, settings: SettingsModel, turns: Turns
+    ) -> None:
+        super().__init__()
+        self.report: Report | None = None
+        self.since = preferences.seen or time.time() - FIRST_VISIT_SECONDS
+        self._home, self._preferences = home, preferences
+        self._settings, self._turns = settings, turns
+        self._is_away, self._started = False, 0.0
+        self.idle_seconds: float = AWAY_SECONDS
+        self._idle = QTimer(self, singleShot=True)
+        self._idle.timeout.connect(self._leave)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._gather)
+        turns.recorded.connect(self._recorded)
+
+    def start(self) -> None:
+        self._started = time.monotonic()
+        self._soon.start(START_MS)
+        self._note_presence()
+
+    def dismiss(self) -> None:
+        self._soon.stop()
+        self.since = time.time()
+        self._show(self.since, None)
+
+    def eventFilter(self, target: QObject, event: QEvent) -> bool:
+        if event.type() in _INPUT:
+            self._note_presence()
+        return False
+
+    def _note_presence(self) -> None:
+        self._preferences.seen, self._is_away = time.time(), False
+        self._idle.start(round(self.idle_seconds * 1000))
+
+    def _leave(self) -> None:
+        self.since, self._is_away = self._preferences.seen, True
+        self._gather()
+
+    def _recorded(self) -> None:
+        """Just after the start too: the engine may still have held the last turns."""
+        is_wanted = self._is_away or time.monotonic() < self._started + LATE_SECONDS
+        if is_wanted and not self._soon.isActive():
+            self._soon.start(GATHER_MS)
+
+    def _gather(self) -> None:
+        running = [name for name, task in self._turns.tasks.items() if task.open]
+        budget = self._settings.snapshot.settings.budget
+        work = partial(_read, self._home, budget, self.since, running)
+        in_background(self, work, partial(self._show, self.since))
+
+    def _show(self, since: float, report: "Report | None") -> None:
+        if since == self.since and report != self.report:
+            self.report = report
+            self.changed.emit()
+
+
+def _read(home: Home, budget: TurnBudget, since: float, running: list[str]) -> "Report | None":
+    from dsh_guard.engine.history import costs, store, tasks
+
+    with suppress(GuardError):  # the History page says what is wrong
+        if store.path(home).exists():
+            with store.opened(home) as db:
+                db.execute("BEGIN")
+                report = tasks.away(db, costs.tariff_of(home, db, budget), since, running)
+                return report if report["rows"] else None
+    return None

@@ -1,0 +1,86 @@
+"""A banner for each turn that waits for an answer, below whichever page is open.
+
+They stand at the foot of the window and grow upwards, so their coming moves no row and no button.
+"""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QFrame, QWidget
+
+from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.tasks import key_of, task_of
+from dsh_guard.gui.live.actions import TurnActions
+from dsh_guard.gui.live.words import activity_of, title_of
+from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.words import folder_name, joined, tr
+
+MOST_BANNERS = 3
+
+
+class HoldBanner(QFrame):
+    def __init__(self, workspace: Workspace, on_show: Callable[[str], None]) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("tone", "warning")
+        self.setProperty("strip", True)
+        self._task = ""
+        self.title, self.state = Line(bold=True), Line()
+        self._actions = TurnActions(workspace)
+        show = button(tr("Show"), lambda: on_show(self._task), "link")
+        words = column(self.title, self.state, spacing=0)
+        self.setLayout(row(words, show, self._actions, margins=(4, 4, 4, 4)))
+
+    def show_meter(self, meter: MeterView, others: int) -> None:
+        self._task = task_of(meter)
+        more = tr("{count} more waiting", count=others) if others else ""
+        self.title.set_text(joined(more, title_of(meter), folder_name(meter["project"])))
+        self.state.set_text(activity_of(meter).text)
+        if meter["hold"]:
+            self._actions.show_meter(meter)
+        self._actions.setEnabled(bool(meter["hold"]))
+
+
+class Holds(QWidget):
+    """An answered banner stays while the pointer is on it, so no other takes a second click."""
+
+    def __init__(self, workspace: Workspace, on_show: Callable[[str], None]) -> None:
+        super().__init__()
+        self.banners: dict[TurnKey, HoldBanner] = {}
+        self._workspace, self._on_show = workspace, on_show
+        self._column = column(spacing=1)
+        self.setLayout(self._column)
+        self._clock = QTimer(self, singleShot=True)
+        self._clock.timeout.connect(self._refresh)
+        workspace.turns.updated.connect(self._turn_changed)
+        self._clock.start(0)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._clock.start(0)
+
+    def _turn_changed(self, meter: MeterView) -> None:
+        if meter["hold"] or key_of(meter) in self.banners:
+            self._clock.start(0)
+
+    def _refresh(self) -> None:
+        meters = self._workspace.turns.meters
+        held = [(hold, key) for key, meter in meters.items() if (hold := meter["hold"])]
+        questions: dict[object, TurnKey] = {}
+        for hold, key in sorted(
+            held, key=lambda one: (one[1] not in self.banners, one[0]["until"])
+        ):
+            questions.setdefault(hold.get("id", key), key)
+        for key in self.banners.keys() - questions.values():
+            if not (self.underMouse() and key in meters):
+                (gone := self.banners.pop(key)).hide()
+                gone.deleteLater()
+        waiting = [key for key in questions.values() if key not in self.banners]
+        while waiting and len(self.banners) < MOST_BANNERS:
+            banner = self.banners[waiting.pop(0)] = HoldBanner(self._workspace, self._on_show)
+            self._column.insertWidget(0, banner)
+        for key, banner in self.banners.items():
+            banner.show_meter(meters[key], len(waiting) * (key == next(reversed(self.banners))))
+        if held:
+            self._clock.start(1000)

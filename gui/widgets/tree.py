@@ -1,0 +1,160 @@
+"""A list in columns whose rows may fold. Qt holds the cells, so painting runs no code of ours."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
+
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.words import tip
+
+NARROW = 780
+SHOWN_CHARS = 300
+_BAR = Qt.ItemDataRole.UserRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class Heading(NamedTuple):
+    """As wide as `sample` or its title needs. Those with no sample share the room that is left."""
+
+    title: str
+    sample: str = ""
+    numeric: bool = False
+    optional: bool = False
+    """It gives way in a narrow window."""
+    has_bars: bool = False
+
+
+class Cell(NamedTuple):
+    text: str
+    tone: str = "text"
+    share: float | None = None
+
+
+class Item(QTreeWidgetItem):
+    def __init__(self, value: Any = None) -> None:
+        super().__init__()
+        self.value = value
+        self.cells: Sequence[Cell] = ()
+
+    def items(self) -> list["Item"]:
+        return _children(self)
+
+    def set_folds(self, folds: bool) -> None:
+        """Whether it can be opened, even before it has rows under it."""
+        policy = QTreeWidgetItem.ChildIndicatorPolicy
+        self.setChildIndicatorPolicy(policy.ShowIndicator if folds else policy.DontShowIndicator)
+
+
+class Tree(QTreeWidget):
+    def __init__(self, name: str, headings: Sequence[Heading], *, folds: bool = False) -> None:
+        super().__init__()
+        self._headings = headings
+        self.setAccessibleName(name)
+        self.setHeaderLabels([*(heading.title for heading in headings), ""])
+        self.setColumnHidden(len(headings), True)  # it holds each row's place, for `arrange`
+        self.setRootIsDecorated(folds)
+        self.setIndentation(16)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        metrics, header = self.fontMetrics(), self.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        for index, heading in enumerate(headings):
+            if heading.sample:
+                needed = max(map(metrics.horizontalAdvance, (heading.sample, heading.title)))
+                header.resizeSection(index, needed + 18 + 16 * (folds and not index))
+            else:
+                header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
+            if heading.numeric:
+                self.headerItem().setTextAlignment(index, _RIGHT)
+            if heading.has_bars:
+                self.setItemDelegateForColumn(index, _Bars(self))
+
+    def items(self) -> list[Item]:
+        return _children(self.invisibleRootItem())
+
+    def chosen(self) -> Item | None:
+        return next((item for item in self.selectedItems() if isinstance(item, Item)), None)
+
+    def made(self, value: Any, cells: Sequence[Cell | str]) -> Item:
+        self.fill(item := Item(value), cells)
+        return item
+
+    def fill(self, item: Item, given: Sequence[Cell | str]) -> None:
+        cells = [Cell(one) if isinstance(one, str) else one for one in given]
+        for index, cell in enumerate(cells):
+            old = item.cells[index] if item.cells else Cell("")
+            if cell.text != old.text:
+                item.setText(index, " ".join(cell.text[:SHOWN_CHARS].split()))
+            if cell.tone != old.tone:
+                item.setForeground(index, theme.color(cell.tone))
+            if cell[1:] != old[1:] and self._headings[index].has_bars:
+                item.setData(index, _BAR, cell.share)
+            if not item.cells and self._headings[index].numeric:
+                item.setTextAlignment(index, _RIGHT)
+        item.cells = cells
+
+    def arrange(self, order: Sequence[Item]) -> None:
+        """Puts the top rows in this order. They stay open, and selected."""
+        last = len(self._headings)
+        for place, item in enumerate(order):
+            item.setText(last, f"{place:06}")
+        self.invisibleRootItem().sortChildren(last, Qt.SortOrder.AscendingOrder)
+
+    def height_for(self, rows: int) -> int:
+        row = max(self.sizeHintForRow(0), self.fontMetrics().height() + 8)
+        return self.header().sizeHint().height() + rows * row + 2 * self.frameWidth()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            item, column = self.itemAt(event.pos()), self.columnAt(event.pos().x())
+            words = item.cells[column].text if isinstance(item, Item) else ""
+            QToolTip.showText(event.globalPos(), tip(words), self)
+            return True
+        return super().viewportEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for index, heading in enumerate(self._headings):
+            self.setColumnHidden(index, heading.optional and self.width() < NARROW)
+        super().resizeEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            for item in (one for top in self.items() for one in (top, *top.items())):
+                for index, cell in enumerate(item.cells):
+                    item.setForeground(index, theme.color(cell.tone))
+        super().changeEvent(event)
+
+
+class _Bars(QStyledItemDelegate):
+    """Draws a cell's share under its words."""
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        super().paint(painter, option, index)
+        if (share := index.data(_BAR)) is not None:
+            cell, brush = option.rect, index.data(Qt.ItemDataRole.ForegroundRole)
+            bar = QRectF(cell.left() + 6, cell.bottom() - 2.5, cell.width() - 12, 2.5)
+            painter.fillRect(bar, theme.color("track"))
+            bar.setWidth(bar.width() * min(share, 1))
+            is_plain = brush is None or brush.color() == theme.color("text")
+            painter.fillRect(bar, theme.color("accent") if is_plain else brush)
+
+
+def _children(parent: QTreeWidgetItem) -> list[Item]:
+    return [one for n in range(parent.childCount()) if isinstance(one := parent.child(n), Item)]

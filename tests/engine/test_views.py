@@ -1,0 +1,32 @@
+from dsh_guard.engine.views import tasks
+from dsh_guard.engine.views.activity import Unrecorded, entries
+
+
+def view(session, turn, task, parent=None):
+    return {"session": session, "turn": turn, "task": task, "parent": parent}
+
+
+def test_a_long_goal_does_not_push_other_tasks_out_and_keeps_its_last_round():
+    kept = tasks.Ended()
+    every = [view("short", 1, "short:1:1"), *(view("goal", n, "goal:1:1") for n in range(200))]
+    every += [view(f"helper{n}", 1, "goal:1:1", ("goal", 199)) for n in range(200)]
+    left = set(map(tasks.key_of, every)) - {key for one in every for key in kept.add(one)}
+    assert len(left) == tasks.KEPT_TURNS and {("short", 1), ("goal", 199)} < left
+
+
+def test_the_oldest_task_goes_whole():
+    kept = tasks.Ended()
+    every = [view("a", 1, "a"), view("a", 2, "a"), *(view(str(n), 1, str(n)) for n in range(50))]
+    assert [key for one in every for key in kept.add(one)] == [("a", 1), ("a", 2)]
+
+
+def test_a_task_that_was_stopped_through_its_subagent_says_so_despite_later_wake_ups():
+    done, stopped, unwoken = (None, 3, False), ("root", 9, True), (None, 0, False)
+    assert tasks.telling([done, stopped, unwoken], tuple) == stopped
+    assert tasks.telling([stopped, done], tuple) == done
+
+
+def test_a_turn_from_an_earlier_release_lists_the_calls_that_its_timeline_names():
+    steer = {"step": 2, "kind": "steer"}
+    old = {"steps": 2, "calls": 1, "timeline": [[1, 0, ""], [1, 0, "read"]], "marks": [steer]}
+    assert entries(old) == [steer, Unrecorded(2, "read")]

@@ -1,0 +1,216 @@
+"""Live with several tasks: the list, the detail, the banners, and coming back."""
+
+import time
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.settings.schema import ON_LIMIT, STEPS
+from dsh_guard.gui.models import away
+from tests.engine.events import call, event, header, message, request, returned, route, usage
+from tests.engine.fake_bridge import FakeBridge
+from tests.gui.user import cells
+
+TITLE, STATE, METER, COST, NOW = 0, 2, 3, 4, 5
+
+
+def emit(bridge, name, *events):
+    timed = [one | {"time": time.time() * 1000} for one in events]
+    bridge.send({"type": "events", "session": name, "events": timed})
+
+
+def begin(bridge, name, *events, parent=None):
+    more = {"origin": "subagent", "parentSession": parent} if parent else {}
+    bridge.send({"type": "session", "header": header(name, **more)})
+    emit(bridge, name, event("session/title", title=name), event("turn/start", turn=1), *events)
+    bridge.send({"type": "synced", "session": name})
+
+
+def end(bridge, name):
+    emit(bridge, name, event("turn/end", reason={"kind": "completed"}))
+
+
+def hold(bridge, name):
+    begin(bridge, name, *request(input=1))
+    bridge.send(
+        {"type": "hook", "id": hash(name) % 999, "hook": "step", "session": name, "sources": []}
+    )
+
+
+def point_at(widget, inside=True):
+    widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, inside)
+    if not inside:
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
+
+
+@pytest.fixture
+def board(user, bridge):
+    bridge.emit(event("session/title", title="s"))
+    user.until(lambda: user.detail().title.text() == "s")
+    return user.go("live").board
+
+
+def shows(user, tree, titles):
+    user.until(lambda: cells(tree, TITLE) == titles)
+
+
+def test_a_task_is_one_row_with_its_subagents_and_goal_rounds_folded_under_it(user, bridge, board):
+    tree = board.list.tree
+    begin(bridge, "goal", route(), *request(input=1_000_000))
+    begin(bridge, "helper", *request(input=1), parent="goal")
+    for number in (2, 3):
+        end(bridge, "goal")
+        emit(bridge, "goal", event("turn/start", turn=number))
+        details = {"hook": "step", "session": "goal", "sources": [{"kind": "goal"}]}
+        bridge.send({"type": "hook", "id": 90 + number, **details})
+        emit(bridge, "goal", *request(input=1))
+    emit(bridge, "goal", call("c", "bash", {"command": "npm test"}))
+    shows(user, tree, ["s", "goal"])
+    user.until(lambda: cells(tree, NOW)[1].startswith("subagents: 1 · bash: npm test, "))
+    row = cells(tree)[1]
+    assert row[1:4] == ["shop", "● Running", "Steps 1 / 24"] and row[COST] in ("≥ $0.15", "≥ $0.30")
+
+    tree.items()[1].setExpanded(True)
+    rounds = [f"Turn {number}, a goal round" for number in (2, 3)]
+    shows(user, tree.items()[1], ["Turn 1", "Subagent: helper", *rounds])
+    tree.setCurrentItem(tree.items()[1].items()[1])
+    assert board.detail.title.text() == "Subagent: helper"
+
+
+def test_twelve_tasks_fit_in_the_default_window(user, bridge, board):
+    user.window.resize(1080, 760)
+    for number in range(11):
+        begin(bridge, f"t{number}")
+    tree = board.list.tree
+    user.until(lambda: len(tree.items()) == 12)
+    user.until(lambda: tree.viewport().rect().contains(tree.visualItemRect(tree.items()[-1])))
+    assert tree.verticalScrollBar().value() == 0 and board.detail.activity.height() > 100
+
+
+@pytest.mark.parametrize("by", ["pointer", "focus"])
+def test_rows_stay_put_while_the_user_is_at_the_list(user, bridge, board, by):
+    tree = board.list.tree
+    begin(bridge, "b")
+    shows(user, tree, ["s", "b"])
+    point_at(tree) if by == "pointer" else tree.setFocus()
+    bridge.end("completed"), begin(bridge, "c")
+    user.sees("Update the order")
+    user.sees("Running: 2 · Completed: 1")
+    assert cells(tree, TITLE) == ["s", "b", "c"]
+    point_at(tree, False) if by == "pointer" else user.leave_field()
+    shows(user, tree, ["b", "c", "s"])
+
+
+def test_the_detail_follows_the_running_task_but_never_under_the_pointer(user, bridge, board):
+    begin(bridge, "other")
+    point_at(board.detail)
+    user.press("Stop now")
+    bridge.end("aborted")
+    shows(user, board.list.tree, ["other", "s"])
+    assert board.detail.title.text() == "s" and "Stop now" not in user.words()
+    point_at(board.detail, False)
+    user.until(lambda: board.detail.title.text() == "other")
+
+
+def test_the_detail_tells_a_loop_from_work(user, bridge, board):
+    todos = [{"content": text, "status": text} for text in ("completed", "in_progress", "pending")]
+    bridge.step("Installing."), bridge.emit(event("todo/write", todos=todos))
+    bridge.emit(call("a", "read", {"file_path": ".env"}), returned("a", "KEY=1\nB=2"))
+    bridge.emit(call("b", "bash", {"command": "ls"}), returned("b", "a\nlast"))
+    for _ in range(3):
+        bridge.step()
+        bridge.emit(
+            call("c", "bash", {"command": "npm ci"}), returned("c", "no net\n[exit code: 1]")
+        )
+    bridge.step(), bridge.emit(call("d", "bash", {"command": "sleep 9"}))
+    user.sees("repeating “bash: npm ci”")
+    user.until(lambda: len(cells(board.detail.activity)) == 6)
+    assert [row[:3] for row in cells(board.detail.activity)] == [
+        ["1", "read: .env", "lines: 2"],
+        ["1", "bash: ls", "last"],
+        ["2", "bash: npm ci", "× no net"],
+        ["3", "bash: npm ci", "↻ repeat · × no net"],
+        ["4", "bash: npm ci", "↻ repeat · × no net"],
+        ["5", "bash: sleep 9", "● running"],
+    ]
+    assert cells(board.list.tree, STATE) == ["↻ Repeating"]
+    user.sees("▸ in_progress\n○ pending"), user.sees("Installing.")
+
+
+def test_a_long_turns_activity_keeps_to_its_newest_calls(user, bridge, board):
+    activity = board.detail.activity
+    for first, last in ((0, 148), (148, 155)):
+        for n in range(first, last):
+            bridge.emit(
+                *request(input=1), call("c", "read", {"file_path": str(n)}), returned("c", "")
+            )
+        wanted = [f"read: {n}" for n in range(last)][-150:]
+        user.until(lambda w=wanted: cells(activity, 1) == w)
+    user.until(
+        lambda: activity.verticalScrollBar().value() == activity.verticalScrollBar().maximum()
+    )
+
+
+def test_every_limit_that_is_on_has_a_meter(user, store, bridge, board):
+    names = ("ProviderTokensPerSession", "SecondsPerResponse", "CostPerDay")
+    store.save({f"turn-budget.max{name}": 9000 for name in names})
+    bridge.step()
+    wanted = {"steps", "calls", "task_cost", "session_tokens", "day_cost", "seconds", "steers"}
+    user.until(lambda: user.gauges().keys() == wanted)
+
+
+def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_pointer(
+    user, store, bridge
+):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    user.go("history")
+    for name in "abcd":
+        hold(bridge, name)
+    user.sees("1 more waiting · c"), user.sees("Held at 1 of 1 steps. Stops in 1 min")
+    holds = user.window.holds
+    point_at(holds)
+    first = holds.banners["a", 1]
+    user.press("Allow more: +1 steps", first)
+    user.sees("waiting for the model", first)
+    assert list(holds.banners) == [(name, 1) for name in "abc"]
+    point_at(holds, False)
+    user.until(lambda: list(holds.banners) == [(name, 1) for name in "bcd"])
+    user.press("Show", holds.banners["d", 1])
+    assert user.detail().title.text() == "d"
+
+
+def test_a_window_opened_later_says_what_ended_meanwhile(home, store, engine, open_window):
+    connection.connect(home)
+    store.save({STEPS: 1})
+    with closing(FakeBridge(home)) as bridge:
+        begin(
+            bridge, "done", route(), event("step/start"), message("All fixed.", usage=usage(10**6))
+        )
+        end(bridge, "done")
+        begin(bridge, "busy", *request(input=1))
+        emit(bridge, "s", route())
+        bridge.step(), bridge.step(), bridge.end("blocked")
+        user = open_window()
+        user.sees("Completed: 1 · Unfinished: 1 · $0.")
+        card = user.go("live").away
+        words = user.words(card)
+        assert "■ Stopped: 1 of 1 steps" in words and "✓ Completed · All fixed." in words
+        assert words.count("Continue") == 1 and "busy" not in words
+        user.press("Dismiss")
+        assert card.isHidden()
+
+
+def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monkeypatch):
+    monkeypatch.setattr(away, "GATHER_MS", 10)
+    begin(bridge, "seen", *request(input=1)), end(bridge, "seen")
+    user.until(lambda: user.workspace.turns.last_ended())
+    user.workspace.away.idle_seconds = 0
+    QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
+    begin(bridge, "missed", *request(input=1)), end(bridge, "missed")
+    user.sees("While you were away")
+    words = user.words(user.go("live").away)
+    assert "missed" in words and "seen" not in words
