@@ -1,5 +1,6 @@
 """Starts and ends the Qt application."""
 
+import gc
 import os
 import signal
 import socket
@@ -38,6 +39,7 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
     if only_window is None:
         _raise_first_window(home)
         return 0
+    gc.disable()
     app, preferences = new_application(), Preferences.load(home)
     window = new_window(app, preferences)
     _paint(window)
@@ -55,7 +57,9 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
         stack.callback(desktop.close)
         stack.enter_context(_ending_on_signals(app))
         desktop.finished.connect(app.exit)
+        app.processEvents()  # the page is painted before the engine's thread competes for Python
         QTimer.singleShot(0, workspace.start)
+        collect_little()
         code = app.exec()
         desktop.window.save_edits()
         return code
@@ -72,6 +76,12 @@ def new_application() -> QApplication:
     if app.font().pointSizeF() < 10:
         app.setFont(theme.font(10 / app.font().pointSizeF()))
     return app
+
+
+def collect_little() -> None:
+    """What has been loaded stays for good, and a collection that walks it stalls every thread."""
+    gc.freeze()
+    gc.enable()
 
 
 def _paint(window: MainWindow) -> None:

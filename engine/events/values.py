@@ -12,6 +12,8 @@ LONG_STREAM_CHARS = 5000
 """The guards find nothing in reasoning or text that is shorter."""
 CONTINUE, WRAP_UP, RESUME = "Asked to continue", "Asked to wrap up", "Resumed"
 """The senders of our messages that open a turn. Each is logged as its message's summary."""
+TurnKey = tuple[str, int]
+"""A session's id, and the number of a turn in it."""
 
 
 class Header(NamedTuple):

@@ -6,14 +6,14 @@ The bridge holds it as opaque text, the checkpoint, and hands it to whichever en
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Literal
 
-from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from dsh_guard.engine.checking import adapter
 from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.formats import Format, Stored
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Bands
@@ -21,8 +21,6 @@ from dsh_guard.engine.phrases import Phrase, phrase
 
 KEPT_MARKS = 200
 MarkKind = Literal["reminder", "steer", "verdict", "denied", "limit", "allowed", "notice"]
-TurnKey = tuple[str, int]
-"""A session's id, and the number of a turn in it."""
 Opening = tuple[int, int]
 """The turn and the step with which a task began, which name it within its session."""
 STOPPED_BY_USER = phrase("Stopped by you")
@@ -170,14 +168,9 @@ class Checkpoint:
     version: int = FORMAT.version
 
     def dump(self) -> str:
-        return _adapter().dump_json(self).decode()
+        return adapter(Checkpoint).dump_json(self).decode()
 
     @staticmethod
     def load(text: str) -> "Checkpoint":
         """Raises ValueError for one that is damaged, or from a newer release."""
-        return _adapter().validate_python(FORMAT.content(json.loads(text)))
-
-
-@cache
-def _adapter() -> TypeAdapter[Checkpoint]:
-    return TypeAdapter(Checkpoint)
+        return adapter(Checkpoint).validate_python(FORMAT.content(json.loads(text)))

@@ -6,7 +6,7 @@ what is said of another, and a call that the log shows as denied is asked about 
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from dsh_guard.engine.events.values import (
     StepStarted,
     Streamed,
     TurnEnded,
+    TurnKey,
     TurnStarted,
 )
 from dsh_guard.engine.guards import reminders
@@ -37,7 +38,7 @@ from dsh_guard.engine.guards.hooks import (
     Rules,
     WhileRunning,
 )
-from dsh_guard.engine.guards.notes import Checkpoint, TurnKey
+from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Breach, Turn
 from dsh_guard.engine.limits import Spend, own_tokens
@@ -87,7 +88,7 @@ def outcomes(
 
     A day's total is only what these logs have spent in it.
     """
-    blocking = settings.budget.model_copy(update={"on_limit": "block"})
+    blocking = replace(settings.budget, on_limit="block")
     dsh = _Dsh(Rules(Settings(blocking, settings.loop), tariff, day_at(0)), day_at)
     found = {}
     for session, turns in _play(dsh.family, logs, dsh.before):

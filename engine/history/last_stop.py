@@ -1,11 +1,9 @@
 """The last turn that was stopped, in a file of its own, so that it can be shown with no engine."""
 
-from functools import cache
-
-from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from dsh_guard.engine import records
+from dsh_guard.engine.checking import adapter
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import Phrase, render
 from dsh_guard.engine.views.shapes import TurnView
@@ -33,7 +31,7 @@ def of(view: TurnView) -> LastStop | None:
 
 def read(home: Home) -> LastStop | None:
     try:
-        stop = _adapter().validate_python(records.LAST_STOP.read(home))
+        stop = adapter(LastStop).validate_python(records.LAST_STOP.read(home))
         render(stop["reason"])
     except (ValueError, LookupError, AttributeError):
         return None
@@ -42,8 +40,3 @@ def read(home: Home) -> LastStop | None:
 
 def write(home: Home, stop: LastStop) -> None:
     records.LAST_STOP.write(home, stop)
-
-
-@cache
-def _adapter() -> TypeAdapter[LastStop]:
-    return TypeAdapter(LastStop)

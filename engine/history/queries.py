@@ -5,8 +5,8 @@ import sqlite3
 from itertools import starmap
 from typing import TypedDict
 
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.history.past import TASK
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.phrases import Phrase

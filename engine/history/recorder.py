@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.history import last_stop, store
 from dsh_guard.engine.history.store import Record
 from dsh_guard.engine.home import Home

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from itertools import islice
 
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message

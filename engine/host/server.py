@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from logging.handlers import RotatingFileHandler
 
-from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.history.recorder import Recorder
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.commands import Commands

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dsh_guard.engine.guards.judge import JudgeCall, Route, Verdict, call_for
 from dsh_guard.engine.lab.cases import Case
@@ -48,7 +48,7 @@ class Score:
 
 
 def pairs(cases: Iterable[Case], loop: LoopContinue, draft: str, route: Route) -> list[Pair]:
-    drafted = loop.model_copy(update={"judge_prompt": draft})
+    drafted = replace(loop, judge_prompt=draft)
     return [
         Pair(case, *(Trial.of(call_for(case.ending, one, route)) for one in (loop, drafted)))
         for case in cases

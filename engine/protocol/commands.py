@@ -3,10 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, GetPydanticSchema
-from pydantic_core import core_schema
-
 from dsh_guard.engine.amounts import CENT
+from dsh_guard.engine.checking import Checked
 from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
@@ -15,7 +13,7 @@ from dsh_guard.engine.settings.kinds import MAX_SAFE_INTEGER
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.shapes import DayView, EngineState, MeterView
 
-_AS_IS = GetPydanticSchema(lambda source, handler: core_schema.any_schema())
+_AS_IS = Checked("any")
 """Views pass unchecked, so that a field or a sign from a newer release does not spoil one."""
 
 
@@ -35,7 +33,7 @@ class Allow(Request):
 
     session: str
     turn: int
-    amounts: dict[str, Annotated[int, Field(ge=1, le=MAX_SAFE_INTEGER * CENT)]]
+    amounts: dict[str, Annotated[int, Checked("int", ge=1, le=MAX_SAFE_INTEGER * CENT)]]
     type: Literal["allow"] = "allow"
 
 
@@ -66,7 +64,7 @@ class Grant(Request):
 class Pause(Request):
     """Pauses all limits. Zero seconds ends a pause."""
 
-    seconds: Annotated[float, Field(ge=0, le=10**9)]
+    seconds: Annotated[float, Checked("float", ge=0, le=10**9)]
     type: Literal["pause"] = "pause"
 
 

@@ -5,11 +5,12 @@ Unknown fields are ignored and new ones have defaults, which is how releases und
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Generic, Literal, TypeVar
-
-from pydantic import Field, TypeAdapter
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from dsh_guard.engine.protocol import wire
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 T = TypeVar("T")
 
@@ -31,7 +32,9 @@ class Decoder(Generic[T]):
         return self._adapter.validate_python(fields)
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[T]:
+    def _adapter(self) -> "TypeAdapter[T]":
+        from pydantic import Field, TypeAdapter
+
         tagged: Any = Annotated[self._union, Field(discriminator="type")]
         return TypeAdapter(tagged)
 

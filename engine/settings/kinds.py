@@ -5,9 +5,6 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
-
-from pydantic_core import CoreSchema, core_schema
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.phrases import GuardError, phrase
@@ -39,7 +36,7 @@ def _is_off(raw: object) -> bool:
 
 
 class Kind:
-    """Annotates a settings field, and is that field's pydantic validator."""
+    """Annotates a settings field, and reads what is written for it."""
 
     def parse(self, raw: object) -> Value:
         raise NotImplementedError
@@ -51,9 +48,6 @@ class Kind:
     def part(self, name: str) -> "Kind":
         """The kind of a table's row, or of a row's cell."""
         raise NotImplementedError
-
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
-        return core_schema.no_info_plain_validator_function(self.parse)
 
 
 @dataclass(frozen=True)

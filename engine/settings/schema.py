@@ -5,12 +5,9 @@ The limits bring their own settings, from `engine.limits`.
 
 import difflib
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from dsh_guard import resources
 from dsh_guard.engine import amounts, limits
@@ -57,12 +54,9 @@ _PRICE_ROW = Row(dict.fromkeys(["input", "cacheRead", "cacheWrite", "output"], P
 _PROJECT_ROW = Row({limit.key: _kind_of(limit) for limit in WITHIN_TASK} | {"onLimit": _ON_LIMIT})
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
-
-
-class TurnBudget(_Section):
-    caps: dict[str, int | None] = {name: limit.default for name, limit in LIMITS.items()}
+@dataclass(frozen=True)
+class TurnBudget:
+    caps: Mapping[str, int | None]
     """The setting of each declared limit, by the limit's name."""
     project: str = ""
     """The row of `projects` that has been applied, if any."""
@@ -124,7 +118,7 @@ class TurnBudget(_Section):
             phrase("Your own prices"),
             phrase("For a million tokens, at all hours. A cache price left out is that of input."),
         ),
-    ] = {}
+    ] = field(default_factory=dict)
     yuan_per_dollar: Annotated[
         float,
         Number(1, 100),
@@ -143,7 +137,7 @@ class TurnBudget(_Section):
             phrase("Limits by folder"),
             phrase("For sessions in or under a folder. The deepest folder wins."),
         ),
-    ] = {}
+    ] = field(default_factory=dict)
     enabled: Annotated[
         bool,
         Switch(),
@@ -177,7 +171,8 @@ class TurnBudget(_Section):
         return any(self.caps[limit.name] for limit in limits.IN_MONEY)
 
 
-class LoopContinue(_Section):
+@dataclass(frozen=True)
+class LoopContinue:
     enabled: Annotated[
         bool,
         Switch(),
@@ -332,17 +327,14 @@ class Settings:
     def of(cls, values: "Values", project: str = "") -> "Settings":
         """The built-in settings, with `values` over them."""
         budget, loop = (
-            {OPTIONS[key].name: value for key, value in within(section, values).items()}
+            {name: values[key] for key, name in _FIELDS[section].items() if key in values}
             for section in SECTIONS
         )
         caps = {
             name: cap_of(limit, values.get(key_of(limit), limit.default))
             for name, limit in LIMITS.items()
         }
-        return cls(
-            TurnBudget.model_validate({**budget, "caps": caps, "project": project}),
-            LoopContinue.model_validate(loop),
-        )
+        return cls(TurnBudget(caps, project, **budget), LoopContinue(**loop))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -379,12 +371,28 @@ def _option_of(limit: limits.Limit) -> Option:
     return Option("turn-budget", limit.key, default, _kind_of(limit), shown)
 
 
-SECTIONS: dict[str, type[_Section]] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
+def _declared(section: str) -> dict[str, Option]:
+    """By the name of its field."""
+    return {
+        one.name: Option(
+            section,
+            re.sub("_(.)", lambda found: found[1].upper(), one.name),
+            one.default_factory() if callable(one.default_factory) else one.default,  # type: ignore[arg-type]
+            *get_args(one.type)[1:],
+        )
+        for one in fields(SECTIONS[section])
+        if get_origin(one.type) is Annotated
+    }
+
+
+SECTIONS: dict[str, type] = {"turn-budget": TurnBudget, "loop-continue": LoopContinue}
+_DECLARED = {section: _declared(section) for section in SECTIONS}
+_FIELDS = {
+    section: {option.key: name for name, option in options.items()}
+    for section, options in _DECLARED.items()
+}
 OPTIONS = {key_of(limit): _option_of(limit) for limit in LIMITS.values()} | {
-    f"{section}.{to_camel(name)}": Option(section, to_camel(name), field.default, *field.metadata)
-    for section, model in SECTIONS.items()
-    for name, field in model.model_fields.items()
-    if field.metadata
+    option.key: option for options in _DECLARED.values() for option in options.values()
 }
 STEPS = "turn-budget.maxStepsPerTurn"
 CALLS = "turn-budget.maxToolCallsPerTurn"

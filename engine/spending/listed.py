@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from dsh_guard.engine import records
+from dsh_guard.engine.checking import adapter
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.money.tariff import Listing, Route, Tariff
 from dsh_guard.engine.phrases import GuardError
@@ -24,10 +22,12 @@ def look_up(home: Home, routes: Iterable[Route]) -> Listed:
     listed: Listed = {}
     if stored.get("library") == library:
         with suppress(ValueError):
-            listed = dict(_adapter().validate_python(stored.get("routes")))
+            listed = dict(
+                adapter(list[tuple[Route, list[Listing]]]).validate_python(stored.get("routes"))
+            )
     if new := sorted(set(routes) - listed.keys()):
         found = zip(new, child.ask("lookup", new), strict=True)
-        listed |= dict(_adapter().validate_python(list(found)))
+        listed |= dict(adapter(list[tuple[Route, list[Listing]]]).validate_python(list(found)))
         with suppress(GuardError):
             records.LISTED_PRICES.write(home, {"library": library, "routes": list(listed.items())})
     return listed
@@ -38,8 +38,3 @@ def tariff_for(home: Home, budget: TurnBudget, routes: Iterable[Route]) -> Tarif
     tariff = Tariff(budget, {})
     lacking = list(filter(tariff.lacks_listing, routes))
     return Tariff(budget, look_up(home, lacking)) if lacking else tariff
-
-
-@cache
-def _adapter() -> TypeAdapter[list[tuple[Route, list[Listing]]]]:
-    return TypeAdapter(list[tuple[Route, list[Listing]]])

@@ -1,11 +1,9 @@
 """The day's total on disk, apart from History, and what dsh's logs have to add to it."""
 
 from dataclasses import dataclass, replace
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from dsh_guard.engine import files, records
+from dsh_guard.engine.checking import adapter
 from dsh_guard.engine.home import Home, find_logs
 from dsh_guard.engine.money.tally import Billed, Day, DayNotes
 from dsh_guard.engine.spending import child
@@ -33,14 +31,14 @@ def read(home: Home, now: float) -> Saved:
     """If the file is missing or damaged, the whole day is left to the logs."""
     notes = day_at(now).notes
     try:
-        saved = _adapter().validate_python(records.TODAY.read(home))
+        saved = adapter(Saved).validate_python(records.TODAY.read(home))
     except ValueError:
         return Saved(notes, notes.start)
     return saved if saved.day.start == notes.start else Saved(notes, notes.start)
 
 
 def write(home: Home, saved: Saved) -> None:
-    records.TODAY.write(home, _adapter().dump_python(saved))
+    records.TODAY.write(home, adapter(Saved).dump_python(saved))
 
 
 def missed(home: Home, saved: Saved) -> list[Billed]:
@@ -53,9 +51,4 @@ def missed(home: Home, saved: Saved) -> list[Billed]:
     ]
     if not changed:
         return []
-    return TypeAdapter(list[Billed]).validate_python(child.ask("scan", [changed, saved.day.start]))
-
-
-@cache
-def _adapter() -> TypeAdapter[Saved]:
-    return TypeAdapter(Saved)
+    return adapter(list[Billed]).validate_python(child.ask("scan", [changed, saved.day.start]))

@@ -4,12 +4,14 @@ A window may be of another release than its engine, so these only gain fields, a
 """
 
 from collections.abc import Sequence
-from typing import Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
-from dsh_guard.engine.events.values import Todo
-from dsh_guard.engine.guards.calls import Act
-from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.phrases import Phrase, phrase
+
+if TYPE_CHECKING:  # the window's start needs none of the guards
+    from dsh_guard.engine.events.values import Todo
+    from dsh_guard.engine.guards.calls import Act
+    from dsh_guard.engine.guards.notes import Mark
 
 COMPLETED = phrase("Completed")
 WRAPPED_UP = phrase("Wrapped up at {spent}")
@@ -47,7 +49,7 @@ class TurnView(TypedDict):
     compaction: int
     steers: int
     timeline: list[StepView]
-    marks: list[Mark]
+    marks: list["Mark"]
     end: str | None
     outcome: Phrase | None
     stopped: bool
@@ -56,8 +58,8 @@ class TurnView(TypedDict):
     """A guard left it less room than it may have needed."""
     request: NotRequired[str]
     is_goal_round: NotRequired[bool]
-    activity: NotRequired[Sequence[Act]]
-    todos: NotRequired[Sequence[Todo]]
+    activity: NotRequired[Sequence["Act"]]
+    todos: NotRequired[Sequence["Todo"]]
     last_words: NotRequired[str]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import Literal, TypeVar
 
-from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import WRAPPED_UP, MeterView, TurnView
 
 STUCK_STEPS = 2

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.lab.cases import Origin
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import meters
@@ -16,7 +16,7 @@ from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
 from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
 from dsh_guard.gui.live.timeline import Timeline
-from dsh_guard.gui.live.words import activity_of, outcome_of, title_of
+from dsh_guard.gui.live.words import activity_of, outcome_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, scrolling, show_text
 from dsh_guard.gui.widgets.tree import Cell
@@ -28,6 +28,7 @@ from dsh_guard.gui.widgets.words import (
     joined,
     moment,
     say,
+    title_of,
     tr,
 )
 

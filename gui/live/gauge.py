@@ -24,7 +24,7 @@ from dsh_guard.gui.widgets.words import (
     tr,
 )
 
-GAUGE_CHARS = 24
+GAUGE_CHARS = 19
 
 
 class Reading(NamedTuple):

@@ -17,7 +17,7 @@ from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, row
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import folder_name, joined, moment, tr
+from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, tr
 
 SETTLE_MS = 100
 """After one rearrangement the next waits this long, so that a burst of turns costs few."""
@@ -168,7 +168,7 @@ class TaskList(QWidget):
         title = words.task_title(task.name, root["title"], root.get("request", ""))
         now = _now(lead)
         if lead["parent"]:
-            now = joined(words.title_of(lead), now)
+            now = joined(title_of(lead), now)
         elif helpers := sum(bool(turn["parent"]) for turn in task.open):
             now = joined(tr("subagents: {count}", count=helpers), now)
         cost = ""

@@ -48,11 +48,6 @@ def signed(state: State, words: str) -> Cell:
     return Cell(f"{sign} {words}", tone)
 
 
-def title_of(view: TurnView) -> str:
-    title = title_words(view["title"])
-    return tr("Subagent: {title}", title=title) if view["parent"] else title
-
-
 def task_title(task: str, title: str, request: str) -> str:
     """A session is named after its first request, so a later task adds its own."""
     is_later = task.rsplit(":", 2)[1:] not in (["1", "1"], ["1", "0"])

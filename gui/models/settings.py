@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import shiboken6
 from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
@@ -18,7 +19,9 @@ from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.undo import Save, written
-from dsh_guard.engine.settings.watcher import SettingsWatcher
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.settings.watcher import SettingsWatcher
 
 KEPT_SAVES = 50
 Action = Callable[[SettingsStore], object]
@@ -47,6 +50,8 @@ class SettingsModel(QObject):
         self._done.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(self) -> None:
+        from dsh_guard.engine.settings.watcher import SettingsWatcher
+
         self._watcher = SettingsWatcher(
             self._store, lambda found: self._loaded.emit(found, connection.is_connected(self._home))
         )

@@ -4,8 +4,8 @@ from collections import deque
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.guards.notes import TurnKey
 from dsh_guard.engine.protocol.commands import (
     CaughtUp,
     DayChanged,

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
@@ -10,8 +12,6 @@ from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.lab.cases import Case, Label, Origin
-from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import GuardError, Phrase, explain
 from dsh_guard.engine.protocol import election
 from dsh_guard.gui.models.away import Away
@@ -19,6 +19,10 @@ from dsh_guard.gui.models.link import EngineLink
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.settings import Action, SettingsModel
 from dsh_guard.gui.models.turns import Turns
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.lab.cases import Label, Origin
+    from dsh_guard.engine.lab.store import LabStore
 
 DEMO_AWAY_SECONDS = 45
 
@@ -48,10 +52,15 @@ class Workspace(QObject):
         self.away = Away(home, preferences, self.settings, self.turns)
         if is_demo:
             self.away.idle_seconds = DEMO_AWAY_SECONDS
-        self.lab = LabStore(home)
         self.link.received.connect(self.turns.take)
         self.link.failed.connect(self.failed)
         self.settings.changed.connect(self._hold_window_lock)
+
+    @cached_property
+    def lab(self) -> "LabStore":
+        from dsh_guard.engine.lab.store import LabStore
+
+        return LabStore(self.home)
 
     def start(self) -> None:
         self.link.start()
@@ -99,5 +108,7 @@ class Workspace(QObject):
         if failure:
             self.failed.emit(failure)
 
-    def label(self, ending: Ending, label: Label, origin: Origin) -> bool:
+    def label(self, ending: Ending, label: "Label", origin: "Origin") -> bool:
+        from dsh_guard.engine.lab.cases import Case
+
         return self.attempt(lambda: self.lab.add([Case(ending, label, origin)]))

@@ -6,9 +6,8 @@ from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import fullest_limit, news
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.gauge import reading_of
-from dsh_guard.gui.live.words import title_of
 from dsh_guard.gui.models.turns import Turns
-from dsh_guard.gui.widgets.words import say, tr
+from dsh_guard.gui.widgets.words import say, title_of, tr
 
 _NO_MARKUP = str.maketrans("<>&", "‹›＆")
 """Some desktops read a notification's body as markup, and it may quote a model."""

@@ -1,6 +1,7 @@
 """The app's presence on the desktop: window, mini meter and tray, and moving between them."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -13,14 +14,15 @@ from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.commands import Raise
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.shell import options
 from dsh_guard.gui.shell.alerts import Alerts
-from dsh_guard.gui.shell.mini import MiniMeter
-from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.shell.window import MainWindow, new_window
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import confirm
 from dsh_guard.gui.widgets.words import tr
+
+if TYPE_CHECKING:
+    from dsh_guard.gui.shell.mini import MiniMeter
+    from dsh_guard.gui.shell.tray import Tray
 
 
 class Desktop(QObject):
@@ -45,6 +47,8 @@ class Desktop(QObject):
 
     def shrink(self) -> None:
         if self.mini is None:
+            from dsh_guard.gui.shell.mini import MiniMeter
+
             self.mini = MiniMeter(self.workspace)
             self.mini.dismissed.connect(self.show)
         self.window.save_edits()
@@ -122,6 +126,8 @@ class Desktop(QObject):
         self.window.sidebar.options.aboutToShow.connect(self._fill_options)
         QShortcut(QKeySequence("Ctrl+Q"), self.window).activated.connect(self.quit)
         if QSystemTrayIcon.isSystemTrayAvailable():
+            from dsh_guard.gui.shell.tray import Tray
+
             menu = QMenu(self.window)
             menu.addAction(tr("Open"), self.show)
             menu.addAction(tr("Shrink to a mini meter"), self.shrink)
@@ -130,6 +136,8 @@ class Desktop(QObject):
             self.tray.show()
 
     def _fill_options(self) -> None:
+        from dsh_guard.gui.shell import options
+
         options.fill(self.window.sidebar.options, self)
 
     def _apply_theme(self) -> None:

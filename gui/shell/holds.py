@@ -8,14 +8,14 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from dsh_guard.engine.guards.notes import TurnKey
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.words import activity_of, title_of
+from dsh_guard.gui.live.words import activity_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, button, column, row
-from dsh_guard.gui.widgets.words import folder_name, joined, tr
+from dsh_guard.gui.widgets.words import folder_name, joined, title_of, tr
 
 MOST_BANNERS = 3
 

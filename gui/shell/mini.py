@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.views.meters import can_stop, fullest_limit
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge, reading_of
-from dsh_guard.gui.live.words import activity_of, title_of
+from dsh_guard.gui.live.words import activity_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets.basics import Line, button, column, row
-from dsh_guard.gui.widgets.words import tr
+from dsh_guard.gui.widgets.words import title_of, tr
 
 REDRAW_MS = 50
 

@@ -7,11 +7,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
 from dsh_guard import resources
 from dsh_guard.engine.phrases import Phrase, phrase, render
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.views.shapes import TurnView
 
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069\u200e\u200f\u061c]")
 LANGUAGES = {"en": "English", "zh": "简体中文"}
@@ -80,6 +84,11 @@ def at_least(number: int, is_partial: bool) -> str:
 
 def title_words(title: str) -> str:
     return isolated(title) or tr("Untitled")
+
+
+def title_of(view: "TurnView") -> str:
+    title = title_words(view["title"])
+    return tr("Subagent: {title}", title=title) if view["parent"] else title
 
 
 def token_split(fresh: int, cached: int) -> str:

@@ -79,6 +79,7 @@ def _window(home):
     ):
         desktop.show()
         workspace.start()
+        app.collect_little()
         _until(lambda: workspace.turns.caught_up)
         yield desktop.window
 

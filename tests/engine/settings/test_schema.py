@@ -1,4 +1,5 @@
 import pytest
+from pydantic.alias_generators import to_camel
 
 from dsh_guard.engine.amounts import number
 from dsh_guard.engine.limits import IN_MONEY, LIMITS
@@ -40,7 +41,8 @@ def test_every_option_can_be_saved_reaches_the_guards_and_resets(home, store, ke
     section = snapshot.settings.budget if "budget" in option.section else snapshot.settings.loop
     caps = {LIMITS[name].key: cap for name, cap in snapshot.settings.budget.caps.items()}
     caps |= {one.key: caps[one.key] and number(caps[one.key]) for one in IN_MONEY}
-    assert (section.model_dump(by_alias=True) | caps)[option.name] == value
+    held = {to_camel(name): one for name, one in vars(section).items()}
+    assert (held | caps)[option.name] == value
     assert (snapshot.base.sources, snapshot.problems) == ({key: home.settings}, [])
     with pytest.raises(GuardError):
         store.save({key: [value]})
