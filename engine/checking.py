@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+def load() -> None:
+    """Before threads start. Under PySide's import hook, two that load pydantic at once can fail."""
+    from pydantic import BaseModel, Field, TypeAdapter  # noqa: F401
+
+
 def adapter(kind: type[T]) -> "TypeAdapter[T]":
     return _adapter(kind)  # type: ignore[arg-type]
 

@@ -15,9 +15,10 @@ from dsh_guard.engine.views.shapes import DayView, MeterView
 from dsh_guard.engine.views.tasks import Ended
 
 GATHER_SECONDS = 0.004
-PUSH_SECONDS = 0.03
+PUSH_SECONDS = 0.2
 """The least time between pushes: every redraw takes a little of the machine from dsh."""
-METERS_PER_PUSH = 6
+BACKLOG_SECONDS = 0.025
+METERS_PER_PUSH = 3
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
 KEPT_EVALUATIONS = 100
@@ -70,9 +71,9 @@ class Feed:
     def evaluated(self, evaluation: Evaluation) -> None:
         self._evaluations.append(self.broadcast(Evaluated(evaluation)))
 
-    def _schedule(self) -> None:
+    def _schedule(self, gap: float = PUSH_SECONDS) -> None:
         if (self._due or self._day_is_due) and self._timer is None:
-            wait = max(GATHER_SECONDS, self._pushed + PUSH_SECONDS - time.monotonic())
+            wait = max(GATHER_SECONDS, self._pushed + gap - time.monotonic())
             self._timer = asyncio.get_running_loop().call_later(wait, self._flush)
 
     def _flush(self) -> None:
@@ -82,4 +83,4 @@ class Feed:
             self.broadcast(DayChanged(self._day()))
         for key in list(islice(self._due, METERS_PER_PUSH)):
             self.broadcast(MeterChanged(self._due.pop(key)()))
-        self._schedule()
+        self._schedule(BACKLOG_SECONDS)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
 
-from dsh_guard.engine import records
+from dsh_guard.engine import checking, records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.home import Home
@@ -63,6 +63,7 @@ class Workspace(QObject):
         return LabStore(self.home)
 
     def start(self) -> None:
+        checking.load()
         self.link.start()
         self.settings.start()
         self.away.start()

@@ -55,7 +55,7 @@ export class Link {
   }
 
   /**
-   * Events mostly ride along with the next hook: waking the engine costs dsh time.
+   * Most events ride along with a later message: waking the engine costs dsh time.
    * @param {string} line
    */
   sendSoon(line) {

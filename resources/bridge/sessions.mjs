@@ -6,6 +6,8 @@ import { trimmed, trimmedLog } from './trim.mjs'
 const BATCH_CHARS = 200_000
 const KEPT_CLOSED = 100
 const STREAM_CHARS = 500
+// The engine folds these while dsh gets ready to ask, and is awake by then.
+const BEFORE_A_HOOK = new Set(['assistant/message', 'tool/result'])
 
 /**
  * @typedef {object} Tracked
@@ -126,6 +128,7 @@ export class Sessions {
       const line = trimmed(event)
       if (line) this.#sendEvents(session, [line])
     } else if (entry.active) this.#syncEarly(entry)
+    if (BEFORE_A_HOOK.has(event.type)) this.#link.flush()
     if (event.type !== 'turn/end') return
     entry.active = false
     this.#link.flush() // dsh may be about to exit

@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import contextmanager
 from itertools import starmap
+from statistics import median
 
 import psutil
 
@@ -78,6 +79,16 @@ def ratio(ours, baseline, goal):
     return (
         f"{ms(ours)} over {ms(baseline)} = {ours / baseline:.3f}x, {against(ours / baseline, goal)}"
     )
+
+
+def paired(pairs, goal):
+    """The median of the rounds' ratios, with its 95% interval from resampling the rounds."""
+    ratios, chance = [ours / baseline for ours, baseline in pairs], random.Random(1)
+    medians = sorted(median(chance.choices(ratios, k=len(ratios))) for _ in range(2000))
+    ours, baseline = (ms(median(side)) for side in zip(*pairs, strict=True))
+    interval = f"{medians[50]:.3f} to {medians[-50]:.3f}, {len(pairs)} rounds"
+    found = median(ratios)
+    return f"{ours} over {baseline} = {found:.3f}x ({interval}), {against(found, goal)}"
 
 
 def against(value, goal):

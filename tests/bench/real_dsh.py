@@ -1,6 +1,7 @@
 """Measures that need the real dsh runtime."""
 
 import json
+import os
 import random
 import time
 import tracemalloc
@@ -11,11 +12,12 @@ from statistics import median
 from dsh_guard.engine import logs as dsh_logs
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import find_logs
-from tests.bench.common import ms, ratio, roomy_home, running
+from tests.bench.common import paired, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
-ROUNDS = 40
-STEPS = 20
+ROUNDS = int(os.environ.get("ROUNDS", 400))
+BATCH = 40
+STEPS = 10
 
 
 def rig_in(folder, name):
@@ -24,20 +26,29 @@ def rig_in(folder, name):
 
 
 def step(folder):
-    """Four dsh take turns, so that a change in the machine's speed falls on all alike."""
+    """Three dsh take turns, so that a change in the machine's speed falls on all alike.
+
+    A process can be a few percent quicker or slower all its life, so each is replaced often.
+    """
+    batches = (_steps(folder, batch) for batch in range(ROUNDS // BATCH))
+    rounds = [one for batch in batches for one in batch]
+    for name in ("closed", "open"):
+        yield f"window {name}: {paired([(one[name], one['bare']) for one in rounds], 1.05)}"
+
+
+def _steps(folder, batch):
     with ExitStack() as stack:
         rigs = {
-            n: stack.enter_context(closing(rig_in(folder, n)))
-            for n in ("bare", "closed", "control", "open")
+            name: stack.enter_context(closing(rig_in(folder, f"{name}{batch}")))
+            for name in ("bare", "closed", "open")
         }
         connection.disconnect(rigs["bare"].home)
-        connection.disconnect(rigs["control"].home)
         stack.enter_context(running(rigs["open"].home))
         stack.callback(rigs["open"].quit_dsh)
-        gaps = {name: [] for name in rigs}
-        for number in range(ROUNDS + 2):
-            for name in random.Random(number).sample(list(rigs), len(rigs)):
-                time.sleep(0.2)  # the last dsh finishes writing its log
+        for number in range(-2, BATCH):
+            gaps = {}
+            for name in random.Random(batch * 1000 + number).sample(list(rigs), len(rigs)):
+                time.sleep(0.15)  # the last dsh finishes writing its log
                 times = []
 
                 def stamp(times=times):
@@ -45,13 +56,9 @@ def step(folder):
                     return WORK
 
                 rigs[name].run(rigs[name].task(*[stamp] * STEPS, DONE), f"s{number}")
-                if number >= 2:
-                    gaps[name] += [later - earlier for earlier, later in pairwise(times)]
-    bare = median(gaps["bare"] + gaps["control"])
-    for name in ("closed", "open"):
-        yield f"window {name}: {ratio(median(gaps[name]), bare, 1.05)}"
-    one, other = (ms(median(gaps[name])) for name in ("bare", "control"))
-    yield f"the two bare dsh, for the noise: {one} and {other}"
+                gaps[name] = median(later - earlier for earlier, later in pairwise(times))
+            if number >= 0:
+                yield gaps
 
 
 def _read(path):
@@ -62,7 +69,7 @@ def _read(path):
 def logs(folder):
     with closing(rig_in(folder, "dsh")) as rig:
         for _ in range(10):
-            rig.run(rig.task(*[WORK] * STEPS, DONE))
+            rig.run(rig.task(*[WORK] * 20, DONE))
         rig.quit_dsh()
     (path,) = find_logs(rig.home.sessions)
 
@@ -76,9 +83,8 @@ def logs(folder):
         read()
         return time.perf_counter() - started
 
-    pairs = [(timed(bare), timed(lambda: _read(path))) for _ in range(100)]
-    base, ours = (median(side) for side in zip(*pairs, strict=True))
-    yield ratio(ours, base, 1.5)
+    pairs = [(timed(lambda: _read(path)), timed(bare)) for _ in range(100)]
+    yield paired(pairs, 1.5)
 
     with dsh_logs.zstd.open(path) as file:
         header, *events = file.readlines()

@@ -12,12 +12,13 @@ from statistics import median
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from dsh_guard.engine.amounts import CENT
+from dsh_guard.engine.host import feed
 from dsh_guard.gui import app
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.desktop import Desktop
 from dsh_guard.gui.shell.window import new_window
-from tests.bench.common import against, fill_history, ms, percentile, ratio, roomy_home
+from tests.bench.common import against, fill_history, ms, paired, percentile, roomy_home
 from tests.bench.wire import Dsh
 from tests.engine import events
 
@@ -57,10 +58,9 @@ def launch(folder):
         paints = subprocess.check_output([sys.executable, "-c", _PROBE + code], env=environment)
         return [float(paints.split()[index]) - started for index in (0, -1)]
 
-    runs = [(timed(_EMPTY)[0], *timed(_OURS)) for _ in range(21)]
-    empty, first, page = (median(side) for side in zip(*runs, strict=True))
-    yield f"first paint: {ratio(first, empty, 1.3)}"
-    yield f"with the Live page filled in: {ms(page)} = {page / empty:.2f}x"
+    runs = [(timed(_EMPTY)[0], *timed(_OURS)) for _ in range(101)]
+    yield f"first paint: {paired([(first, empty) for empty, first, _ in runs], 1.3)}"
+    yield f"Live filled in: {paired([(page, empty) for empty, _, page in runs], 1.4)}"
 
 
 @cache
@@ -132,7 +132,7 @@ def latency(folder):
         gauge = page.board.detail.gauges.gauges["steps"]
         painted, delays = _Painted(gauge, lambda: gauge.reading.used), []
         for number in range(1, 201):
-            _rest(0.03)
+            _rest(feed.PUSH_SECONDS)
             started = time.perf_counter()
             dsh.emit("s", *events.step("read"))
             _until(lambda n=number: painted.last == n)
