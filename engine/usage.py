@@ -112,12 +112,14 @@ def lines(report: Report) -> list[str]:
         },
         "turns": report["turns"],
     }
-    table = [[by.title(), "Turns", "Tokens", "Cache reads", "Cost"]]
-    table += [list(_cells(row, report["currency"])) for row in (*rows, everything)]
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    table: list[tuple[str, ...]] = [(by.title(), "Turns", "Tokens", "Cache reads", "Cost")]
+    table += [tuple(_cells(row, report["currency"])) for row in (*rows, everything)]
+    names, *figures = zip(*table, strict=True)
+    widths = list(map(_width, names))
+    widest, rest = max(widths), "".join(f"  {{:>{max(map(len, one))}}}" for one in figures)
     shown = [
-        "  ".join(_padded(cell, widths[n], left=not n) for n, cell in enumerate(cells))
-        for cells in table
+        cells[0] + " " * (widest - width) + rest.format(*cells[1:])
+        for cells, width in zip(table, widths, strict=True)
     ]
     notes = ["", "Costs are estimates, at list prices or your own."]
     if everything["unpricedTokens"]:
@@ -148,11 +150,6 @@ def _cells(row: Report, currency: str) -> Iterator[str]:
 def _width(text: str) -> int:
     wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
     return len(text) + wide
-
-
-def _padded(text: str, width: int, *, left: bool) -> str:
-    room = " " * (width - _width(text))
-    return text + room if left else room + text
 
 
 def spreadsheet(report: Report) -> bytes:

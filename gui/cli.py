@@ -1,6 +1,7 @@
 """The `dsh-guard` command. Each command imports only what it needs, and only a window needs Qt."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -333,6 +334,7 @@ def _usage(home: Home, arguments: argparse.Namespace) -> int:
 
     if arguments.output and not arguments.csv:
         raise GuardError(phrase("--output goes with --csv."))
+    gc.set_threshold(200_000)  # it makes many small objects, and keeps them to the end
     snapshot = SettingsStore(home).load()
     report, bad_logs = usage.report(home, snapshot.settings.budget, arguments.by, arguments.since)
     if arguments.output:

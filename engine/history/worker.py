@@ -41,7 +41,6 @@ class Worker:
             case "import":
                 for progress in importer.import_logs(self._home):
                     _send({"progress": progress})
-                    gc.collect(0)
             case "clear":
                 store.clear(self._home)
             case "set_aside":
@@ -98,7 +97,7 @@ def main(home: Home) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
-    gc.disable()  # it would walk every past turn again and again, and find nothing
+    gc.set_threshold(500_000)  # or it would walk every past turn again and again
     worker = Worker(home)
     for line in sys.stdin.buffer:
         request = wire.decode(line)

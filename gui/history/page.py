@@ -30,7 +30,7 @@ from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
 STARTING_MS = 20
-"""The page is painted before the workers start, so that neither waits for the other."""
+"""The page, its table and each worker start in turn, so that the window never stalls for all."""
 CATCH_UP_MS = 1500
 
 
@@ -41,12 +41,11 @@ class HistoryPage(Page):
         self._worker = HistoryWorker(workspace.home, self)
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
-        self.tasks = TasksTab(workspace, self._worker)
-        self._later = column(), column()
+        self._later = column(), column(), column()
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.tasks, tr("Tasks"))
-        self.tabs.addTab(frame(self._later[0]), tr("Spending"))
-        self.tabs.addTab(frame(self._later[1]), tr("What if"))
+        self.tabs.addTab(frame(self._later[0]), tr("Tasks"))
+        self.tabs.addTab(frame(self._later[1]), tr("Spending"))
+        self.tabs.addTab(frame(self._later[2]), tr("What if"))
         self.tabs.tabBar().setAccessibleName(tr("History"))
         self.tabs.currentChanged.connect(self._catch_up)
         self._bar = QProgressBar(textVisible=False)
@@ -80,22 +79,27 @@ class HistoryPage(Page):
         workspace.turns.recorded.connect(self._catch_up_soon)
         workspace.link.changed.connect(self._show_engines_problem)
 
-    # These two are built when first wanted, so that the page opens sooner.
+    # These three are built when first wanted, so that the page opens sooner.
+
+    @cached_property
+    def tasks(self) -> TasksTab:
+        self._later[0].addWidget(tab := TasksTab(self._workspace, self._worker))
+        return tab
 
     @cached_property
     def spending(self) -> SpendingTab:
-        self._later[0].addWidget(tab := SpendingTab(self._workspace, self._worker))
+        self._later[1].addWidget(tab := SpendingTab(self._workspace, self._worker))
         tab.opened.connect(self._open)
         return tab
 
     @cached_property
     def what_if(self) -> WhatIfTab:
-        self._later[1].addWidget(tab := WhatIfTab(self._workspace, self._worker))
+        self._later[2].addWidget(tab := WhatIfTab(self._workspace, self._worker))
         tab.opened.connect(self._open)
         return tab
 
     def _open(self, record: Record) -> None:
-        self.tabs.setCurrentWidget(self.tasks)
+        self.tabs.setCurrentIndex(0)
         self.tasks.tree.clearSelection()
         self.tasks.open(record)
 
@@ -105,7 +109,8 @@ class HistoryPage(Page):
         self._importer.close()
 
     def showEvent(self, event: QShowEvent) -> None:
-        QTimer.singleShot(STARTING_MS, self, self._import)
+        for turn, step in enumerate((lambda: self.tasks, self._catch_up, self._import), 1):
+            QTimer.singleShot(turn * STARTING_MS, self, step)
 
     def _import(self) -> None:
         self.problem.set_text("")
@@ -134,7 +139,7 @@ class HistoryPage(Page):
             self._soon.start()
 
     def _catch_up(self) -> None:
-        if not (self.tabs.currentWidget() is self.tasks and self.tasks.is_in_use):
+        if self.tabs.currentIndex() or not self.tasks.is_in_use:
             self._reload()
 
     def _reload(self) -> None:

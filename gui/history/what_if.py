@@ -180,6 +180,7 @@ class WhatIfTab(QWidget):
         self.show_plot(self._plotted)
         self._apply.setEnabled(bool(self._tried) and self._error.isHidden())
         self._revert.setVisible(bool(self._tried))
+        self.tokens.set_text(tr("Counting…"))
         self._worker.ask("what_if", self._show_result, profiles=self._profiles(), afresh=afresh)
 
     def _show_result(self, result: WhatIf) -> None:
@@ -188,8 +189,8 @@ class WhatIfTab(QWidget):
             self.counts[key].setText(f"{count:,}" if count or self._shown[key] else "")
         self._notes.setText("\n".join(filter(None, self._notes_on(result))))
         self._list(result)
-        self.tokens.set_text("")
         if not result["turns"]:
+            self.tokens.set_text("")
             self.headline.set_text(tr("No past turns yet"))
             self.detail.set_text(tr("Once dsh has run some turns, try limits on them here."))
             return

@@ -1420,6 +1420,10 @@
         <translation>迄今最高：{most}。在图中拖动即可调整上限。</translation>
     </message>
     <message>
+        <source>Counting…</source>
+        <translation>正在统计…</translation>
+    </message>
+    <message>
         <source>Once dsh has run some turns, try limits on them here.</source>
         <translation>等 dsh 运行过一些回合后，可在这里用它们试算上限。</translation>
     </message>

@@ -145,7 +145,7 @@ def history(folder):
     home = roomy_home(folder)
     fill_history(home)
     with _window(home) as window:
-        _rest(0.5)
+        _rest(1.5)  # the window loads its other pages' modules
         ticks = [time.perf_counter()]
         clock = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
@@ -158,8 +158,8 @@ def history(folder):
             return time.perf_counter() - started
 
         page = window.show_page("history")
-        tree, totals = page.tasks.tree, page.tasks.totals
-        opening = timed(lambda: None, totals.text)
+        opening = timed(lambda: _rest(0.05), lambda: page.tasks.totals.text())
+        tree = page.tasks.tree
         sorting = timed(
             lambda: tree.header().setSortIndicator(5, Qt.SortOrder.DescendingOrder),
             lambda: tree.topLevelItem(0).value.steps > 150,
