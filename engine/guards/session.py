@@ -109,6 +109,11 @@ class Session:
     def numbered(self, number: int) -> Turn | None:
         return self.turn if self.turn and self.turn.number == number else self.earlier.get(number)
 
+    def task_at(self, number: int) -> Task | None:
+        """That of the turn `number`, as it ended."""
+        begun = [task for at, task in self.tasks.items() if at and at[0] <= number]
+        return begun[-1] if begun else None
+
     def fold(self, event: Event, now: float) -> None:
         """`now` is when the event arrived, on the steady clock."""
         self.time = event.time or self.time

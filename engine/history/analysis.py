@@ -16,7 +16,7 @@ from dsh_guard.engine.guards.replay import Outcome
 from dsh_guard.engine.guards.turn import Breach
 from dsh_guard.engine.history import traces
 from dsh_guard.engine.history.crossings import Crossings, with_costs
-from dsh_guard.engine.history.past import Past, Record
+from dsh_guard.engine.history.past import Past, Summary
 from dsh_guard.engine.history.tasks import tokens_of
 from dsh_guard.engine.limits import LIMITS, PER_TURN, Limit, Scope, Spend
 from dsh_guard.engine.phrases import Phrase
@@ -55,7 +55,7 @@ class Overview(TypedDict):
 
 
 class Stopped(TypedDict):
-    turn: Record
+    turn: Summary
     reason: Phrase
     step: int
 

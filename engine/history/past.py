@@ -14,7 +14,7 @@ TASK = "iif(task = '', session || ':' || turn || ':0', task)"
 """`views.tasks.task_of`, in SQL."""
 
 
-class Record(NamedTuple):
+class Summary(NamedTuple):
     """A turn, or a task. A task has the sums of its turns, and the rest from its telling one."""
 
     row: int
@@ -44,13 +44,13 @@ class Record(NamedTuple):
     approximate: int
 
 
-_SUMMED = Record._fields.index("turns")
+_SUMMED = Summary._fields.index("turns")
 _COLUMNS = (
     f"id, {TASK}, turn, subagent, goal_round, project, title, request, model, profile, end, ending,"
     " stopped, started, ended, 1, steps, calls, CAST(fresh AS INTEGER), CAST(cached AS INTEGER),"
     " unreported, steers"
 )
-_FACTS = attrgetter("subagent", "steps", "stopped")
+_FACTS = attrgetter("subagent", "steps", "stopped", "ended")
 
 
 class Past:
@@ -67,25 +67,25 @@ class Past:
             row, cost = paid[0], paid[4:]
             spent[row] = Cost(*cost).plus(Cost(*spent[row])) if row in spent else cost  # type: ignore[arg-type]
         rows = db.execute(f"SELECT {_COLUMNS} FROM turns WHERE {chosen} ORDER BY started", values)
-        self.turns = [Record._make(row + spent[row[0]]) for row in rows]
+        self.turns = [Summary._make(row + spent[row[0]]) for row in rows]
 
     @cached_property
-    def by_task(self) -> dict[str, list[Record]]:
-        tasks: dict[str, list[Record]] = {}
+    def by_task(self) -> dict[str, list[Summary]]:
+        tasks: dict[str, list[Summary]] = {}
         for turn in self.turns:
             tasks.setdefault(turn.task, []).append(turn)
         return tasks
 
     @cached_property
-    def tasks(self) -> list[Record]:
+    def tasks(self) -> list[Summary]:
         return [_summed(turns) if len(turns) > 1 else turns[0] for turns in self.by_task.values()]
 
 
-def _summed(turns: Sequence[Record]) -> Record:
+def _summed(turns: Sequence[Summary]) -> Summary:
     """It is named after its root session, even if a subagent tells how it ended."""
     told, columns = telling(turns, _FACTS), list(zip(*turns, strict=True))
     if told.subagent:
         root = next((turn for turn in reversed(turns) if not turn.subagent), told)
         told = root._replace(row=told.row, ending=told.ending)
-    span = turns[0].started, max(columns[_SUMMED - 1])
-    return Record._make((*told[: _SUMMED - 2], *span, *map(sum, columns[_SUMMED:])))
+    summed = Summary._make((*told[:_SUMMED], *map(sum, columns[_SUMMED:])))
+    return summed._replace(started=turns[0].started, ended=max(turn.ended for turn in turns))

@@ -7,7 +7,7 @@ from functools import cache
 from operator import itemgetter
 from typing import TypedDict
 
-from dsh_guard.engine.history.past import Past, Record
+from dsh_guard.engine.history.past import Past, Summary
 from dsh_guard.engine.history.tasks import Filter, choices
 from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
@@ -29,7 +29,7 @@ class Spending(TypedDict):
     days: list[Share]
     by_project: list[Share]
     by_model: list[Share]
-    dearest: list[Record]
+    dearest: list[Summary]
     projects: list[str]
     models: list[str]
 

@@ -86,19 +86,21 @@ def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
             _complete(db, row, record)
         else:
             db.execute("DELETE FROM turns WHERE id = ?", (row,))
-            _insert(db, record, record.profile or profile)
+            _insert(db, row, record, record.profile or profile)
 
 
-def _insert(db: sqlite3.Connection, record: Record, profile: str) -> None:
+def _insert(db: sqlite3.Connection, row: int | None, record: Record, profile: str) -> None:
+    """A turn that is replaced keeps its `row`, by which an open window knows it."""
     view = record.view
     row = db.execute(
-        "INSERT INTO turns VALUES (NULL, :session, :turn, :started, :live, :subagent, :project,"
+        "INSERT INTO turns VALUES (:row, :session, :turn, :started, :live, :subagent, :project,"
         " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped, :profile,"
         " :unreported, :task, :ended, :request, :ending, :is_goal_round)",
         {
             **view,
             "live": record.profile is not None,
             "profile": profile,
+            "row": row,
             "ended": view["ended"] or view["started"],
             "ending": tasks.ending_of(view),
             "subagent": view["parent"] is not None,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from dsh_guard.engine import amounts, sheets
 from dsh_guard.engine.history import queries
-from dsh_guard.engine.history.past import Past, Record
+from dsh_guard.engine.history.past import Past, Summary
 from dsh_guard.engine.money.tariff import Cost, Tariff
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views.tasks import session_of
@@ -41,13 +41,13 @@ class Totals(TypedDict):
 
 class Page(TypedDict):
     totals: Totals
-    rows: list[Record]
+    rows: list[Summary]
     projects: list[str]
     models: list[str]
 
 
 class Missed(TypedDict):
-    task: Record
+    task: Summary
     outcome: Phrase | None
     last_words: str
     carry_on: tuple[str, int] | None
@@ -62,11 +62,11 @@ class Away(TypedDict):
     is_whole: bool
 
 
-def tokens_of(record: Record, cache_reads: bool) -> int:
+def tokens_of(record: Summary, cache_reads: bool) -> int:
     return record.fresh + record.cached * cache_reads
 
 
-def matching(past: Past, wanted: Filter) -> list[Record]:
+def matching(past: Past, wanted: Filter) -> list[Summary]:
     tasks, until = past.tasks, wanted.until or math.inf
     if wanted.since or wanted.until:
         tasks = [task for task in tasks if task.ended >= wanted.since and task.started < until]
@@ -85,7 +85,7 @@ def matching(past: Past, wanted: Filter) -> list[Record]:
     return tasks
 
 
-def _having(past: Past, tasks: list[Record], test: Callable[[Record], bool]) -> list[Record]:
+def _having(past: Past, tasks: list[Summary], test: Callable[[Summary], bool]) -> list[Summary]:
     return [task for task in tasks if any(map(test, past.by_task[task.task]))]
 
 
@@ -108,7 +108,7 @@ def choices(past: Past) -> dict[str, list[str]]:
     }
 
 
-def totals(tasks: list[Record], cache_reads: bool) -> Totals:
+def totals(tasks: list[Summary], cache_reads: bool) -> Totals:
     def total(name: str) -> int:
         return sum(map(attrgetter(name), tasks))
 
@@ -150,11 +150,11 @@ def exported(past: Past, wanted: Filter) -> bytes:
     def moment(when: float) -> str:
         return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
-    def cost(task: Record) -> float | None:
+    def cost(task: Summary) -> float | None:
         is_unknown = not task.amount and (task.unpriced or task.unreported)
         return None if is_unknown else amounts.number(task.amount)
 
-    columns: dict[str, Callable[[Record], object]] = {
+    columns: dict[str, Callable[[Summary], object]] = {
         "task": attrgetter("task"),
         "session": lambda task: session_of(task.task),
         "started": lambda task: moment(task.started),

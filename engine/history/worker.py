@@ -20,7 +20,7 @@ from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.wire import Fields
 from dsh_guard.engine.settings.schema import Settings, TurnBudget
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 120
 """Long enough for another process to migrate a large file."""
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,

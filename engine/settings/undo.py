@@ -3,8 +3,13 @@
 from typing import NamedTuple
 
 from dsh_guard.engine.phrases import GuardError, phrase
-from dsh_guard.engine.settings.schema import OPTIONS, Values
+from dsh_guard.engine.settings import currency
+from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, Values
 from dsh_guard.engine.settings.store import SettingsStore
+
+
+class Overtaken(GuardError):
+    """The save can never be undone."""
 
 
 class Save(NamedTuple):
@@ -18,12 +23,15 @@ class Save(NamedTuple):
         return [key for key in OPTIONS if self.before.get(key, ...) != self.after.get(key, ...)]
 
     def undo(self, store: SettingsStore) -> None:
-        now = written(store)
-        for key in self.keys:
-            if now.get(key, ...) != self.after.get(key, ...):
-                raise GuardError(phrase("Not undone: {key} has been changed since.", key=key))
-        back = {key: self.before[key] for key in self.keys if key in self.before}
-        store.save(back, [key for key in self.keys if key not in back])
+        now, keys = written(store), self.keys
+        later = [key for key in keys if now.get(key, ...) != self.after.get(key, ...)]
+        if CURRENCY in keys:  # an amount that came later would change its worth
+            amounts = currency.amounts_in(store.load().base)
+            later += [key for key in amounts if now.get(key) != self.after.get(key)]
+        if later:
+            raise Overtaken(phrase("Not undone: {key} has been changed since.", key=later[0]))
+        back = {key: self.before[key] for key in keys if key in self.before}
+        store.save(back, [key for key in keys if key not in back])
 
 
 def written(store: SettingsStore) -> Values:

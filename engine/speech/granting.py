@@ -145,7 +145,11 @@ class Granter:
         return _done(phrase("It gets one more step, without tools, to say what is done and left."))
 
     def _stop(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
-        if not (tasks := self.family.tasks_under_way(turn)):
+        """A button names a turn, and means its task alone. A typed command means the session."""
+        tasks = self.family.tasks_under_way(turn)
+        if wish.turn is not None:
+            tasks = [task for task in tasks if task is session.task_at(wish.turn)]
+        if not tasks:
             if turn.task.notes.stop:
                 raise GuardError(phrase("That task has already been stopped."))
             raise GuardError(phrase("Nothing is running in that session."))

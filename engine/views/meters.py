@@ -79,6 +79,10 @@ def can_continue(view: TurnView) -> bool:
     return bool(view["end"]) and is_unfinished and not view["parent"]
 
 
+def offers_continue(meter: MeterView) -> bool:
+    return meter.get("is_newest", False) and not meter.get("resumes_at") and can_continue(meter)
+
+
 def can_stop(meter: MeterView) -> bool:
     return not meter["end"] or (meter.get("goes_on", False) and not meter["parent"])
 

@@ -9,8 +9,8 @@ from dsh_guard.engine.views.shapes import WRAPPED_UP, MeterView, TurnView
 
 STUCK_STEPS = 2
 """One repeated step is ordinary."""
-KEPT_TASKS = 50
-KEPT_TURNS = 150
+LIVE_TASKS = 50
+LIVE_TURNS = 150
 Ending = Literal["completed", "wrapped", "stopped", "failed", "interrupted", "cancelled"]
 State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
@@ -29,6 +29,11 @@ def session_of(task: str) -> str:
     return task.rsplit(":", 2)[0]
 
 
+def is_first(task: str) -> bool:
+    """Of its session."""
+    return task.rsplit(":", 2)[1:] in (["1", "1"], ["1", "0"])
+
+
 def ending_of(view: TurnView) -> Ending:
     if view["stopped"] or view["end"] == "blocked":
         return "stopped"
@@ -40,16 +45,16 @@ def ending_of(view: TurnView) -> Ending:
     return "failed" if view["end"] in ("error", "max-tokens") else "cancelled"
 
 
-def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool]]) -> T:
+def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool, float]]) -> T:
     """Of a task's ended turns, oldest first, the one that tells how it ended.
 
-    `facts` are a turn's parent, its steps and whether it was stopped. A stopped task logs an empty
-    turn each time that something tries to wake it.
+    `facts` are a turn's parent, its steps, whether it was stopped, and when it ended. A stopped
+    task logs an empty turn each time that something tries to wake it.
     """
     last = next((turn for turn in reversed(turns) if not facts(turn)[0]), turns[-1])
-    if any(facts(last)[1:]):
-        return last
-    return next((turn for turn in reversed(turns) if facts(turn)[2]), last)
+    _, steps, is_stopped, ended = facts(last)
+    stopped = [turn for turn in turns if facts(turn)[2] and (not steps or facts(turn)[3] > ended)]
+    return stopped[-1] if stopped and not is_stopped else last
 
 
 def state_of(meter: MeterView) -> State:
@@ -89,7 +94,9 @@ class LiveTask:
 
     def _lead(self) -> MeterView:
         if not self.open:
-            return telling(self.turns, itemgetter("parent", "steps", "stopped"))
+            return telling(
+                self.turns, lambda t: (t["parent"], t["steps"], t["stopped"], t["ended"] or 0)
+            )
         worst_first = ("held", "stuck", "slow", "running")
         return min(self.open, key=lambda t: (worst_first.index(state_of(t)), bool(t["parent"])))
 
@@ -111,9 +118,9 @@ class Ended:
         self._task_of[key] = name
         self._tasks[name] = self._tasks.pop(name, {}) | {key: bool(view["parent"])}
         dropped = []
-        if len(self._tasks) > KEPT_TASKS:
+        if len(self._tasks) > LIVE_TASKS:
             dropped = list(next(iter(self._tasks.values())))
-        elif len(self._task_of) > KEPT_TURNS:
+        elif len(self._task_of) > LIVE_TURNS:
             turns = max(self._tasks.values(), key=len)
             root = next((one for one in reversed(turns) if not turns[one]), None)
             dropped = [next(one for one in turns if one != root)]

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QTabWidget
 
-from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.store import KEPT_TURNS
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.gui.history.spending import SpendingTab
@@ -98,7 +98,7 @@ class HistoryPage(Page):
         tab.opened.connect(self._open)
         return tab
 
-    def _open(self, record: Record) -> None:
+    def _open(self, record: Summary) -> None:
         self.tabs.setCurrentIndex(0)
         self.tasks.tree.clearSelection()
         self.tasks.open(record)

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
-from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.spending import Share, Spending
 from dsh_guard.gui.history.filters import Filters
 from dsh_guard.gui.history.plot import DayPlot
@@ -112,7 +112,7 @@ class SpendingTab(QWidget):
         ):
             tree.clear()
             tree.addTopLevelItems([tree.made(None, cells) for cells in shares(some, name_of)])
-        tasks = list(map(Record._make, found["dearest"]))
+        tasks = list(map(Summary._make, found["dearest"]))
         self.dearest.clear()
         for task in tasks:
             title = words.task_title(task.task, task.title, task.request)

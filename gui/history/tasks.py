@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.queries import Detail
 from dsh_guard.engine.history.tasks import Filter, Page, tokens_of
 from dsh_guard.engine.settings.schema import TurnBudget
@@ -18,6 +18,7 @@ from dsh_guard.gui.live import words
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.models.history import HistoryWorker, OnResult
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, label, menu_button, row, show_text
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import (
@@ -48,7 +49,7 @@ def _headings() -> list[Heading]:
     ]
 
 
-def cost_of(record: Record, currency: str) -> str:
+def cost_of(record: Summary, currency: str) -> str:
     partly = record.unpriced, record.unreported, record.approximate
     return words.cost_of(currency, record.amount, *partly)
 
@@ -75,6 +76,7 @@ class TasksTab(QWidget):
         )
         self.totals = Line(bold=True)
         self.tree = Tree(tr("Past tasks"), _headings(), folds=True)
+        self._attention = Attention(self.tree)
         header = self.tree.header()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
@@ -118,7 +120,8 @@ class TasksTab(QWidget):
         """Whether a reload would take away the user's place."""
         is_open = self._split.count() > 1 and not self.detail.isHidden()
         is_unfolded = any(item.isExpanded() for item in self.tree.items())
-        return is_open or is_unfolded or bool(self.tree.verticalScrollBar().value())
+        is_aimed_at = self._attention.is_here and self.tree.topLevelItemCount()
+        return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
 
     def reload(self) -> None:
         if self._split.count() > 1:
@@ -126,7 +129,7 @@ class TasksTab(QWidget):
         self._generation += 1
         self._ask(0)
 
-    def open(self, record: Record) -> None:
+    def open(self, record: Summary) -> None:
         self._worker.ask("detail", partial(self._show_detail, record), row=record.row)
 
     def export(self, path: str) -> None:
@@ -175,7 +178,7 @@ class TasksTab(QWidget):
             return
         if not offset:
             self.tree.clear()
-        tasks = map(Record._make, page["rows"])
+        tasks = map(Summary._make, page["rows"])
         items = [
             self._item(one, words.task_title(one.task, one.title, one.request)) for one in tasks
         ]
@@ -197,7 +200,7 @@ class TasksTab(QWidget):
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
 
-    def _item(self, one: Record, title: str) -> Item:
+    def _item(self, one: Summary, title: str) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
         cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
@@ -206,15 +209,22 @@ class TasksTab(QWidget):
         item.set_folds(one.turns > 1)
         return item
 
-    def _unfold(self, item: Item) -> None:
-        def show(generation: int, rows: list[list[object]]) -> None:
-            if generation == self._generation and not item.childCount():
-                turns = map(Record._make, rows)
-                item.addChildren([self._item(turn, _turn_title(turn)) for turn in turns])
+    def _unfold(self) -> None:
+        """One row after another, since a waiting question gives way to the next."""
 
-        self._ask_about(
-            "turns", partial(show, self._generation), task=item.value.task, afresh=False
-        )
+        def show(task: str, rows: list[list[object]]) -> None:
+            for item in self._unfilled():
+                if item.value.task == task:
+                    turns = map(Summary._make, rows)
+                    item.addChildren([self._item(turn, _turn_title(turn)) for turn in turns])
+                    item.setExpanded(bool(rows))
+            self._unfold()
+
+        for task in [item.value.task for item in self._unfilled()][:1]:
+            self._ask_about("turns", partial(show, task), task=task, afresh=False)
+
+    def _unfilled(self) -> list[Item]:
+        return [item for item in self.tree.items() if item.isExpanded() and not item.childCount()]
 
     def _scrolled(self, position: int) -> None:
         loaded = self.tree.topLevelItemCount()
@@ -225,7 +235,7 @@ class TasksTab(QWidget):
         if item := self.tree.chosen():
             self.open(item.value)
 
-    def _show_detail(self, record: Record, found: Detail | None) -> None:
+    def _show_detail(self, record: Summary, found: Detail | None) -> None:
         if found:
             cost = cost_of(record, self._budget.currency)
             if record.turns > 1:
@@ -235,7 +245,7 @@ class TasksTab(QWidget):
         self.detail.setVisible(found is not None)
 
 
-def _turn_title(turn: Record) -> str:
+def _turn_title(turn: Summary) -> str:
     return words.turn_title(
         turn.turn, turn.title, is_subagent=turn.subagent, is_goal_round=turn.goal_round
     )

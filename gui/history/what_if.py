@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QWidget
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import analysis
 from dsh_guard.engine.history.analysis import Overview, Spread, Tokens, WhatIf
-from dsh_guard.engine.history.past import Record
+from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import currency
@@ -208,7 +208,7 @@ class WhatIfTab(QWidget):
     def _list(self, result: WhatIf) -> None:
         names, items = words.state_names(), []
         for found in result["newest"]:
-            turn = Record._make(found["turn"])
+            turn = Summary._make(found["turn"])
             title = words.task_title(turn.task, turn.title, turn.request)
             cells = (
                 title,

@@ -83,7 +83,10 @@ def _cells(entry: Entry, *, has_ended: bool) -> list[Cell | str]:
         return [step, call, running, _seconds(time.time() - entry.started)]
     again = "↻ " + tr("repeat") if entry.repeats else ""
     if entry.state == "failed":
-        result = Cell(joined(again, "× " + (isolated(entry.result) or tr("failed"))), "danger")
+        result = Cell(
+            joined(again, "× " + (isolated(entry.result.removeprefix("Error: ")) or tr("failed"))),
+            "danger",
+        )
     else:
         lines = tr("lines: {count:,}", count=entry.lines) if entry.lines else tr("no output")
         result = Cell(joined(again, entry.result or lines), "warning" if again else "muted")

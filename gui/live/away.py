@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live import words
 from dsh_guard.gui.live.actions import CarryOn
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row, scrolling
 from dsh_guard.gui.widgets.words import joined, moment, tr
 
@@ -30,12 +32,25 @@ class AwayCard(QFrame):
             title, self.summary, button(tr("Dismiss"), workspace.away.dismiss, "link"), spacing=12
         )
         self.setLayout(column(head, self._area, spacing=4, margins=(14, 8, 10, 8)))
-        workspace.away.changed.connect(self._refresh)
+        self._is_outdated = True
+        self._attention = Attention(self._area)
+        self._attention.left.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
+        workspace.away.changed.connect(self._changed)
         workspace.turns.updated.connect(self._turn_changed)
         self._refresh()
 
-    def _refresh(self) -> None:
+    def _changed(self) -> None:
+        self._is_outdated = True
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """A pointer that was left resting here is no user at the rows."""
         away = self._workspace.away
+        if self._is_outdated and (away.is_away or not (away.report and self._attention.is_here)):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        away, self._is_outdated = self._workspace.away, False
         self._buttons.clear()
         self.setHidden((report := away.report) is None)
         if report is None:

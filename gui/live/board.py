@@ -9,7 +9,6 @@ from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.attention import Attention
-from dsh_guard.gui.widgets.tree import Item
 from dsh_guard.gui.widgets.words import say
 
 FEWEST_ROWS, MOST_ROWS = 3, 12
@@ -51,11 +50,6 @@ class Board(QSplitter):
         super().resizeEvent(event)
         self._fit()
 
-    def _chosen_task(self) -> str | None:
-        item = self.list.tree.chosen()
-        top = item and (item.parent() or item)
-        return top.value if isinstance(top, Item) else None
-
     def _chosen(self) -> None:
         self._should_follow, self._is_users_choice = False, True
         self._show_detail()
@@ -64,7 +58,7 @@ class Board(QSplitter):
         self._is_users_split = True
 
     def _task_changed(self, name: str) -> None:
-        if name == self._chosen_task():
+        if name == self.list.chosen_task():
             self._show_detail()
 
     def _tick(self) -> None:
@@ -77,7 +71,7 @@ class Board(QSplitter):
             self._clock.start()
 
     def _settle(self) -> None:
-        tasks, chosen = self._turns.tasks, self._chosen_task()
+        tasks, chosen = self._turns.tasks, self.list.chosen_task()
         running = {name for name, task in tasks.items() if task.is_active}
         self._should_follow |= bool(running - self._running) or chosen in self._running - running
         self._running = running
@@ -99,7 +93,7 @@ class Board(QSplitter):
                 self.setSizes([height, self.height() - self.handleWidth() - height])
 
     def _show_detail(self) -> None:
-        item, task = self.list.tree.chosen(), self._turns.tasks.get(self._chosen_task() or "")
+        item, task = self.list.tree.chosen(), self._turns.tasks.get(self.list.chosen_task() or "")
         if not (item and task and self.isVisible()):
             return
         meter = self._turns.meters.get(item.value)

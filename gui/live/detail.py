@@ -80,9 +80,8 @@ class TaskDetail(QFrame):
         if meter["end"] or meter["hold"]:
             offer = meters.offer(meter)
             self._show_sooner(meters.sooner(meter, *offer) if offer else None)
-        is_unfinished = actor.get("is_newest", actor["stopped"]) and meters.can_continue(actor)
         self._actions.show_meter(actor)
-        self._actions.setVisible(meters.can_stop(actor) or is_unfinished)
+        self._actions.setVisible(meters.can_stop(actor) or meters.offers_continue(actor))
 
     def show_past(
         self, view: TurnView, facts: Sequence[str], ending: Ending | None, carry_on: TurnKey | None

@@ -68,6 +68,11 @@ class TaskList(QWidget):
     def height_for(self, rows: int) -> int:
         return self._update.sizeHint().height() + 2 + self.tree.height_for(rows)
 
+    def chosen_task(self) -> str | None:
+        item = self.tree.chosen()
+        top = item and (item.parent() or item)
+        return top.value if isinstance(top, Item) else None
+
     def shown_rows(self) -> int:
         return sum(1 + item.childCount() * item.isExpanded() for item in self.rows.values())
 
@@ -126,26 +131,29 @@ class TaskList(QWidget):
             self._arrange()
         self.settled.emit()
 
-    def _ranked(self) -> list[LiveTask]:
-        return sorted(self._turns.tasks.values(), key=lambda task: task.rank)
+    def _order(self) -> list[str]:
+        """The chosen row stays even when its task is let go of, so that its detail does."""
+        tasks, chosen = self._turns.tasks, self.chosen_task()
+        names = sorted(tasks, key=lambda name: tasks[name].rank)
+        return [*names, chosen] if chosen and chosen not in tasks else names
 
     def _is_arranged(self) -> bool:
-        items, tasks = self.tree.items(), self._ranked()
-        return [item.value for item in items] == [task.name for task in tasks] and all(
-            [child.value for child in item.items()] == list(map(key_of, task.turns))
-            for item, task in zip(items, tasks, strict=True)
-            if item.isExpanded()
+        items, tasks = self.tree.items(), self._turns.tasks
+        return [item.value for item in items] == self._order() and all(
+            [child.value for child in item.items()] == list(map(key_of, tasks[item.value].turns))
+            for item in items
+            if item.isExpanded() and item.value in tasks
         )
 
     def _arrange(self) -> None:
         self._update.hide()
         if self._is_arranged():
             return
-        for name in self.rows.keys() - self._turns.tasks.keys():
-            (gone := self.rows.pop(name)).setSelected(False)
+        order = self._order()
+        for name in self.rows.keys() - order:
             self._shapes.pop(name, None)
-            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(gone))
-        self.tree.arrange([self.rows[task.name] for task in self._ranked()])
+            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(self.rows.pop(name)))
+        self.tree.arrange([self.rows[name] for name in order])
         for item in self.rows.values():
             if item.isExpanded():
                 self._unfold(item)
@@ -155,6 +163,8 @@ class TaskList(QWidget):
         meters = {key_of(meter): meter for meter in (task.turns if task else ())}
         for child in item.items():
             if child.value not in meters:
+                if child.isSelected():  # or Qt would choose the next row, of whichever task
+                    self.tree.setCurrentItem(item)
                 item.removeChild(child)
         kept = {child.value: child for child in item.items()}
         for place, (key, meter) in enumerate(meters.items()):

@@ -6,8 +6,8 @@ from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views.activity import acts
 from dsh_guard.engine.views.meters import cost_words
-from dsh_guard.engine.views.shapes import MeterView, TurnView
-from dsh_guard.engine.views.tasks import State, ending_of, state_of
+from dsh_guard.engine.views.shapes import HoldView, MeterView, TurnView
+from dsh_guard.engine.views.tasks import State, ending_of, is_first, state_of
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import duration, isolated, joined, say, title_words, tr
 
@@ -50,7 +50,7 @@ def signed(state: State, words: str) -> Cell:
 
 def task_title(task: str, title: str, request: str) -> str:
     """A session is named after its first request, so a later task adds its own."""
-    is_later = task.rsplit(":", 2)[1:] not in (["1", "1"], ["1", "0"])
+    is_later = not is_first(task)
     return joined(title_words(title), request if is_later and request[:40] != title[:40] else "")
 
 
@@ -83,6 +83,13 @@ def outcome_of(view: TurnView) -> Cell:
     return signed(state, outcome_words(view["outcome"]))
 
 
+def countdown(hold: HoldView) -> str:
+    left = duration(hold["until"] - time.time())
+    if hold.get("wraps_up"):
+        return tr("Wraps up in {left}.", left=left)
+    return tr("Stops in {left}.", left=left)
+
+
 def doing(meter: MeterView) -> str:
     """What a turn is at, or how it ended."""
     now = time.time()
@@ -92,10 +99,7 @@ def doing(meter: MeterView) -> str:
     if meter["end"]:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:
-        left = duration(hold["until"] - now)
-        if hold.get("wraps_up"):
-            return tr("Held at {spent}. Wraps up in {left}.", spent=hold["words"], left=left)
-        return tr("Held at {spent}. Stops in {left}.", spent=hold["words"], left=left)
+        return tr("Held at {spent}.", spent=hold["words"]) + " " + countdown(hold)
     what, since = meter.get("slow_tool") or meter["tool"], meter["step_started"]
     if what:
         running = (act for act in acts(meter, NEWEST_CALLS) if act.state == "running")

@@ -50,7 +50,7 @@ class Away(QObject):
         self.since = preferences.seen or time.time() - FIRST_VISIT_SECONDS
         self._home, self._preferences = home, preferences
         self._settings, self._turns = settings, turns
-        self._is_away, self._started = False, 0.0
+        self.is_away, self._started = False, 0.0
         self.idle_seconds: float = AWAY_SECONDS
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._leave)
@@ -74,21 +74,24 @@ class Away(QObject):
         return False
 
     def _note_presence(self) -> None:
-        self._preferences.seen, self._is_away = time.time(), False
+        self._preferences.seen, self.is_away = time.time(), False
         self._idle.start(round(self.idle_seconds * 1000))
 
     def _leave(self) -> None:
-        self.since, self._is_away = self._preferences.seen, True
+        self.since, self.is_away = self._preferences.seen, True
         self._gather()
 
     def _recorded(self) -> None:
         """Just after the start too: the engine may still have held the last turns."""
-        is_wanted = self._is_away or time.monotonic() < self._started + LATE_SECONDS
+        is_wanted = self.is_away or time.monotonic() < self._started + LATE_SECONDS
         if is_wanted and not self._soon.isActive():
             self._soon.start(GATHER_MS)
 
     def _gather(self) -> None:
-        running = [name for name, task in self._turns.tasks.items() if task.open]
+        if not self._turns.caught_up and time.monotonic() < self._started + LATE_SECONDS:
+            self._soon.start(START_MS)  # the engine has yet to say which tasks run
+            return
+        running = [name for name, task in self._turns.tasks.items() if task.is_active]
         budget = self._settings.snapshot.settings.budget
         work = partial(_read, self._home, budget, self.since, running)
         in_background(self, work, partial(self._show, self.since))
@@ -104,7 +107,7 @@ def _read(home: Home, budget: TurnBudget, since: float, running: list[str]) -> "
 
     with suppress(GuardError):  # the History page says what is wrong
         if store.path(home).exists():
-            with store.opened(home) as db:
+            with store.looked_at(home) as db:  # an older file is not migrated, and fails
                 db.execute("BEGIN")
                 report = tasks.away(db, costs.tariff_of(home, db, budget), since, running)
                 return report if report["rows"] else None

@@ -18,7 +18,7 @@ from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
-from dsh_guard.engine.settings.undo import Save, written
+from dsh_guard.engine.settings.undo import Overtaken, Save, written
 
 if TYPE_CHECKING:
     from dsh_guard.engine.settings.watcher import SettingsWatcher
@@ -91,7 +91,12 @@ class SettingsModel(QObject):
 
         def take_back(store: SettingsStore) -> None:
             if self.saves:
-                self.saves.pop().undo(store)
+                try:
+                    self.saves[-1].undo(store)
+                except Overtaken:
+                    self.saves.pop()
+                    raise
+                self.saves.pop()
 
         self._submit(owner, take_back, on_done)
 

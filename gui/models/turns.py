@@ -42,6 +42,8 @@ class Turns(QObject):
         self.caught_up = False
         """False while a new engine retells what happened before the window came."""
         self._ended = Ended()
+        self._is_told_of_records = False
+        """An older engine does not say when it has recorded a turn."""
         self._unconfirmed: set[TurnKey] = set()
         self._give_up = QTimer(self, singleShot=True, interval=RECONNECT_MS)
         self._give_up.timeout.connect(self._close_unconfirmed)
@@ -64,6 +66,7 @@ class Turns(QObject):
                 self.evaluations.append(evaluation)
                 self.evaluated.emit(evaluation)
             case Recorded():
+                self._is_told_of_records = True
                 self.recorded.emit()
             case DayChanged(day):
                 self.day = day
@@ -90,6 +93,8 @@ class Turns(QObject):
         for name in names:
             self._regroup(name, meter)
         self.updated.emit(meter, old)
+        if meter["end"] and not self._is_told_of_records:
+            self.recorded.emit()
         for name in names:
             self.task_changed.emit(name)
 

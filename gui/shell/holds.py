@@ -12,7 +12,7 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.words import activity_of
+from dsh_guard.gui.live.words import activity_of, countdown
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, button, column, row
 from dsh_guard.gui.widgets.words import folder_name, joined, title_of, tr
@@ -38,6 +38,9 @@ class HoldBanner(QFrame):
         more = tr("{count} more waiting", count=others) if others else ""
         self.title.set_text(joined(more, title_of(meter), folder_name(meter["project"])))
         self.state.set_text(activity_of(meter).text)
+        if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
+            held = tr("Held at {spent}.", spent=hold["words"])
+            self.state.set_text(f"▲ {countdown(hold)} {held}")
         if meter["hold"]:
             self._actions.show_meter(meter)
         self._actions.setEnabled(bool(meter["hold"]))

@@ -1860,16 +1860,16 @@
         <translation>第 {turn} 回合</translation>
     </message>
     <message>
+        <source>Wraps up in {left}.</source>
+        <translation>{left}后收尾。</translation>
+    </message>
+    <message>
+        <source>Stops in {left}.</source>
+        <translation>{left}后停止。</translation>
+    </message>
+    <message>
         <source>Resumes in {left}</source>
         <translation>{left}后续接</translation>
-    </message>
-    <message>
-        <source>Held at {spent}. Wraps up in {left}.</source>
-        <translation>已挂起：{spent}。{left}后收尾。</translation>
-    </message>
-    <message>
-        <source>Held at {spent}. Stops in {left}.</source>
-        <translation>已挂起：{spent}。{left}后停止。</translation>
     </message>
     <message>
         <source>{what}, {time}</source>
@@ -1886,6 +1886,10 @@
     <message>
         <source>asking the judge</source>
         <translation>正在判定</translation>
+    </message>
+    <message>
+        <source>Held at {spent}.</source>
+        <translation>已挂起：{spent}。</translation>
     </message>
     <message>
         <source>waiting for the model</source>

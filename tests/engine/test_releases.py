@@ -20,9 +20,10 @@ from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, STEER_TEXT, STEPS, TOKENS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.activity import acts
+from dsh_guard.gui.models import away
 from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import request, route, step, turn, write_log
-from tests.engine.guards.dsh import tariff
+from tests.engine.guards.dsh import settings, tariff
 from tests.engine.history import asking
 
 FIRST = Path(__file__).parents[1] / "releases" / "0.1.0"
@@ -135,3 +136,9 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
     assert (STORED, len(schema.LADDER)) == (13, 5)
+
+
+def test_opening_the_window_leaves_the_history_to_an_engine_that_may_be_older(home):
+    assert away._read(home, settings().budget, 0, []) is None
+    with closing(sqlite3.connect(store.path(home))) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)

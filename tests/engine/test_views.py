@@ -11,7 +11,7 @@ def test_a_long_goal_does_not_push_other_tasks_out_and_keeps_its_last_round():
     every = [view("short", 1, "short:1:1"), *(view("goal", n, "goal:1:1") for n in range(200))]
     every += [view(f"helper{n}", 1, "goal:1:1", ("goal", 199)) for n in range(200)]
     left = set(map(tasks.key_of, every)) - {key for one in every for key in kept.add(one)}
-    assert len(left) == tasks.KEPT_TURNS and {("short", 1), ("goal", 199)} < left
+    assert len(left) == tasks.LIVE_TURNS and {("short", 1), ("goal", 199)} < left
 
 
 def test_the_oldest_task_goes_whole():
@@ -21,9 +21,10 @@ def test_the_oldest_task_goes_whole():
 
 
 def test_a_task_that_was_stopped_through_its_subagent_says_so_despite_later_wake_ups():
-    done, stopped, unwoken = (None, 3, False), ("root", 9, True), (None, 0, False)
+    done, stopped, unwoken = (None, 3, False, 1), ("root", 9, True, 2), (None, 0, False, 3)
     assert tasks.telling([done, stopped, unwoken], tuple) == stopped
-    assert tasks.telling([stopped, done], tuple) == done
+    assert tasks.telling([done, stopped], tuple) == stopped
+    assert tasks.telling([stopped, later := (None, 2, False, 4)], tuple) == later
 
 
 def test_a_turn_from_an_earlier_release_lists_the_calls_that_its_timeline_names():

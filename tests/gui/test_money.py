@@ -96,3 +96,13 @@ def test_history_shows_costs_and_what_if_tries_a_money_limit(home, store, user):
     user.sees("would have stopped 1 of 1 turns")
     user.press("Apply these limits")
     assert saved(store, TASK) == 3
+
+
+def test_undo_does_not_take_the_currency_from_under_a_later_amount(store, open_window, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    user = open_window()
+    user.field(TASK).editor.switch.click(), user.saved()
+    store.save({"turn-budget.maxCostPerDay": 140})
+    user.press("Undo")
+    user.sees("maxCostPerDay has been changed since")
+    assert saved(store, CURRENCY) == "CNY"

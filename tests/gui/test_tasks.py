@@ -9,11 +9,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.protocol.commands import Grant
 from dsh_guard.engine.settings.schema import ON_LIMIT, STEPS
+from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.gui.models import away
-from tests.engine.events import call, event, header, message, request, returned, route, usage
+from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
+from tests.waiting import client_of
 
 TITLE, STATE, METER, COST, NOW = 0, 2, 3, 4, 5
 
@@ -170,7 +174,7 @@ def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_poi
     user.go("history")
     for name in "abcd":
         hold(bridge, name)
-    user.sees("1 more waiting · c"), user.sees("Held at 1 of 1 steps. Stops in 1 min")
+    user.sees("1 more waiting · c"), user.sees("s. Held at 1 of 1 steps.")
     holds = user.window.holds
     point_at(holds)
     first = holds.banners["a", 1]
@@ -214,3 +218,28 @@ def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monk
     user.sees("While you were away")
     words = user.words(user.go("live").away)
     assert "missed" in words and "seen" not in words
+
+
+def test_a_task_offers_no_stop_for_the_subagent_of_an_earlier_one(user, bridge, board):
+    bridge.step()
+    begin(bridge, "helper", *request(input=1), parent="s")
+    bridge.end("completed"), bridge.emit(event("turn/start", turn=2))
+    bridge.ask("step", sources=[{"kind": "user"}])
+    bridge.emit(event("step/start"), said("Next"), message("Done.")), bridge.end("completed")
+    user.until(lambda: cells(board.list.tree, STATE) == ["● Running", "✓ Completed"])
+    board.choose("s:2:1")
+    assert "Stop now" not in user.words()
+    with client_of(user.workspace.home, "command") as client, pytest.raises(GuardError):
+        client.request(Grant("s", Wish("stop", turn=2)))
+    board.choose("s:1:1")
+    user.press("Stop now")
+    assert bridge.ask("step", session="helper", sources=[]) == "reject"
+
+
+def test_the_chosen_task_stays_however_many_others_end(user, bridge, board):
+    point_at(board.detail)
+    bridge.end("completed")
+    for number in range(55):
+        begin(bridge, f"t{number}"), end(bridge, f"t{number}")
+    user.until(lambda: cells(board.list.tree, TITLE)[::50] == ["t54", "s"])
+    assert board.detail.title.text() == "s"

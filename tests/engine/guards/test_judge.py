@@ -13,7 +13,7 @@ def test_the_summary_is_pinned():
         step("read", "read", "edit"),
         step(text="Next: tests."),
     )
-    assert judge.summary(ending_of(found), LoopContinue(maxSteps=2)) == (
+    assert judge.summary(ending_of(found), LoopContinue(max_steps=2)) == (
         "User request:\nFix it\n\n"
         "Tool calls per step:\n(steps before 2 are not shown)\n"
         "step 2: read x2, edit\nstep 3: no tool call\n\n"
@@ -24,7 +24,7 @@ def test_the_summary_is_pinned():
 def test_the_summary_of_a_huge_turn_is_bounded_and_keeps_both_ends_of_the_text():
     busy = step(*(f"tool{n}" for n in range(60)), after=[said("请" * 50_000)])
     found = open_turn(*[busy] * 120, step(text="a" * 90_000 + "z" * 90_000))
-    summary = judge.summary(ending_of(found), LoopContinue(maxTailChars=100))
+    summary = judge.summary(ending_of(found), LoopContinue(max_tail_chars=100))
     assert summary.endswith("Last message:\n" + "a" * 50 + "\n[…]\n" + "z" * 50)
     assert "(steps before 112 are not shown)" in summary
     assert len(summary) < 2000 + 10 * 215 + 250
@@ -32,7 +32,7 @@ def test_the_summary_of_a_huge_turn_is_bounded_and_keeps_both_ends_of_the_text()
 
 def test_provider_and_model_each_follow_the_conversation_unless_set():
     ending, route = ending_of(open_turn(step())), {"provider": "p", "model": "big"}
-    call = judge.call_for(ending, LoopContinue(judgeModel="small", judgePrompt="Well?"), route)
+    call = judge.call_for(ending, LoopContinue(judge_model="small", judgePrompt="Well?"), route)
     assert (call["provider"], call["model"], call["system"]) == ("p", "small", "Well?")
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from dsh_guard.engine.guards import reminders
-from dsh_guard.engine.settings.schema import TurnBudget
 from tests.engine.events import open_turn, said, step
+from tests.engine.guards.dsh import settings
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,11 @@ from tests.engine.events import open_turn, said, step
     ],
 )
 def test_reminders_start_past_the_budget_and_keep_their_cadence(fields, steps):
-    assert [n for n in range(1, 23) if reminders.due(1, n, TurnBudget(**fields))] == steps
+    assert [n for n in range(1, 23) if reminders.due(1, n, settings(**fields).budget)] == steps
 
 
 def test_the_line_and_its_source_are_pinned():
-    text = reminders.due(2, 13, TurnBudget(enabled=True))
+    text = reminders.due(2, 13, settings(enabled=True).budget)
     assert text == (
         "[turn-budget] turn=2 step=13 exceeds the 12-step budget. "
         "Wrap up the remaining work now: prefer one decisive action and finish the turn."
@@ -39,6 +39,6 @@ def test_the_line_and_its_source_are_pinned():
     ],
 )
 def test_a_logged_reminder_is_held_to_the_invariant(old, new, source_format, fault):
-    text = reminders.due(1, 2, TurnBudget(enabled=True, maxSteps=1)).replace(old, new)
+    text = reminders.due(1, 2, settings(enabled=True, maxSteps=1).budget).replace(old, new)
     found = open_turn(step(), step(after=[said(text, reminders.source(text, source_format))]))
     assert found.broken_reminders == ([(2, fault)] if fault else [])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
@@ -111,6 +113,11 @@ def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
             found = shortcut.outcome(turn.trace, turn.end, budget)
             assert brief(found) == brief(outcomes[session.id, turn.number])
             most = shortcut.most_checked(turn.trace, turn.end)[budget.settings.wrap_up]
+            for limit in DECLARED.values():
+                caps = dict.fromkeys(DECLARED) | {limit.name: budget.cap(limit)}
+                alone = Budget(replace(budget.settings, caps=caps))
+                refused = shortcut.outcome(turn.trace, turn.end, alone).breach
+                assert alone.any_reached(most) == bool(refused)
             assert budget.any_reached(most) == bool(found.breach)
 
 

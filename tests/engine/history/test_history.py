@@ -275,3 +275,12 @@ def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(h
     assert "cannot be used" in render(refused["error"]) and progress == {"progress": [0, 1]}
     assert (overview["result"]["turns"], tokens["result"]["past"]) == (1, 100)
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]
+
+
+def test_a_turn_that_is_read_again_keeps_its_row(home):
+    write_log(home, "s", first := turn(1, READ, at=1) + turn(2, READ, at=2))
+    imported(home)
+    before = column(home, "row")
+    write_log(home, "s", first + turn(3, READ, at=3))
+    imported(home)
+    assert column(home, "row")[:2] == before
