@@ -20,6 +20,7 @@ from dsh_guard.engine.events.values import (
     Called,
     Compacted,
     Event,
+    GoalBlocked,
     GoalSet,
     Header,
     Inherited,
@@ -194,6 +195,13 @@ def _compacted(time: float, data: Data) -> Event:
     return Compacted(time, report_of(data.get("usage")), provider, model)
 
 
+def _goal_changed(time: float, data: Data) -> Event | None:
+    if data.get("operation") == "block":
+        reason = _object(_object(data.get("goal")).get("blockedReason"))
+        return GoalBlocked(time, clean(reason.get("message"), 300))
+    return GoalSet(time) if data.get("operation") in ("create", "resume") else None
+
+
 def _todos_set(time: float, data: Data) -> Event:
     todos = [
         Todo(one_line(clean(todo.get("content"), 1000), TODO_CHARS), status == "in_progress")
@@ -230,9 +238,7 @@ READERS: dict[str, Callable[[float, Data], Event | None]] = {
     "request/header": _route_chosen,
     "session/title": lambda time, data: Titled(time, clean(data.get("title")), False),
     "subagent/descriptor": lambda time, data: Titled(time, clean(data.get("label")), True),
-    "goal/change": lambda time, data: (
-        GoalSet(time) if data.get("operation") in ("create", "resume") else None
-    ),
+    "goal/change": _goal_changed,
     "plan/mode": lambda time, data: PlanModeSet(time, data.get("active") is True),
     "session/end-seed": lambda time, data: (
         Inherited(time) if data.get("inherited") is True else None

@@ -138,6 +138,13 @@ class GoalSet(NamedTuple):
     time: float
 
 
+class GoalBlocked(NamedTuple):
+    """dsh, or the model, has given a goal up. dsh does so after the goal's last turn has ended."""
+
+    time: float
+    reason: str
+
+
 class Todo(NamedTuple):
     text: str
     is_begun: bool
@@ -168,5 +175,13 @@ TurnEvent = (
     | Said
 )
 Event = (
-    TurnEvent | TurnStarted | Compacted | RouteChosen | Titled | PlanModeSet | GoalSet | Inherited
+    TurnEvent
+    | TurnStarted
+    | Compacted
+    | RouteChosen
+    | Titled
+    | PlanModeSet
+    | GoalSet
+    | GoalBlocked
+    | Inherited
 )

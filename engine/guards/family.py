@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Event, Header, TurnEnded
+from dsh_guard.engine.events.values import Event, GoalBlocked, Header, TurnEnded
 from dsh_guard.engine.guards import account, continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.hooks import (
     Admit,
@@ -113,6 +113,9 @@ class Family:
         newest, was_open = session.turn, session.open_turn
         session.fold(event, now)
         self._moved_on(session, newest, was_open)
+        if isinstance(event, GoalBlocked) and newest and newest.end == "completed":
+            newest.notes.left_work = False
+            self._changes.ended.append(Ended(self._touch(session), newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""

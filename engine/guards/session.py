@@ -15,6 +15,7 @@ from dsh_guard.engine.events.values import (
     Called,
     Compacted,
     Event,
+    GoalBlocked,
     GoalSet,
     Header,
     Inherited,
@@ -128,6 +129,9 @@ class Session:
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
+            case GoalBlocked():
+                if self.turn:
+                    self.turn.goal_blocked = event.reason
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():

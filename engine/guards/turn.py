@@ -116,6 +116,8 @@ class Turn:
     repeating: str | None = None
     """What the newest response has collapsed into, if it has."""
     is_goal_round: bool = False
+    goal_blocked: str | None = None
+    """Why its goal was given up, in it or right after it."""
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     newest_cut_off: bool = False

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
@@ -146,7 +146,7 @@ def away(db: sqlite3.Connection, tariff: Tariff, since: float, running: Iterable
     }
 
 
-def exported(past: Past, wanted: Filter) -> bytes:
+def exported(past: Past, wanted: Filter, running: Container[str]) -> bytes:
     def moment(when: float) -> str:
         return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
@@ -159,7 +159,8 @@ def exported(past: Past, wanted: Filter) -> bytes:
         "session": lambda task: session_of(task.task),
         "started": lambda task: moment(task.started),
         "ended": lambda task: moment(task.ended),
-        **{name: attrgetter(name) for name in ("project", "title", "request", "model", "ending")},
+        **{name: attrgetter(name) for name in ("project", "title", "request", "model")},
+        "ending": lambda task: "running" if task.task in running else task.ending,
         **{name: attrgetter(name) for name in ("turns", "steps", "steers")},
         "toolCalls": attrgetter("calls"),
         "tokens": lambda task: task.fresh + task.cached,

@@ -69,7 +69,8 @@ class Worker:
             case "spending":
                 return spending.spending(past, wanted)
             case "export":
-                return files.replace_file(Path(arguments["path"]), tasks.exported(past, wanted))
+                sheet = tasks.exported(past, wanted, arguments["running"])
+                return files.replace_file(Path(arguments["path"]), sheet)
         if self._analysis is None or self._analysis.past is not past:
             self._analysis = Analysis(past)
         return (self._analysis.what_if if name == "what_if" else self._analysis.overview)(

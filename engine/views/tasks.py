@@ -5,15 +5,21 @@ from operator import itemgetter
 from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
-from dsh_guard.engine.views.shapes import WRAPPED_UP, MeterView, TurnView
+from dsh_guard.engine.views.shapes import GOAL_BLOCKED, WRAPPED_UP, MeterView, TurnView
 
 STUCK_STEPS = 2
 """One repeated step is ordinary."""
 LIVE_TASKS = 50
 LIVE_TURNS = 150
-Ending = Literal["completed", "wrapped", "stopped", "failed", "interrupted", "cancelled"]
+Ending = Literal[
+    "completed", "wrapped", "unreached", "stopped", "failed", "interrupted", "cancelled"
+]
 State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
+_QUALIFIED: dict[str, Ending] = {
+    WRAPPED_UP["template"]: "wrapped",
+    GOAL_BLOCKED["template"]: "unreached",
+}
 
 
 def key_of(view: TurnView) -> TurnKey:
@@ -38,8 +44,7 @@ def ending_of(view: TurnView) -> Ending:
     if view["stopped"] or view["end"] == "blocked":
         return "stopped"
     if view["end"] == "completed":
-        is_wrapped = view["outcome"] and view["outcome"]["template"] == WRAPPED_UP["template"]
-        return "wrapped" if is_wrapped else "completed"
+        return _QUALIFIED.get(view["outcome"]["template"] if view["outcome"] else "", "completed")
     if view["end"] == "interrupted":
         return "interrupted"
     return "failed" if view["end"] in ("error", "max-tokens") else "cancelled"
@@ -57,12 +62,16 @@ def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool, fl
     return stopped[-1] if stopped and not is_stopped else last
 
 
+def is_stuck(meter: MeterView) -> bool:
+    return meter["used"].get("stalled", 0) >= STUCK_STEPS
+
+
 def state_of(meter: MeterView) -> State:
     if meter["end"]:
         return "resuming" if meter.get("resumes_at") else ending_of(meter)
     if meter["hold"]:
         return "held"
-    if meter["used"].get("stalled", 0) >= STUCK_STEPS:
+    if is_stuck(meter):
         return "stuck"
     return "slow" if meter.get("slow_tool") else "running"
 
@@ -79,6 +88,12 @@ class LiveTask:
         self.lead = self._lead()
         self.state = state_of(self.lead)
         self.is_active = bool(self.open or self.root.get("goes_on") or self.state == "resuming")
+
+    @property
+    def rounds(self) -> int:
+        """The turns of its root session, also those that have been let go of."""
+        opening = self.name.rsplit(":", 2)[1]
+        return 1 if self.root["parent"] else self.root["turn"] - int(opening) + 1
 
     @property
     def actor(self) -> MeterView:

@@ -17,6 +17,7 @@ from dsh_guard.engine.limits import LIMITS, METERED
 from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
+    GOAL_BLOCKED,
     INTERRUPTED,
     WRAPPED_UP,
     DayView,
@@ -166,6 +167,8 @@ def _outcome(turn: Turn) -> Phrase | None:
     match turn.end:
         case None:
             return None
+        case "completed" if turn.goal_blocked is not None:
+            return filled(GOAL_BLOCKED, reason=turn.goal_blocked)
         case "completed" if turn.notes.wrapped_at:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
         case "completed":

@@ -39,7 +39,7 @@ class Filters(QWidget):
         self.dates: list[QDateEdit] = []
         self._row = row(self.period, self.project, self.model)
         self.setLayout(self._row)
-        self.period.activated.connect(self._show_dates)
+        self.period.currentIndexChanged.connect(self._show_dates)
         for picker in (self.period, self.project, self.model):
             picker.activated.connect(self.changed)
 

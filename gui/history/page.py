@@ -100,8 +100,7 @@ class HistoryPage(Page):
 
     def _open(self, record: Summary) -> None:
         self.tabs.setCurrentIndex(0)
-        self.tasks.tree.clearSelection()
-        self.tasks.open(record)
+        self.tasks.find_and_open(record)
 
     def shut_down(self) -> None:
         self._soon.stop()

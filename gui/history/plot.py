@@ -192,7 +192,7 @@ class SpreadPlot(_Bars):
         ]
 
     def _tone(self, index: int) -> str:
-        is_past = self._limit is not None and index * self._spread["width"] > self._limit
+        is_past = self._limit is not None and index * self._spread["width"] >= self._limit
         return "danger" if is_past else "accent"
 
     def _span(self) -> int:

@@ -1,6 +1,7 @@
 """The table of past tasks. The worker sorts and filters; rows arrive as they scroll into view."""
 
 from functools import cached_property, partial
+from pathlib import Path
 from typing import get_args
 
 from PySide6.QtCore import Qt
@@ -12,14 +13,23 @@ from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.queries import Detail
 from dsh_guard.engine.history.tasks import Filter, Page, tokens_of
 from dsh_guard.engine.settings.schema import TurnBudget
-from dsh_guard.engine.views.tasks import Ending
+from dsh_guard.engine.views.tasks import Ending, State
 from dsh_guard.gui.history.filters import Filters, small_picker
 from dsh_guard.gui.live import words
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.models.history import HistoryWorker, OnResult
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.attention import Attention
-from dsh_guard.gui.widgets.basics import Line, button, column, label, menu_button, row, show_text
+from dsh_guard.gui.widgets.basics import (
+    Line,
+    button,
+    column,
+    label,
+    menu_button,
+    row,
+    scrolling,
+    show_text,
+)
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import (
     at_least,
@@ -97,12 +107,13 @@ class TasksTab(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.tree.viewport().setLayout(column(self._empty, margins=(60, 0, 60, 0)))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
+        self.tree.setMinimumHeight(self.tree.height_for(3))
         self._split.addWidget(self.tree)
         layout = column(
             row(self.search, sort, export),
             row(self.filters, self.ending, None),
             self.totals,
-            self._split,
+            scrolling(column(self._split)),
             spacing=6,
             margins=(0, 10, 0, 0),
         )
@@ -129,6 +140,13 @@ class TasksTab(QWidget):
         self._generation += 1
         self._ask(0)
 
+    def find_and_open(self, record: Summary) -> None:
+        for picker in (self.filters.period, self.filters.project, self.filters.model, self.ending):
+            picker.setCurrentIndex(0)
+        self.search.setText(record.title)
+        self.reload()
+        self.open(record)
+
     def open(self, record: Summary) -> None:
         self._worker.ask("detail", partial(self._show_detail, record), row=record.row)
 
@@ -136,11 +154,16 @@ class TasksTab(QWidget):
         def done(_: None) -> None:
             self.totals.set_text(tr("Exported to {file}", file=path))
 
-        self._ask_about("export", done, path=path, afresh=False)
+        self._ask_about("export", done, path=path, running=list(self._unfinished()), afresh=False)
 
     @property
     def _budget(self) -> TurnBudget:
         return self._workspace.settings.snapshot.settings.budget
+
+    def _unfinished(self) -> dict[str, State]:
+        """History has only the ended turns of these."""
+        tasks = self._workspace.turns.tasks
+        return {name: task.state for name, task in tasks.items() if task.open}
 
     def _wanted(self) -> Filter:
         own = {"search": self.search.text().strip(), "ending": self.ending.currentData()}
@@ -153,7 +176,9 @@ class TasksTab(QWidget):
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getSaveFileName(self, tr("Export…"), "tasks.csv", "CSV (*.csv)")
         if path:
-            self.export(path)
+            self.export(
+                path if Path(path).suffix or Path(f"{path}.csv").exists() else f"{path}.csv"
+            )
 
     def _sort_by(self, index: int) -> None:
         header, order = self.tree.header(), Qt.SortOrder
@@ -200,11 +225,12 @@ class TasksTab(QWidget):
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
 
-    def _item(self, one: Summary, title: str) -> Item:
+    def _item(self, one: Summary, title: str, *, is_task: bool = True) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
         cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
-        ending = words.signed(one.ending, self._names[one.ending])
+        state = self._unfinished().get(one.task, one.ending) if is_task else one.ending
+        ending = words.signed(state, self._names[state])
         item = self.tree.made(one, [*cells, cost_of(one, self._budget.currency), ending])
         item.set_folds(one.turns > 1)
         return item
@@ -216,7 +242,9 @@ class TasksTab(QWidget):
             for item in self._unfilled():
                 if item.value.task == task:
                     turns = map(Summary._make, rows)
-                    item.addChildren([self._item(turn, _turn_title(turn)) for turn in turns])
+                    item.addChildren(
+                        [self._item(turn, _turn_title(turn), is_task=False) for turn in turns]
+                    )
                     item.setExpanded(bool(rows))
             self._unfold()
 

@@ -69,7 +69,8 @@ class WhatIfTab(QWidget):
                 Heading(tr("Newest turns that would be stopped")),
                 Heading(tr("Started"), "00-00 00:00 ", optional=True),
                 Heading(tr("Stopped by")),
-                Heading(tr("At step"), "000 / 000", numeric=True),
+                Heading(tr("At step"), "000", numeric=True),
+                Heading(tr("Steps"), "0,000", numeric=True),
                 Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
             ],
         )
@@ -214,7 +215,8 @@ class WhatIfTab(QWidget):
                 title,
                 moment(turn.started),
                 say(found["reason"]),
-                f"{found['step']} / {turn.steps}",
+                str(found["step"]),
+                f"{turn.steps:,}",
             )
             items.append(
                 self.stopped.made(turn, (*cells, words.signed(turn.ending, names[turn.ending])))

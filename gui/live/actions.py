@@ -15,7 +15,7 @@ from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.allow import AllowDialog
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import action_button, button, label, row, set_tone
+from dsh_guard.gui.widgets.basics import action_button, button, keep_room, label, row, set_tone
 from dsh_guard.gui.widgets.words import compact, say, tip, tr
 
 
@@ -77,6 +77,7 @@ class TurnActions(QWidget):
         self._pause.setToolTip(tip(tr("Lifts this session's limits until it closes in dsh.")))
         self._is_small = is_small
         self._stop_now = action_button(tr("Stop now"), self._stop, "danger")
+        keep_room(self._stop_now)  # or Continue would come up under a second click
         buttons = self._pause, self._wrap_up, self._other, self._allow, self._carry_on
         self.setLayout(row(*buttons, self._stop_now))
 

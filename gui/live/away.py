@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from dsh_guard.engine.views.shapes import MeterView
@@ -10,7 +11,17 @@ from dsh_guard.gui.live import words
 from dsh_guard.gui.live.actions import CarryOn
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.attention import Attention
-from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row, scrolling
+from dsh_guard.gui.widgets.basics import (
+    LOW_WINDOW,
+    Line,
+    button,
+    column,
+    frame,
+    keep_room,
+    label,
+    row,
+    scrolling,
+)
 from dsh_guard.gui.widgets.words import joined, moment, tr
 
 if TYPE_CHECKING:
@@ -24,7 +35,7 @@ class AwayCard(QFrame):
         super().__init__()
         self.setObjectName("card")
         self._workspace = workspace
-        self._buttons: dict[str, tuple[int, CarryOn]] = {}
+        self._buttons: dict[str, tuple[int, CarryOn, Line]] = {}
         self.summary = Line("muted")
         self._area = scrolling(column())
         title = label(tr("While you were away"), scale=1.1, bold=True)
@@ -32,12 +43,20 @@ class AwayCard(QFrame):
             title, self.summary, button(tr("Dismiss"), workspace.away.dismiss, "link"), spacing=12
         )
         self.setLayout(column(head, self._area, spacing=4, margins=(14, 8, 10, 8)))
-        self._is_outdated = True
+        self._is_outdated, self._heights = True, (0, 0)
         self._attention = Attention(self._area)
         self._attention.left.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         workspace.away.changed.connect(self._changed)
         workspace.turns.updated.connect(self._turn_changed)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        height, rows = self._heights
+        most = SHOWN_ROWS - (self.window().height() < LOW_WINDOW)
+        self._area.setFixedHeight(round(height * min(rows, most)))
 
     def _changed(self) -> None:
         self._is_outdated = True
@@ -70,7 +89,8 @@ class AwayCard(QFrame):
         if totals["tasks"] > len(rows) or not report["is_whole"]:
             rows.append(label(tr("History has the rest."), "muted"))
         self._area.setWidget(frame(column(*rows, None, spacing=0, margins=(0, 0, 4, 0))))
-        self._area.setFixedHeight(round(height * min(len(rows), SHOWN_ROWS)))
+        self._heights = height, len(rows)
+        self._fit()
         for meter in self._workspace.turns.meters.values():
             self._turn_changed(meter)
 
@@ -88,9 +108,7 @@ class AwayCard(QFrame):
         cost = label(words.cost_of(self._currency, task.amount, task.unpriced, task.unreported))
         cost.setMinimumWidth(cost.fontMetrics().horizontalAdvance("≥ ¥000.00"))
         carry_on = CarryOn(self._workspace)
-        policy = carry_on.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        carry_on.setSizePolicy(policy)
+        keep_room(carry_on)
         line = row(title, outcome, cost, carry_on, spacing=12, margins=(0, 2, 0, 2))
         line.setStretch(0, 2)
         line.setStretch(1, 3)
@@ -98,10 +116,14 @@ class AwayCard(QFrame):
         carry_on.setHidden(missed["carry_on"] is None)
         if key := missed["carry_on"]:
             carry_on.offer_for(*key)
-            self._buttons[key[0]] = key[1], carry_on
+            self._buttons[key[0]] = key[1], carry_on, outcome
         return made
 
     def _turn_changed(self, meter: MeterView) -> None:
-        number, carry_on = self._buttons.get(meter["session"], (0, None))
-        if carry_on and meter["turn"] > number and meter["steps"]:
+        found = self._buttons.get(meter["session"])
+        if found and meter["turn"] > found[0] and meter["steps"]:
+            _, carry_on, outcome = self._buttons.pop(meter["session"])
+            if carry_on.isAncestorOf(self.focusWidget() or self):
+                self.setFocus()  # or it would go on to another task's buttons
             carry_on.hide()
+            outcome.set_text("► " + tr("Picked up again"), "accent")

@@ -12,7 +12,7 @@ from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.words import say
 
 FEWEST_ROWS, MOST_ROWS = 3, 12
-DETAIL_HEIGHT = 270
+DETAIL_HEIGHT = 290
 """What the list leaves to the detail, in a window that is too low for both."""
 
 
@@ -26,6 +26,8 @@ class Board(QSplitter):
         self.addWidget(self.list)
         self.addWidget(self.detail)
         self.setStretchFactor(1, 1)
+        self._rows = FEWEST_ROWS
+        """What the list has room for. It never shrinks, so that the buttons below seldom move."""
         self._running: set[str] = set()
         self._should_follow = self._is_users_choice = self._is_users_split = False
         self._attention, self._at_detail = Attention(self), Attention(self.detail)
@@ -86,7 +88,7 @@ class Board(QSplitter):
 
     def _fit(self) -> None:
         if not self._is_users_split:
-            rows = min(max(self.list.shown_rows(), FEWEST_ROWS), MOST_ROWS)
+            rows = self._rows = min(max(self.list.shown_rows(), self._rows), MOST_ROWS)
             room = max(self.height() - DETAIL_HEIGHT, self.list.height_for(FEWEST_ROWS))
             height = min(self.list.height_for(rows), room)
             if self.sizes()[0] != height:
@@ -98,6 +100,8 @@ class Board(QSplitter):
             return
         meter = self._turns.meters.get(item.value)
         shown, actor = (meter, meter) if meter else (task.lead, task.actor)
+        if (day := self._turns.day) and "day_cost" in shown["used"]:  # other tasks add to it too
+            shown = shown | {"used": shown["used"] | {"day_cost": day["amount"]}}
         endings = [
             (say(one["words"]), one["ending"])
             for one in self._turns.evaluations

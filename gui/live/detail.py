@@ -64,7 +64,7 @@ class TaskDetail(QFrame):
         beside.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         body = row(beside, self.activity, spacing=12)
         for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
-            part.setMinimumHeight(40)
+            part.setMinimumHeight(self.activity.height_for(3))
             body.setStretch(index, stretch)
         head = row(column(self.title, self.state, spacing=0), self._actions, self._carry_on)
         lines = column(head, self._reason, self._sooner, self.facts, spacing=2)
@@ -75,6 +75,8 @@ class TaskDetail(QFrame):
     def show_meter(self, meter: MeterView, actor: MeterView, endings: Sequence[Labelled]) -> None:
         """`actor` is the turn that the buttons act on."""
         self._show(meter, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
+        if meter["parent"] and not actor["parent"]:
+            self.title.set_text(joined(title_of(actor), title_of(meter)))
         self.gauges.show_meter(meter)
         self.gauges.show()
         if meter["end"] or meter["hold"]:
@@ -111,7 +113,7 @@ class TaskDetail(QFrame):
         self._todos.set_text("\n".join(todos))
         said = endings[-1][1]["text"].strip()[-600:] if endings else ""
         self._last_words.set_text(view.get("last_words", said))
-        self._request.set_text(request := view.get("request", ""))
+        self._request.set_text(request := "" if view["parent"] else view.get("request", ""))
         is_long = len(view["title"]) > LONG_TITLE and view["title"] not in request
         self._whole_title.set_text(view["title"] if is_long else "")
         if endings != self._endings:

@@ -22,6 +22,7 @@ from dsh_guard.gui.widgets.basics import (
     heading,
     label,
     row,
+    scrolling,
 )
 from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
@@ -51,7 +52,7 @@ class LivePage(Page):
         self._empty = self._empty_state()
         self._content = column(self._empty, margins=(24, 0, 24, 12))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._split.addWidget(frame(self._content))
+        self._split.addWidget(scrolling(self._content))
         top = row(heading(tr("Live")), self.today, self._debug, self._pause, spacing=16)
         top.setStretch(1, 1)
         self._header = column(
@@ -87,7 +88,7 @@ class LivePage(Page):
         from dsh_guard.gui.live.debug import DebugLog
 
         self._split.addWidget(log := DebugLog(self._workspace.turns))
-        self._split.setSizes([700, 200])
+        self._split.setSizes([600, 300])
         return log
 
     def _first_task(self) -> None:
@@ -129,7 +130,7 @@ class LivePage(Page):
                 tr("The first scripted turn begins in a few seconds."),
             )
         elif connected:
-            headline = tr("No turn yet")
+            headline = tr("No task is running")
             advice = tr(
                 "Send a message in dsh, and its task appears here. You can close this window: "
                 "the guards stay on."

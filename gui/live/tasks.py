@@ -15,7 +15,7 @@ from dsh_guard.gui.live import words
 from dsh_guard.gui.live.gauge import reading_of, tone_of
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
-from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.basics import Line, button, column, keep_room, row
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, tr
 
@@ -51,12 +51,11 @@ class TaskList(QWidget):
             ],
             folds=True,
         )
+        self.tree.setMinimumHeight(self.tree.height_for(2))
         self.tree.itemExpanded.connect(self._unfold)
         self.summary = Line("muted")
         self._update = button(tr("Update the order"), self._arrange, "link")
-        policy = self._update.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._update.setSizePolicy(policy)
+        keep_room(self._update)
         self._update.hide()
         self.setLayout(column(row(self.summary, self._update), self.tree, spacing=2))
         self._attention = Attention(self.tree)
@@ -177,6 +176,8 @@ class TaskList(QWidget):
         root, lead, latest = task.root, task.lead, task.latest
         title = words.task_title(task.name, root["title"], root.get("request", ""))
         now = _now(lead)
+        if task.rounds > 2:
+            title = joined(title, tr("{count:,} turns", count=task.rounds))
         if lead["parent"]:
             now = joined(title_of(lead), now)
         elif helpers := sum(bool(turn["parent"]) for turn in task.open):
@@ -205,7 +206,7 @@ class TaskList(QWidget):
 def _now(meter: MeterView) -> str:
     if meter["outcome"] == COMPLETED:
         return joined(moment(meter["ended"] or time.time()), meter.get("last_words", ""))
-    return words.doing(meter)
+    return words.countdown(meter["hold"]) if meter["hold"] else words.doing(meter)
 
 
 def _fullest(meter: MeterView) -> tuple[float, str]:

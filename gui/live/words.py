@@ -3,11 +3,11 @@
 import time
 
 from dsh_guard.engine.guards.notes import NOT_WOKEN
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.views.activity import acts
 from dsh_guard.engine.views.meters import cost_words
 from dsh_guard.engine.views.shapes import HoldView, MeterView, TurnView
-from dsh_guard.engine.views.tasks import State, ending_of, is_first, state_of
+from dsh_guard.engine.views.tasks import State, ending_of, is_first, is_stuck, state_of
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import duration, isolated, joined, say, title_words, tr
 
@@ -19,6 +19,7 @@ _LOOKS: dict[State, tuple[str, str]] = {
     "resuming": ("▲", "warning"),
     "completed": ("✓", "good"),
     "wrapped": ("▼", "warning"),
+    "unreached": ("▼", "warning"),
     "stopped": ("■", "danger"),
     "failed": ("×", "danger"),
     "interrupted": ("○", "muted"),
@@ -36,6 +37,7 @@ def state_names() -> dict[State, str]:
         "resuming": tr("Resuming"),
         "completed": tr("Completed"),
         "wrapped": tr("Wrapped up"),
+        "unreached": tr("Goal unmet"),
         "stopped": tr("Stopped"),
         "failed": tr("Failed"),
         "interrupted": tr("Interrupted"),
@@ -83,6 +85,14 @@ def outcome_of(view: TurnView) -> Cell:
     return signed(state, outcome_words(view["outcome"]))
 
 
+def held(meter: MeterView, hold: HoldView) -> str:
+    """Whoever answers should know of a loop, whichever limit it has run into."""
+    spent, repeated = hold["words"], meter.get("repeated")
+    if repeated and is_stuck(meter) and hold["limit"] != "stalled":
+        spent = phrase("{spent}, repeating {what}", spent=spent, what=repeated)
+    return tr("Held at {spent}.", spent=spent)
+
+
 def countdown(hold: HoldView) -> str:
     left = duration(hold["until"] - time.time())
     if hold.get("wraps_up"):
@@ -99,7 +109,7 @@ def doing(meter: MeterView) -> str:
     if meter["end"]:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:
-        return tr("Held at {spent}.", spent=hold["words"]) + " " + countdown(hold)
+        return f"{held(meter, hold)} {countdown(hold)}"
     what, since = meter.get("slow_tool") or meter["tool"], meter["step_started"]
     if what:
         running = (act for act in acts(meter, NEWEST_CALLS) if act.state == "running")

@@ -12,9 +12,9 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.words import activity_of, countdown
+from dsh_guard.gui.live.words import activity_of, countdown, held
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.basics import LOW_WINDOW, Line, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import folder_name, joined, title_of, tr
 
 MOST_BANNERS = 3
@@ -28,19 +28,19 @@ class HoldBanner(QFrame):
         self.setProperty("strip", True)
         self._task = ""
         self.title, self.state = Line(bold=True), Line()
+        self._others = label(tone="warning", bold=True)
         self._actions = TurnActions(workspace)
         show = button(tr("Show"), lambda: on_show(self._task), "link")
         words = column(self.title, self.state, spacing=0)
-        self.setLayout(row(words, show, self._actions, margins=(4, 4, 4, 4)))
+        self.setLayout(row(words, self._others, show, self._actions, margins=(4, 4, 4, 4)))
 
     def show_meter(self, meter: MeterView, others: int) -> None:
         self._task = task_of(meter)
-        more = tr("{count} more waiting", count=others) if others else ""
-        self.title.set_text(joined(more, title_of(meter), folder_name(meter["project"])))
+        show_text(self._others, tr("{count} more waiting", count=others) if others else "")
+        self.title.set_text(joined(title_of(meter), folder_name(meter["project"])))
         self.state.set_text(activity_of(meter).text)
         if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
-            held = tr("Held at {spent}.", spent=hold["words"])
-            self.state.set_text(f"▲ {countdown(hold)} {held}")
+            self.state.set_text(f"▲ {countdown(hold)} {held(meter, hold)}")
         if meter["hold"]:
             self._actions.show_meter(meter)
         self._actions.setEnabled(bool(meter["hold"]))
@@ -69,10 +69,10 @@ class Holds(QWidget):
 
     def _refresh(self) -> None:
         meters = self._workspace.turns.meters
-        held = [(hold, key) for key, meter in meters.items() if (hold := meter["hold"])]
+        holds = [(hold, key) for key, meter in meters.items() if (hold := meter["hold"])]
         questions: dict[object, TurnKey] = {}
         for hold, key in sorted(
-            held, key=lambda one: (one[1] not in self.banners, one[0]["until"])
+            holds, key=lambda one: (one[1] not in self.banners, one[0]["until"])
         ):
             questions.setdefault(hold.get("id", key), key)
         for key in self.banners.keys() - questions.values():
@@ -80,10 +80,11 @@ class Holds(QWidget):
                 (gone := self.banners.pop(key)).hide()
                 gone.deleteLater()
         waiting = [key for key in questions.values() if key not in self.banners]
-        while waiting and len(self.banners) < MOST_BANNERS:
+        most = MOST_BANNERS - (self.window().height() < LOW_WINDOW)
+        while waiting and len(self.banners) < most:
             banner = self.banners[waiting.pop(0)] = HoldBanner(self._workspace, self._on_show)
             self._column.insertWidget(0, banner)
         for key, banner in self.banners.items():
             banner.show_meter(meters[key], len(waiting) * (key == next(reversed(self.banners))))
-        if held:
+        if holds:
             self._clock.start(1000)

@@ -28,6 +28,7 @@ from dsh_guard.gui.widgets.words import tip, tr
 Item = QWidget | QLayout | None
 """None is stretchable space."""
 Box = TypeVar("Box", bound=QBoxLayout)
+LOW_WINDOW = 700
 PAGE_MARGINS = (24, 18, 24, 16)
 
 
@@ -71,6 +72,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(frame(layout))
     return area
+
+
+def keep_room(widget: QWidget) -> None:
+    """Its neighbours stay where they are when it is hidden."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
 
 
 def set_tone(widget: QWidget, tone: str) -> None:

@@ -123,7 +123,10 @@ const TRIM = {
       .slice(0, MOST_TODOS)
       .map((/** @type {any} */ todo) => ({ content: cut(todo.content), status: todo.status })),
   }),
-  'goal/change': ({ operation }) => ({ operation }),
+  'goal/change': ({ operation, goal }) => ({
+    operation,
+    goal: { blockedReason: { message: cut(goal?.blockedReason?.message) } },
+  }),
   'assistant/stream': data => data,
   'assistant/chunk': ({ chunk }) =>
     ['usage', 'finish', 'block-start'].includes(chunk.type) && { chunk: trimChunk(chunk) },

@@ -1052,6 +1052,10 @@
         <translation>已完成</translation>
     </message>
     <message>
+        <source>The goal was not reached. {reason}</source>
+        <translation>目标未达成。{reason}</translation>
+    </message>
+    <message>
         <source>You asked it to continue</source>
         <translation>你已要求它继续</translation>
     </message>
@@ -1848,6 +1852,10 @@
         <translation>即将续接</translation>
     </message>
     <message>
+        <source>Goal unmet</source>
+        <translation>目标未达成</translation>
+    </message>
+    <message>
         <source>Interrupted</source>
         <translation>已中断</translation>
     </message>
@@ -2018,6 +2026,10 @@
     <message>
         <source>The first scripted turn begins in a few seconds.</source>
         <translation>第一个脚本回合将在几秒后开始。</translation>
+    </message>
+    <message>
+        <source>No task is running</source>
+        <translation>没有运行中的任务</translation>
     </message>
     <message>
         <source>No turn yet</source>
@@ -2624,6 +2636,10 @@
         <translation>其余的请在“历史”中查看。</translation>
     </message>
     <message>
+        <source>Picked up again</source>
+        <translation>已继续</translation>
+    </message>
+    <message>
         <source>dsh-guard demo</source>
         <translation>dsh-guard 演示</translation>
     </message>
@@ -3182,6 +3198,10 @@
     <message>
         <source>Update the order</source>
         <translation>更新排序</translation>
+    </message>
+    <message>
+        <source>{count:,} turns</source>
+        <translation>{count:,} 个回合</translation>
     </message>
     <message>
         <source>subagents: {count}</source>

@@ -1,7 +1,6 @@
 """Measures that need the real dsh runtime."""
 
 import json
-import os
 import random
 import time
 import tracemalloc
@@ -15,7 +14,7 @@ from dsh_guard.engine.home import find_logs
 from tests.bench.common import paired, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
-ROUNDS = int(os.environ.get("ROUNDS", 400))
+ROUNDS = 400
 BATCH = 40
 STEPS = 10
 

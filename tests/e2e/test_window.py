@@ -222,3 +222,12 @@ def test_the_detail_has_each_calls_result_and_the_open_todos(rig, open_window):
     ]
     assert "Open todos\n○ 修复\n" in user.words() and "A plan." in user.words()
     gate.open()
+
+
+def test_a_goal_that_runs_out_of_rounds_does_not_pass_for_completed(rig, open_window):
+    user = open_window()
+    goal = Reply(calls=[("create_goal", {"objective": "Wait", "max_goal_rounds": 2})])
+    rig.start(rig.task(goal, Reply("Still waiting.")))
+    user.sees("The goal was not reached. Goal reached its configured limit of 2 rounds")
+    tree = user.go("history").tasks.tree
+    user.until(lambda: [row[4::4] for row in cells(tree)] == [["3", "▼ Goal unmet"]])

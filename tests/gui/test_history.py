@@ -146,7 +146,7 @@ def test_moving_a_limit_shows_what_it_would_have_stopped_and_one_click_applies_i
     user.sees("2,100 of 46.5k tokens were spent past them")
 
     user.sees("Of those, 6 had completed")
-    assert cells(page.what_if.stopped)[0][2:4] == ["24 of 24 steps", "25 / 30"]
+    assert cells(page.what_if.stopped)[0][2:5] == ["24 of 24 steps", "25", "30"]
     user.sees("The most so far: 30")
     area = page.what_if.plot.area()
     spot = QPoint(round(area.left() + area.width() / 4), 50)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import GuardError
@@ -73,7 +73,7 @@ def test_a_task_is_one_row_with_its_subagents_and_goal_rounds_folded_under_it(us
         bridge.send({"type": "hook", "id": 90 + number, **details})
         emit(bridge, "goal", *request(input=1))
     emit(bridge, "goal", call("c", "bash", {"command": "npm test"}))
-    shows(user, tree, ["s", "goal"])
+    shows(user, tree, ["s", "goal · 3 turns"])
     user.until(lambda: cells(tree, NOW)[1].startswith("subagents: 1 · bash: npm test, "))
     row = cells(tree)[1]
     assert row[1:4] == ["shop", "● Running", "Steps 1 / 24"] and row[COST] in ("≥ $0.15", "≥ $0.30")
@@ -171,10 +171,10 @@ def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_poi
     user, store, bridge
 ):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
-    user.go("history")
+    user.window.resize(1080, 760), user.go("history")
     for name in "abcd":
         hold(bridge, name)
-    user.sees("1 more waiting · c"), user.sees("s. Held at 1 of 1 steps.")
+    user.sees("1 more waiting"), user.sees("s. Held at 1 of 1 steps.")
     holds = user.window.holds
     point_at(holds)
     first = holds.banners["a", 1]
@@ -233,7 +233,7 @@ def test_a_task_offers_no_stop_for_the_subagent_of_an_earlier_one(user, bridge, 
         client.request(Grant("s", Wish("stop", turn=2)))
     board.choose("s:1:1")
     user.press("Stop now")
-    assert bridge.ask("step", session="helper", sources=[]) == "reject"
+    user.until(lambda: bridge.ask("step", session="helper", sources=[]) == "reject")
 
 
 def test_the_chosen_task_stays_however_many_others_end(user, bridge, board):
@@ -243,3 +243,23 @@ def test_the_chosen_task_stays_however_many_others_end(user, bridge, board):
         begin(bridge, f"t{number}"), end(bridge, f"t{number}")
     user.until(lambda: cells(board.list.tree, TITLE)[::50] == ["t54", "s"])
     assert board.detail.title.text() == "s"
+
+
+def test_no_button_takes_the_place_of_stop_now(user, bridge, board):
+    def shown():
+        return {
+            one.text(): one for one in board.detail.findChildren(QPushButton) if one.isVisible()
+        }
+
+    bridge.step()
+    stop = user.until(lambda: shown().get("Stop now"))
+    spot = stop.mapTo(board, stop.rect().center())
+    stop.click(), bridge.end("aborted")
+    user.until(lambda: "Continue" in shown())
+    assert not isinstance(board.childAt(spot), QPushButton)
+
+
+def test_history_does_not_give_an_ending_to_a_task_that_goes_on(user, bridge, board):
+    bridge.step(), bridge.end("completed"), bridge.emit(event("turn/start", turn=2)), bridge.step()
+    tree = user.go("history").tasks.tree
+    user.until(lambda: cells(tree, -1) == ["● Running"])

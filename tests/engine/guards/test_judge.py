@@ -32,7 +32,7 @@ def test_the_summary_of_a_huge_turn_is_bounded_and_keeps_both_ends_of_the_text()
 
 def test_provider_and_model_each_follow_the_conversation_unless_set():
     ending, route = ending_of(open_turn(step())), {"provider": "p", "model": "big"}
-    call = judge.call_for(ending, LoopContinue(judge_model="small", judgePrompt="Well?"), route)
+    call = judge.call_for(ending, LoopContinue(judge_model="small", judge_prompt="Well?"), route)
     assert (call["provider"], call["model"], call["system"]) == ("p", "small", "Well?")
 
 
