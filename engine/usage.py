@@ -82,7 +82,7 @@ def _totals(db: sqlite3.Connection, tariff: Tariff, by: str, first_slot: int) ->
     unreported = {row for (row,) in db.execute("SELECT id FROM turns WHERE unreported")}
     keys = dict(db.execute(f"SELECT id, {_KEYS[by]} FROM turns")) if by in _KEYS else {}
     if by == "session":  # a subagent counts for the session whose task it works on
-        keys = {row: session_of(task) for row, task in keys.items()}
+        keys = dict(zip(keys, map(cache(session_of), keys.values()), strict=True))
     paid = costs.priced(db, tariff, "slot >= ?", first_slot)
     for row, model, slot, (a, b, c, d), amount, unpriced, approximate in paid:
         total = totals[keys[row] if keys else day_of(slot) if by == "day" else model]

@@ -1,5 +1,6 @@
 """Starts and ends the Qt application."""
 
+import builtins
 import gc
 import os
 import signal
@@ -40,6 +41,8 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
         _raise_first_window(home)
         return 0
     gc.disable()
+    # PySide reads the source of every module that is imported, for a feature that we do not use.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     app, preferences = new_application(), Preferences.load(home)
     window = new_window(app, preferences)
     _paint(window)

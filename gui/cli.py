@@ -29,7 +29,9 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them takes 40 ms
-    arguments = parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    # The window opens 10 ms sooner if no parser is built for it.
+    arguments = parser().parse_args(argv) if argv else argparse.Namespace(run=_window, home=None)
     command: Command = arguments.run
     try:
         if arguments.home and command is not _connect and not arguments.home.path.is_dir():
@@ -417,9 +419,10 @@ def _print_json(value: object) -> None:
 
 def _print_lines(lines: list[str]) -> None:
     """Titles come from models and logs, so a terminal must not take them for control codes."""
-    for line in lines:
-        print(
-            line
-            if line.isprintable()
-            else "".join(char if char.isprintable() else " " for char in line)
-        )
+    plain = (
+        line
+        if line.isprintable()
+        else "".join(char if char.isprintable() else " " for char in line)
+        for line in lines
+    )
+    print("".join(f"{line}\n" for line in plain), end="")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dsh_guard.engine import files, logs
+from dsh_guard.engine import files
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import Home, find_logs
 
@@ -23,6 +23,8 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
     changed = {path for path, identity in found.items() if known.get(str(path)) != identity}
     if not changed:
         return
+    from dsh_guard.engine import logs  # only now: it loads all of the guards
+
     records: list[store.Record] = []
     read: list[tuple[str, str, str | None]] = []
 

@@ -182,7 +182,7 @@ def history(folder):
             )
 
         moves = [moved(limit) for limit in (40, 24, 12, 6, 30, 3, 60, 18, 9, 50, 24)]
-        counting = timed(lambda: None, tab.tokens.text)
+        counting = timed(lambda: None, lambda: "past" in tab.tokens.text())
         tab.show_plot("turn-budget.maxCostPerTask")
         money = [moved(cents * CENT) for cents in (10, 5, 2)]
         clock.stop()
