@@ -78,7 +78,9 @@ class Away(QObject):
         self._idle.start(round(self.idle_seconds * 1000))
 
     def _leave(self) -> None:
-        self.since, self.is_away = self._preferences.seen, True
+        self.is_away = True
+        if self.report is None:  # or what is listed would go before it has been read
+            self.since = self._preferences.seen
         self._gather()
 
     def _recorded(self) -> None:

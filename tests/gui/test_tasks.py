@@ -263,3 +263,12 @@ def test_history_does_not_give_an_ending_to_a_task_that_goes_on(user, bridge, bo
     bridge.step(), bridge.end("completed"), bridge.emit(event("turn/start", turn=2)), bridge.step()
     tree = user.go("history").tasks.tree
     user.until(lambda: cells(tree, -1) == ["● Running"])
+
+
+def test_a_nudge_of_the_mouse_does_not_clear_what_was_missed(user, bridge, monkeypatch):
+    monkeypatch.setattr(away, "GATHER_MS", 10)
+    user.workspace.away.idle_seconds = 0
+    for count, name in enumerate(("first", "second"), 1):
+        QTest.mouseMove(user.window.windowHandle(), QPoint(5, count))
+        begin(bridge, name, *request(input=1)), end(bridge, name)
+        user.sees(f"Completed: {count} · Unfinished: 0")
