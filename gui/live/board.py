@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.engine.views.tasks import key_of, session_of
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
 from dsh_guard.gui.models.workspace import Workspace
@@ -29,6 +29,9 @@ class Board(QSplitter):
         self._rows = FEWEST_ROWS
         """What the list has room for. It never shrinks, so that the buttons below seldom move."""
         self._running: set[str] = set()
+        self._known = set(workspace.turns.tasks)
+        self._successor = ""
+        """A task that has followed the chosen one in its session, as after Continue."""
         self._should_follow = self._is_users_choice = self._is_users_split = False
         self._attention, self._at_detail = Attention(self), Attention(self.detail)
         for attention in (self._attention, self._at_detail):
@@ -53,7 +56,7 @@ class Board(QSplitter):
         self._fit()
 
     def _chosen(self) -> None:
-        self._should_follow, self._is_users_choice = False, True
+        self._should_follow, self._is_users_choice, self._successor = False, True, ""
         self._show_detail()
 
     def _dragged(self) -> None:
@@ -80,7 +83,13 @@ class Board(QSplitter):
         self._keep_time()
         is_busy = self._attention.is_here if self._is_users_choice else self._at_detail.is_here
         follows = self._should_follow and running and chosen not in running and not is_busy
-        if tasks and (chosen is None or follows):
+        for name in tasks.keys() - self._known:
+            if chosen and chosen not in running and session_of(name) == session_of(chosen):
+                self._successor = name
+        self._known = set(tasks)
+        if self._successor in tasks and not self.detail.underMouse():
+            self.choose(self._successor)
+        elif tasks and (chosen is None or follows):
             self.choose(min(tasks.values(), key=lambda task: task.rank).name)
             self._is_users_choice = False
         if not self._attention.is_here:

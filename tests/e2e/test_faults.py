@@ -296,7 +296,9 @@ def test_a_computer_that_sleeps_runs_out_no_response_hold_or_judge(rig):
     response.open(), verdict.open()
 
     assert [future.result().finish_reason for future in running] == ["completed"] * 3
-    assert render(onlooker.wait("evaluation")["words"]) == "Judge: finished."
+    assert (
+        render(onlooker.wait("evaluation", lambda e: e["verdict"])["words"]) == "Judge: finished."
+    )
 
 
 def test_a_killed_dsh_closes_its_meters(rig):

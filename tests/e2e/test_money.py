@@ -34,6 +34,7 @@ def test_a_task_gets_three_requests_and_a_second_what_is_left_of_the_day(rig, cl
     assert today(cli) == 8
     assert [row.split(". ")[0] for row in guard_rows(rig)] == [
         "dsh-guard stopped this task at ¥6.00 of ¥5.00 for the task",
+        "dsh-guard has counted ¥6.00 of ¥7.00 today.",
         "dsh-guard stopped this task at ¥8.00 of ¥7.00 today",
     ]
     assert [turn["cost"] for turn in rig.replay()] == [6, 2]

@@ -13,6 +13,7 @@ from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.phrases import render
 from tests.e2e.rig import DONE, PROMISE, READ, WORK, Gate, said_by
+from tests.gui.user import cells
 
 FIRST_RELEASE = "52b7128"
 
@@ -91,6 +92,6 @@ def test_the_old_engine_guards_a_new_bridge_and_serves_a_new_window(rig, old_eng
     ending = f"End the older engine (pid {old_engine.pid}) to add: token limits between retries"
     assert ending in advice(rig.home)
     user.sees(ending)
-    user.sees("Stopped: 4 of 4 steps")
+    user.until(lambda: "Stopped: 4 of 4 steps" in cells(user.go("live").board.list.tree, -1))
     old_engine.kill()
     user.until(lambda: user.window.status.guarding.text() == "● Guarding 1 dsh process")
