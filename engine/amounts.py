@@ -18,6 +18,11 @@ def number(amount: int) -> int | float:
     return amount / UNIT if amount % UNIT else amount // UNIT
 
 
+def known_number(amount: int, *, is_partial: bool) -> int | float | None:
+    """What has no price, or went unreported, is never said to be free."""
+    return None if is_partial and not amount else number(amount)
+
+
 def shown(amount: int, currency: str) -> str:
     """To the cent, but a small amount keeps enough digits not to pass for nothing."""
     places = 2 if amount >= 10 * CENT else 4

@@ -189,7 +189,7 @@ def _open_turn(meter: MeterView) -> Report:
 def _today(day: DayView) -> Report:
     return {
         "currency": day["currency"],
-        "cost": None if day["unpriced"] and not day["amount"] else amounts.number(day["amount"]),
+        "cost": amounts.known_number(day["amount"], is_partial=day["unpriced"]),
         "hasUnpriced": day["unpriced"],
         "limit": day["cap"] and amounts.number(day["cap"]),
     }
@@ -197,8 +197,8 @@ def _today(day: DayView) -> Report:
 
 def _cost(turns: list[Turn], tariff: Tariff) -> float | None:
     cost = Tally.of(charge for turn in turns for charge in turn.charges).cost(tariff)
-    is_unknown = not cost.amount and any(turn.unreported_steps for turn in turns)
-    return None if cost.known is None or is_unknown else amounts.number(cost.amount)
+    is_partial = bool(cost.unpriced) or any(turn.unreported_steps for turn in turns)
+    return amounts.known_number(cost.amount, is_partial=is_partial)
 
 
 def _by_key(by_name: Mapping[str, int | None]) -> Report:

@@ -39,12 +39,13 @@ class _Total:
         self.approximate = False
 
     def row(self) -> Report:
-        is_unknown = not self.amount and (self.unpriced or self.unreported)
         return {
             "turns": self.turns,
             "tokens": sum(self.usage),
             **dict(zip(BUCKETS, self.usage, strict=True)),
-            "cost": None if is_unknown else amounts.number(self.amount),
+            "cost": amounts.known_number(
+                self.amount, is_partial=bool(self.unpriced or self.unreported)
+            ),
             "unpricedTokens": self.unpriced,
             "turnsWithoutUsage": self.unreported,
             "approximate": self.approximate,

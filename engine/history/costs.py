@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.home import Home
@@ -50,11 +49,10 @@ def priced(
     db: sqlite3.Connection, tariff: Tariff, where: str = "1", *values: object
 ) -> Iterator[Paid]:
     """In the order of the turns' rows. This sees every band, so it is written for speed."""
-    cards = cache(lambda provider, model: tariff.card((provider, model)))
     for row, provider, model, slot, size, a, b, c, d, guessed in db.execute(
         f"SELECT * FROM bands WHERE {where} ORDER BY id", values
     ):
-        if card := cards(provider, model):
+        if card := tariff.card((provider, model)):
             rates = card.rates(slot, size)
             amount = a * rates[0] + b * rates[1] + c * rates[2] + d * rates[3]
             is_rough = amount > 0 and (guessed > 0 or slot < card.checked_since)

@@ -151,8 +151,7 @@ def exported(past: Past, wanted: Filter, running: Container[str]) -> bytes:
         return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
     def cost(task: Summary) -> float | None:
-        is_unknown = not task.amount and (task.unpriced or task.unreported)
-        return None if is_unknown else amounts.number(task.amount)
+        return amounts.known_number(task.amount, is_partial=bool(task.unpriced or task.unreported))
 
     columns: dict[str, Callable[[Summary], object]] = {
         "task": attrgetter("task"),

@@ -12,6 +12,7 @@ from dsh_guard.engine.settings.schema import TurnBudget
 from dsh_guard.engine.spending import child
 
 Listed = dict[Route, list[Listing]]
+_Pairs = list[tuple[Route, list[Listing]]]
 
 
 def look_up(home: Home, routes: Iterable[Route]) -> Listed:
@@ -22,12 +23,10 @@ def look_up(home: Home, routes: Iterable[Route]) -> Listed:
     listed: Listed = {}
     if stored.get("library") == library:
         with suppress(ValueError):
-            listed = dict(
-                adapter(list[tuple[Route, list[Listing]]]).validate_python(stored.get("routes"))
-            )
+            listed = dict(adapter(_Pairs).validate_python(stored.get("routes")))
     if new := sorted(set(routes) - listed.keys()):
         found = zip(new, child.ask("lookup", new), strict=True)
-        listed |= dict(adapter(list[tuple[Route, list[Listing]]]).validate_python(list(found)))
+        listed |= dict(adapter(_Pairs).validate_python(list(found)))
         with suppress(GuardError):
             records.LISTED_PRICES.write(home, {"library": library, "routes": list(listed.items())})
     return listed

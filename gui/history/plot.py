@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.history.analysis import Spread
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.readout import Readout
 from dsh_guard.gui.widgets.words import compact, tr
 
 Figure = Callable[[int], str]
@@ -81,13 +82,12 @@ class _Bars(QWidget):
         raise NotImplementedError
 
 
-class DayPlot(_Bars):
+class DayPlot(Readout, _Bars):
     """The line above the bars reads out the day under the pointer or the arrow keys."""
 
     def __init__(self) -> None:
         super().__init__()
         self._days: Sequence[str] = [""]
-        self._chosen: int | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(tr("Cost by day"))
@@ -104,22 +104,6 @@ class DayPlot(_Bars):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         area = self.area()
         self._choose(int((event.position().x() - area.left()) / area.width() * len(self._days)))
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._choose(None)
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        self._choose(len(self._days))
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._choose(None)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        moves: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
-        if event.key() in moves:
-            self._choose((self._chosen or 0) + moves[event.key()])
-        else:
-            super().keyPressEvent(event)
 
     def _choose(self, index: int | None) -> None:
         self._chosen = None if index is None else min(max(index, 0), len(self._days) - 1)

@@ -203,9 +203,14 @@ class TasksTab(QWidget):
             return
         if not offset:
             self.tree.clear()
-        tasks = map(Summary._make, page["rows"])
+        tasks, unfinished = map(Summary._make, page["rows"]), self._unfinished()
         items = [
-            self._item(one, words.task_title(one.task, one.title, one.request)) for one in tasks
+            self._item(
+                one,
+                words.task_title(one.task, one.title, one.request),
+                unfinished.get(one.task, one.ending),
+            )
+            for one in tasks
         ]
         self.tree.addTopLevelItems(items)
         self.filters.offer(page["projects"], page["models"])
@@ -225,11 +230,10 @@ class TasksTab(QWidget):
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
 
-    def _item(self, one: Summary, title: str, *, is_task: bool = True) -> Item:
+    def _item(self, one: Summary, title: str, state: State) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
         cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
-        state = self._unfinished().get(one.task, one.ending) if is_task else one.ending
         ending = words.signed(state, self._names[state])
         item = self.tree.made(one, [*cells, cost_of(one, self._budget.currency), ending])
         item.set_folds(one.turns > 1)
@@ -243,12 +247,13 @@ class TasksTab(QWidget):
                 if item.value.task == task:
                     turns = map(Summary._make, rows)
                     item.addChildren(
-                        [self._item(turn, _turn_title(turn), is_task=False) for turn in turns]
+                        [self._item(turn, _turn_title(turn), turn.ending) for turn in turns]
                     )
                     item.setExpanded(bool(rows))
             self._unfold()
 
-        for task in [item.value.task for item in self._unfilled()][:1]:
+        if unfilled := self._unfilled():
+            task = unfilled[0].value.task
             self._ask_about("turns", partial(show, task), task=task, afresh=False)
 
     def _unfilled(self) -> list[Item]:

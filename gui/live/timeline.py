@@ -1,12 +1,13 @@
 """A turn step by step: a bar for each step's tokens, and a sign where a guard acted."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.views.shapes import StepView, TurnView
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.readout import Readout
 from dsh_guard.gui.widgets.words import compact, joined, say, token_split, tr
 
 SIGNS = {
@@ -23,7 +24,7 @@ _STRIDES = [unit * 10**power for power in range(6) for unit in (1, 2, 5)]
 WIDEST_SLOT = 26
 
 
-class Timeline(QWidget):
+class Timeline(Readout, QWidget):
     """The line above the bars describes the step under the pointer or the arrow keys."""
 
     def __init__(self) -> None:
@@ -31,7 +32,6 @@ class Timeline(QWidget):
         self._steps: list[StepView] = []
         self._marks: list[Mark] = []
         self._first = 1
-        self._chosen: int | None = None
         self.setFont(theme.font(0.9))
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -63,22 +63,6 @@ class Timeline(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         index = int((event.position().x() - self._margin()) // self._slot())
         self._choose(index if 0 <= index < len(self._steps) else None)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._choose(None)
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        self._choose(len(self._steps) - 1)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._choose(None)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        moves: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
-        if event.key() in moves:
-            self._choose((self._chosen or 0) + moves[event.key()])
-        else:
-            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         metrics, slot, left = self.fontMetrics(), self._slot(), self._margin()
