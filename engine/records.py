@@ -47,6 +47,7 @@ class Record:
 CONNECTION = Record("connection.json")
 HOMES = Record("homes.json", per_user=True)
 IMPORTED = Record("imported.json")
+JUDGE_ROUTES = Record("judge-routes.json")
 LAST_GOOD = Record("last-good.json")
 LAST_STOP = Record("last-stop.json")
 LAUNCH = Record("launch.json")
@@ -59,6 +60,7 @@ ALL = (
     CONNECTION,
     HOMES,
     IMPORTED,
+    JUDGE_ROUTES,
     LAST_GOOD,
     LAST_STOP,
     LAUNCH,

@@ -44,6 +44,13 @@ def money_gaps(state: EngineState) -> Iterator[Phrase]:
 
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     """For an engine that serves at least one dsh: the words, and whether all is as it should be."""
+    words, all_is_well = _limiting(state, snapshot)
+    if failures := state.get("judge_failures"):
+        return phrase("{state} · {failure}", state=words, failure=failures[0]), False
+    return words, all_is_well
+
+
+def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     count = state["dsh"]
     processes = (
         phrase("1 dsh process") if count == 1 else phrase("{count} dsh processes", count=count)

@@ -2,7 +2,7 @@
 // It holds no limits, counters or prompts.
 import path from 'node:path'
 import { record } from './bridge/folder.mjs'
-import { callJudge } from './bridge/judge.mjs'
+import { callJudge, listRoutes } from './bridge/judge.mjs'
 import { standDown } from './bridge/launcher.mjs'
 import { Link } from './bridge/link.mjs'
 import { Rows, askUser, openable } from './bridge/page.mjs'
@@ -66,10 +66,13 @@ export function apply(ctx) {
         link.send({ type: 'answer', id: order.id, provider, model })
         break
       }
+      case 'routes':
+        runErrand(order.id, async () => ({ type: 'answer', routes: await listRoutes(ctx) }))
+        break
       case 'judge':
         runErrand(order.id, async signal => ({
           type: 'answer',
-          ...(await callJudge(ctx, order.call, signal)),
+          ...(await callJudge(ctx, order, signal)),
         }))
         break
       case 'ask':

@@ -28,6 +28,7 @@ class Reply:
 @dataclass(frozen=True)
 class Request:
     body: Mapping[str, Any]
+    headers: Mapping[str, str]
 
     @property
     def has_tools(self) -> bool:
@@ -106,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.script(Request(body))
+        reply = self.server.script(Request(body, {k.lower(): v for k, v in self.headers.items()}))
         if reply.status == 200:
             kind, pieces = "text/event-stream", self.server.stream(self.path, reply)
         else:

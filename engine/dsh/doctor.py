@@ -2,13 +2,14 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from dsh_guard.engine import files, logs, pause, records, standing
+from dsh_guard.engine import files, judge_routes, logs, pause, records, standing
 from dsh_guard.engine.dsh import connection, homes, launch, patch
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
@@ -42,6 +43,7 @@ def examine(home: Home) -> list[Finding]:
         _disk,
         _engine,
         _settings,
+        _judge,
         _locks,
         _backups,
         _logs,
@@ -206,6 +208,16 @@ def _settings(home: Home) -> Iterator[Finding]:
         )
     if not snapshot.problems:
         yield Finding("ok", phrase("The settings are valid."))
+
+
+def _judge(home: Home) -> Iterator[Finding]:
+    fix = phrase(
+        "Until it works, no turn there is steered. On the Loop continue card, choose another "
+        "judge model or mend the cause, and press Test judge."
+    )
+    snapshot = SettingsStore(home).load()
+    for what in judge_routes.failures(judge_routes.read(home), snapshot, time.time()):
+        yield Finding("warning", what, fix)
 
 
 def _locks(home: Home) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from dsh_guard.engine.settings.schema import LoopContinue
 KEPT_REQUEST_CHARS = 2000
 KEPT_STEPS = 100
 MAX_TOOLS_CHARS = 200
+CUT_OFF = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
 _WRAPPING = " \t\r\n\"'`*_“”‘’「」"
 _FINAL_PUNCTUATION = ".!?,;:。！？，；：…"
 
@@ -34,7 +35,9 @@ class JudgeCall(Route):
     system: str
     input: str
     maxTokens: int
-    temperature: float
+    temperature: NotRequired[float]
+    mayGrow: NotRequired[bool]
+    """`maxTokens` is not the user's choice, so a model that must think can be given more."""
 
 
 class Verdict(TypedDict):
@@ -55,6 +58,7 @@ class Reply(NamedTuple):
     text: object = None
     finish: object = None
     error: object = None
+    code: object = None
     usage: object = None
 
 
@@ -95,13 +99,19 @@ def summary(ending: Ending, loop: LoopContinue) -> str:
 
 
 def call_for(ending: Ending, loop: LoopContinue, conversation: Route) -> JudgeCall:
+    return {**setup_for(loop, conversation), "input": summary(ending, loop)}
+
+
+def setup_for(loop: LoopContinue, conversation: Route) -> JudgeCall:
+    """A call that lacks only its input."""
     return {
         "provider": loop.judge_provider or conversation["provider"],
         "model": loop.judge_model or conversation["model"],
         "system": loop.judge_prompt,
-        "input": summary(ending, loop),
+        "input": "",
         "maxTokens": loop.judge_max_tokens,
         "temperature": loop.judge_temperature,
+        "mayGrow": not loop.judge_cap_is_set,
     }
 
 
@@ -125,7 +135,7 @@ def verdict_of(reply: Reply, seconds: float) -> Verdict:
     if error:
         cause = phrase("The judge call failed: {error}", error=clean(error, 500))
     elif reply.finish == "max-tokens":
-        cause = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
+        cause = CUT_OFF
     elif not word:
         cause = phrase("The answer was empty.")
     elif word not in ("true", "false"):

@@ -13,20 +13,21 @@ from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.host.dsh_link import DshLink, Services
-from dsh_guard.engine.host.judging import ask_judge
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Billed
 from dsh_guard.engine.phrases import GuardError, explain, phrase
 from dsh_guard.engine.protocol import commands
-from dsh_guard.engine.protocol.bridge import TakeUp, TellRoute
+from dsh_guard.engine.protocol.bridge import TakeUp, TellRoute, TellRoutes
 from dsh_guard.engine.protocol.commands import Command, Reply
-from dsh_guard.engine.protocol.messages import Withdraw
+from dsh_guard.engine.protocol.handshake import CAPABILITIES
+from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.protocol.wire import Fields
 from dsh_guard.engine.views.shapes import EngineState
 from dsh_guard.engine.views.turns import day_view
 
 MOST_IN_STATUS = 2000
-ROUTE_SECONDS = 5
+ROUTE_SECONDS = 10
 LOAD_SECONDS = 30
 NAMED_SESSIONS = 5
 NO_DSH = phrase(
@@ -100,10 +101,13 @@ class Commands:
                 services.conditions.pause(command.seconds)
             case commands.FindRoute():
                 return await self._route(command.earlier)
+            case commands.ListRoutes():
+                return await self._routes()
             case commands.Judge():
-                clock = services.conditions.clock
-                until = clock.now().steady + command.timeout
-                verdict = await ask_judge(self._link().peer, command.call, until, clock)
+                until = services.conditions.clock.now().steady + command.timeout
+                verdict = await services.judging.ask(
+                    self._link().peer, command.call, until, afresh=command.afresh
+                )
                 self._bill(command.call, verdict)
                 return verdict
             case commands.Raise():
@@ -187,21 +191,38 @@ class Commands:
                 return link, family, family.sessions[name], turn
         raise GuardError(phrase("That turn has already ended."))
 
-    def _link(self) -> DshLink:
+    def _link(self, needs: str = "") -> DshLink:
         """The newest dsh that has held a conversation, or else the newest."""
         if not self._links:
             raise GuardError(NO_DSH)
-        return next((link for link in reversed(self._links) if link.route), self._links[-1])
+        able = [link for link in self._links if not needs or needs in link.peer.capabilities]
+        if not able:
+            raise GuardError(
+                phrase("Restart dsh to add: {features}.", features=CAPABILITIES[needs])
+            )
+        return next((link for link in reversed(able) if link.route), able[-1])
 
     async def _route(self, earlier: Route | None) -> Route:
         link = self._link()
         if route := link.route or earlier:
             return route
-        with link.peer.question(TellRoute) as answer:
-            fields = await asyncio.wait_for(answer, ROUTE_SECONDS)
-        if fields is None:
-            raise GuardError(NO_DSH)
-        return {"provider": clean(fields.get("provider")), "model": clean(fields.get("model"))}
+        return _route_of(await _answer(link, TellRoute))
+
+    async def _routes(self) -> list[Route]:
+        listed = (await _answer(self._link("judging"), TellRoutes)).get("routes")
+        return list(map(_route_of, listed)) if isinstance(listed, list) else []
+
+
+async def _answer(link: DshLink, question: Callable[[str], Message]) -> Fields:
+    with link.peer.question(question) as answer:
+        await asyncio.wait([answer], timeout=ROUTE_SECONDS)
+        if answer.done() and (fields := answer.result()):
+            return fields
+    raise GuardError(phrase("dsh did not answer."))
+
+
+def _route_of(fields: Fields) -> Route:
+    return {"provider": clean(fields.get("provider")), "model": clean(fields.get("model"))}
 
 
 def _only(start: str, names: set[str]) -> str:

@@ -36,7 +36,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.host import language
 from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.feed import Feed
-from dsh_guard.engine.host.judging import ask_judge
+from dsh_guard.engine.host.judging import Judging
 from dsh_guard.engine.host.page import Page
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import render
@@ -54,6 +54,7 @@ class Services:
     conditions: Conditions
     feed: Feed
     recorder: Recorder
+    judging: Judging
     log: logging.Logger
     announce: Callable[[], None]
     """Tells the windows that the engine's state has changed."""
@@ -281,7 +282,7 @@ class DshLink:
                         await conditions.wait(until)
                     case AskJudge(call, until):
                         assert isinstance(hook, BeforeStopping)
-                        verdict = await ask_judge(self.peer, call, until, self._clock)
+                        verdict = await self._services.judging.ask(self.peer, call, until)
                         hook = Judged(hook.session, hook, verdict)
                 await conditions.refresh()
                 if self._awaits_prices(hook):

@@ -1,26 +1,73 @@
-"""Makes a judge call through a bridge, for a live turn or for the lab."""
+"""Makes judge calls through a bridge, for a live turn or for the lab, as each route needs them."""
 
 import asyncio
+import copy
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+from dsh_guard.engine import judge_routes
+from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards import judge
-from dsh_guard.engine.guards.judge import JudgeCall, Verdict
+from dsh_guard.engine.guards.judge import JudgeCall, Reply, Verdict
+from dsh_guard.engine.guards.routes import Needs
+from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.clock import Clock
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.phrases import phrase
+from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.protocol.bridge import CallJudge
+from dsh_guard.engine.protocol.messages import Message
 
 
-async def ask_judge(bridge: Peer, call: JudgeCall, until: float, clock: Clock) -> Verdict:
-    started = clock.now().steady
-    with bridge.question(lambda number: CallJudge(number, call)) as answer:
-        while not answer.done() and (left := clock.seconds_until(until)):
-            await asyncio.wait([answer], timeout=left)
-        seconds = clock.now().steady - started
-        if not answer.done():
-            cause = phrase(
-                "The judge did not answer within {seconds} s.", seconds=round(until - started)
-            )
-            return judge.no_verdict(cause, seconds)
-    if (fields := answer.result()) is None:
-        return judge.no_verdict(phrase("dsh went away before the judge answered."), seconds)
-    return judge.verdict_of(judge.Reply(*map(fields.get, judge.Reply._fields)), seconds)
+class Judging:
+    def __init__(self, home: Home, clock: Clock, on_change: Callable[[], None]) -> None:
+        self.routes = judge_routes.read(home)
+        self._home = home
+        self._clock = clock
+        self._on_change = on_change
+        # Some gateways require an id. With a real session's, dsh would attach that session's log.
+        self._session = f"session-{uuid.uuid5(uuid.NAMESPACE_URL, str(home.guard))}"
+        self._saver = ThreadPoolExecutor(1, "routes")
+
+    def close(self) -> None:
+        self._saver.shutdown()
+
+    async def ask(
+        self, bridge: Peer, call: JudgeCall, until: float, *, afresh: bool = False
+    ) -> Verdict:
+        """The verdict's time and tokens are those of all the attempts that it took."""
+        started, spent = self._clock.now().steady, Usage()
+        needs = Needs() if afresh else self.routes.needs_of(call)
+        while True:
+            order = partial(CallJudge, call=needs.fitted(call), sessionId=self._session)
+            try:
+                reply = await self._reply(bridge, order, started, until)
+            except GuardError as error:
+                verdict = judge.no_verdict(error.phrase, self._clock.now().steady - started)
+                break
+            verdict = judge.verdict_of(reply, self._clock.now().steady - started)
+            spent = spent.plus(verdict.get("usage", Usage()))
+            if needs == (needs := needs.after(call, reply)):
+                break
+        if any(spent):
+            verdict["tokens"], verdict["usage"] = spent.counted(), spent
+        if self.routes.hear(call, needs, verdict, self._clock.now().wall):
+            self._saver.submit(judge_routes.keep, self._home, copy.deepcopy(self.routes))
+            self._on_change()
+        return verdict
+
+    async def _reply(
+        self, bridge: Peer, order: Callable[[str], Message], started: float, until: float
+    ) -> Reply:
+        with bridge.question(order) as answer:
+            while not answer.done() and (left := self._clock.seconds_until(until)):
+                await asyncio.wait([answer], timeout=left)
+            if not answer.done():
+                seconds = round(until - started)
+                raise GuardError(
+                    phrase("The model did not answer within {seconds} s.", seconds=seconds)
+                )
+        if (fields := answer.result()) is None:
+            raise GuardError(phrase("dsh went away before the model answered."))
+        return Reply(*map(fields.get, Reply._fields))

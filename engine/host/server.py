@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from logging.handlers import RotatingFileHandler
 
+from dsh_guard.engine import judge_routes
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.history.recorder import Recorder
 from dsh_guard.engine.home import Home
@@ -15,6 +16,7 @@ from dsh_guard.engine.host.commands import Commands
 from dsh_guard.engine.host.conditions import Conditions
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.feed import Feed
+from dsh_guard.engine.host.judging import Judging
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.host.tenure import Tenure
 from dsh_guard.engine.phrases import GuardError
@@ -55,7 +57,10 @@ class Engine:
             lambda turns: self._loop.call_soon_threadsafe(self._recorded, turns),
             lambda: self._loop.call_soon_threadsafe(self._announce),
         )
-        self._services = Services(home, conditions, feed, recorder, self._log, self._announce)
+        judging = Judging(home, conditions.clock, self._announce)
+        self._services = Services(
+            home, conditions, feed, recorder, judging, self._log, self._announce
+        )
         self._commands = Commands(self._services, self._links, self._state, self._leave_if_headless)
 
     def leave(self) -> None:
@@ -70,7 +75,12 @@ class Engine:
         )
         log_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         self._log.addHandler(log_file)
-        with closing(log_file), closing(services.recorder), closing(services.conditions):
+        with (
+            closing(log_file),
+            closing(services.recorder),
+            closing(services.judging),
+            closing(services.conditions),
+        ):
             server = await asyncio.start_server(
                 self._accept, "127.0.0.1", 0, limit=wire.MAX_LINE_BYTES
             )
@@ -179,6 +189,9 @@ class Engine:
             "paused_sessions": {session.id: session.title for session in paused},
             "history_problem": self._services.recorder.problem,
             "cost_problem": conditions.ledger.problem,
+            "judge_failures": judge_routes.failures(
+                self._services.judging.routes, conditions.snapshot, conditions.clock.now().wall
+            ),
             "capabilities": list(CAPABILITIES),
             "gaps": list({str(gap): gap for link in links for gap in link.gaps.values()}.values()),
             "bridges": [

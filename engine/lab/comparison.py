@@ -21,7 +21,8 @@ class Trial:
 
     @classmethod
     def of(cls, call: JudgeCall) -> "Trial":
-        return cls(call, hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest())
+        asked = {name: value for name, value in call.items() if name != "mayGrow"}
+        return cls(call, hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest())
 
 
 @dataclass(frozen=True)

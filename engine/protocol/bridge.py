@@ -284,6 +284,7 @@ class Checkpoints(Message):
 class CallJudge(Message):
     id: str
     call: JudgeCall
+    sessionId: str
     type: Literal["judge"] = "judge"
 
 
@@ -291,3 +292,9 @@ class CallJudge(Message):
 class TellRoute(Message):
     id: str
     type: Literal["route"] = "route"
+
+
+@dataclass(frozen=True)
+class TellRoutes(Message):
+    id: str
+    type: Literal["routes"] = "routes"

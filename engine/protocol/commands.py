@@ -77,9 +77,19 @@ class FindRoute(Request):
 
 
 @dataclass(frozen=True)
+class ListRoutes(Request):
+    """Every model of every provider that dsh has."""
+
+    type: Literal["routes"] = "routes"
+
+
+@dataclass(frozen=True)
 class Judge(Request):
+    """With `afresh`, what the route needs is found out again."""
+
     call: Annotated[JudgeCall, _AS_IS]
     timeout: float
+    afresh: bool = False
     type: Literal["judge"] = "judge"
 
 
@@ -97,7 +107,19 @@ class Leave(Request):
     type: Literal["leave"] = "leave"
 
 
-Command = Status | Allow | Stop | PauseSession | Grant | Pause | FindRoute | Judge | Raise | Leave
+Command = (
+    Status
+    | Allow
+    | Stop
+    | PauseSession
+    | Grant
+    | Pause
+    | FindRoute
+    | ListRoutes
+    | Judge
+    | Raise
+    | Leave
+)
 from_client = Decoder[Command | Withdraw](Command | Withdraw)
 
 

@@ -22,6 +22,7 @@ CAPABILITIES = {
     "inbox": phrase("queued messages that run after a stop"),
     "tasks": phrase("stopping a whole task, stalled steps and repeating responses"),
     "speech": phrase("reasons, questions and /guard in dsh, Continue and resumes"),
+    "judging": phrase("a judge for any route, dsh's list of models, and steer trials"),
 }
 """What each adds to the first release. The bridge has the same list, in `link.mjs`."""
 

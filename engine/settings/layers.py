@@ -99,9 +99,8 @@ class Resolved:
             own = {f"turn-budget.{key}": value for key, value in rows.get(name or "", {}).items()}
             if lifts_every_limit([Layer(Path(), self.values | own)]):
                 own = {key: value for key, value in own.items() if key not in PER_TURN_LIMITS}
-            self._by_folder[folder] = (
-                Settings.of(self.values | own, name) if name else self.settings
-            )
+            budget = Settings.of(self.values | own, name).budget if name else self.settings.budget
+            self._by_folder[folder] = Settings(budget, self.settings.loop)
         return self._by_folder[folder]
 
 

@@ -173,6 +173,8 @@ class TurnBudget:
 
 @dataclass(frozen=True)
 class LoopContinue:
+    judge_cap_is_set: bool = False
+    """Whether `judge_max_tokens` is the user's own, even if it equals the built-in one."""
     enabled: Annotated[
         bool,
         Switch(),
@@ -292,7 +294,7 @@ class LoopContinue:
         Shown(
             "continue",
             phrase("Judge output cap"),
-            phrase("In tokens. Raise it for a model whose thinking cannot be turned off."),
+            phrase("In tokens. Until you set it, a model that must think gets 4,096."),
             advanced=True,
         ),
     ] = 64
@@ -334,7 +336,8 @@ class Settings:
             name: cap_of(limit, values.get(key_of(limit), limit.default))
             for name, limit in LIMITS.items()
         }
-        return cls(TurnBudget(caps, project, **budget), LoopContinue(**loop))  # type: ignore[arg-type]
+        cap_is_set = "judge_max_tokens" in loop
+        return cls(TurnBudget(caps, project, **budget), LoopContinue(cap_is_set, **loop))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)

@@ -132,3 +132,4 @@ class EngineState(TypedDict):
     bridges: NotRequired[list[BridgeView]]
     gaps: NotRequired[list[Gap]]
     cost_problem: NotRequired[Phrase | None]
+    judge_failures: NotRequired[list[Phrase]]

@@ -37,7 +37,7 @@ class JudgeTest(QFrame):
         call = call_for(examples()[0].ending, loop, route)
         self._route = f"{call['provider']} / {call['model']}"
         self._workspace.link.request(
-            self, Judge(call, loop.judge_timeout_seconds), self._show, self._fail
+            self, Judge(call, loop.judge_timeout_seconds, afresh=True), self._show, self._fail
         )
 
     def _show(self, verdict: Verdict) -> None:

@@ -1,34 +1,53 @@
-// The judge runs on dsh's own model service, so no key ever leaves dsh.
+// The judge and the lab run on dsh's own model service, so no key ever leaves dsh.
 import { cut } from './trim.mjs'
 import { toMessage } from './turns.mjs'
-/** @import { Context, JudgeCall } from './types.d.ts' */
+/** @import { Context, JudgeCall, ModelReply } from './types.d.ts' */
+
+const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high'] // the least first
+const MOST_ROUTES = 2000
 
 /**
  * @param {Context} ctx
- * @param {JudgeCall} call
+ * @param {{call: JudgeCall, sessionId?: string}} order
  * @param {AbortSignal} signal
  */
-export async function callJudge(
-  ctx,
-  { provider, model, system, input, maxTokens, temperature },
-  signal,
-) {
-  /** @type {{text: string, usage?: unknown, finish?: string, error?: string}} */
+export function callJudge(ctx, { call, sessionId }, signal) {
+  const { provider, model, system, input, maxTokens, temperature } = call
+  return gather(ctx, async () => {
+    const listed = (await ctx.llm.resolveModelInfo(provider, model))?.reasoning?.efforts ?? []
+    const efforts = listed.map(effort => (typeof effort === 'string' ? effort : effort.id))
+    const reasoningEffort = EFFORTS.find(effort => efforts.includes(effort))
+    const messages = [toMessage({ text: input, source: { kind: 'user' } })]
+    const sampling = { maxTokens, temperature, reasoningEffort }
+    return { provider, model, system, messages, ...sampling, sessionId, signal }
+  })
+}
+
+/**
+ * A provider that cannot list its models is left out.
+ * @param {Context} ctx
+ */
+export async function listRoutes(ctx) {
+  const lists = ctx.llm.listProviders().map(({ id }) => ctx.llm.listModels(id).catch(() => []))
+  const models = (await Promise.all(lists)).flat().slice(0, MOST_ROUTES)
+  return models.map(({ provider, id }) => ({ provider, model: id }))
+}
+
+/**
+ * @param {Context} ctx
+ * @param {() => Promise<object>} request
+ */
+async function gather(ctx, request) {
+  /** @type {ModelReply} */
   const reply = { text: '' }
   try {
-    const efforts = (await ctx.llm.resolveModelInfo(provider, model))?.reasoning?.efforts ?? []
-    const canSkipThinking = efforts.some(e => (typeof e === 'string' ? e : e.id) === 'off')
-    const messages = [toMessage({ text: input, source: { kind: 'user' } })]
-    const request = { provider, model, system, messages, maxTokens, temperature, signal }
-    const stream = ctx.llm.stream(
-      canSkipThinking ? { ...request, reasoningEffort: 'off' } : request,
-    )
-    for await (const chunk of stream) {
+    for await (const chunk of ctx.llm.stream(await request())) {
       if (chunk.type === 'text-delta') reply.text = cut(reply.text + chunk.text)
       if (chunk.type === 'usage') reply.usage = chunk.usage
       if (chunk.type === 'finish') {
         reply.finish = chunk.reason.kind
         reply.error = cut(chunk.reason.failure?.message)
+        reply.code = chunk.reason.failure?.code
       }
     }
   } catch (error) {

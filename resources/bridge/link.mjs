@@ -6,7 +6,7 @@ import { Launcher } from './launcher.mjs'
 /** @import { Decision, FromEngine, Order } from './types.d.ts' */
 
 const PROTOCOL = 1
-const CAPABILITIES = ['retries', 'positions', 'endings', 'inbox', 'tasks', 'speech']
+const CAPABILITIES = ['retries', 'positions', 'endings', 'inbox', 'tasks', 'speech', 'judging']
 const GATHER_MS = 10
 const BEAT_MS = 100
 const PATIENCE = 100 // missed beats, not elapsed time: a laptop that slept has missed none

@@ -76,7 +76,7 @@ interface Listeners {
 type Chunk =
   | { type: 'text-delta'; text: string }
   | { type: 'usage'; usage: unknown }
-  | { type: 'finish'; reason: { kind: string; failure?: { message?: string } } }
+  | { type: 'finish'; reason: { kind: string; failure?: { message?: string; code?: string } } }
 
 interface Job {
   id: string
@@ -120,6 +120,8 @@ export interface Context {
       provider: string,
       model: string,
     ): Promise<{ reasoning?: { efforts?: (string | { id: string })[] } } | undefined>
+    listProviders(): { id: string }[]
+    listModels(provider: string): Promise<{ provider: string; id: string }[]>
     stream(request: object): AsyncIterable<Chunk>
   }
   get(name: 'agents'): { list(): Agent[] }
@@ -176,7 +178,15 @@ export interface JudgeCall {
   system: string
   input: string
   maxTokens: number
-  temperature: number
+  temperature?: number
+}
+
+export interface ModelReply {
+  text: string
+  usage?: unknown
+  finish?: string
+  error?: string
+  code?: string
 }
 
 export type Order =
@@ -190,7 +200,8 @@ export type Order =
   | { type: 'take-up'; id: string; session: string; load: boolean }
   | { type: 'listen'; streams: boolean }
   | { type: 'route'; id: string }
-  | { type: 'judge'; id: string; call: JudgeCall }
+  | { type: 'routes'; id: string }
+  | { type: 'judge'; id: string; call: JudgeCall; sessionId?: string }
   | { type: 'withdraw'; id: string }
 
 export type FromEngine = Order | { type: 'pong' } | ({ type: 'decision'; id: number } & Decision)

@@ -91,7 +91,7 @@ def test_each_gate_keeps_the_judge_out_and_debug_says_which(rig):
 
 
 def test_only_a_plain_true_steers_and_anything_unclear_is_no_verdict(rig):
-    rig.set(judgeTimeoutSeconds=2)
+    rig.set(judgeTimeoutSeconds=2, judgeMaxTokens=64)
     onlooker = rig.onlooker()
     for number, (answer, expected) in enumerate(
         [
@@ -99,7 +99,7 @@ def test_only_a_plain_true_steers_and_anything_unclear_is_no_verdict(rig):
             (Reply("Not true"), "No verdict. The answer was neither true nor false."),
             (Reply("true", cut_off=True), "Raise judgeMaxTokens."),
             (Reply("no such model", status=400), "No verdict. The judge call failed"),
-            (Gate(TRUE), "No verdict. The judge did not answer within 2 s."),
+            (Gate(TRUE), "No verdict. The model did not answer within 2 s."),
         ]
     ):
         rig.judge.replies = [answer]
