@@ -31,8 +31,8 @@ SHOWN_ROWS = 3.5
 
 
 class AwayCard(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setObjectName("card")
         self._workspace = workspace
         self._buttons: dict[str, tuple[int, CarryOn, Line]] = {}

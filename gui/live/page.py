@@ -80,7 +80,7 @@ class LivePage(Page):
     def away(self) -> "AwayCard":
         from dsh_guard.gui.live.away import AwayCard
 
-        self._header.addWidget(card := AwayCard(self._workspace))
+        self._header.addWidget(card := AwayCard(self._workspace, self))
         return card
 
     @cached_property

@@ -216,6 +216,7 @@ def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monk
     QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
     begin(bridge, "missed", *request(input=1)), end(bridge, "missed")
     user.sees("While you were away")
+    assert user.window.isActiveWindow(), "the card never showed as a window of its own"
     words = user.words(user.go("live").away)
     assert "missed" in words and "seen" not in words
 
