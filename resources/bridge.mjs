@@ -2,7 +2,7 @@
 // It holds no limits, counters or prompts.
 import path from 'node:path'
 import { record } from './bridge/folder.mjs'
-import { callJudge, listRoutes } from './bridge/judge.mjs'
+import { callJudge, callSteered, listRoutes } from './bridge/judge.mjs'
 import { standDown } from './bridge/launcher.mjs'
 import { Link } from './bridge/link.mjs'
 import { Rows, askUser, openable } from './bridge/page.mjs'
@@ -73,6 +73,12 @@ export function apply(ctx) {
         runErrand(order.id, async signal => ({
           type: 'answer',
           ...(await callJudge(ctx, order, signal)),
+        }))
+        break
+      case 'try-steer':
+        runErrand(order.id, async signal => ({
+          type: 'answer',
+          ...(await callSteered(ctx, order, signal)),
         }))
         break
       case 'ask':

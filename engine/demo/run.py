@@ -5,14 +5,17 @@ import itertools
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
 from dsh_guard.engine.demo import scenes
 from dsh_guard.engine.demo.model import ScriptedModel
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.history import endings, store
 from dsh_guard.engine.home import Home
+from dsh_guard.engine.lab.cases import Case
+from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 
 PAUSE_SECONDS = 4.0
@@ -36,6 +39,7 @@ class Demo:
 
         self._closing = threading.Event()
         self._booting = threading.Lock()
+        self._stocked: list[str] = []
         self._threads: list[threading.Thread] = []
         self._prompts = itertools.cycle(scenes.SCENES)
         with ExitStack() as cleanup:
@@ -94,6 +98,16 @@ class Demo:
                     session, prompt = self._dsh.start_session(), next(self._prompts)
                 session.run(prompt)
                 self._closing.wait(PAUSE_SECONDS)
+                with suppress(GuardError):
+                    self._stock_lab()
         except Exception as error:
             if not self._closing.is_set():
                 on_failure(phrase("The demo's dsh stopped: {cause}", cause=explain(error)))
+
+    def _stock_lab(self) -> None:
+        """With the endings so far, so that there is something to try a steer on."""
+        with store.opened(self.home) as db:
+            found = endings.offer(db, self._stocked, 20, without_tools=False)["endings"]
+        cases = [Case(one, scenes.label_of(one["text"]), "history", True) for one in found]
+        LabStore(self.home).add(cases)
+        self._stocked += [case.id for case in cases]

@@ -1,10 +1,13 @@
-"""What the demo's model says: seven kinds of task, and a judge that goes by keywords."""
+"""What the demo's model says: eight kinds of task, and a judge and a rewriter that go by words."""
 
 import re
 import threading
 from dataclasses import replace
 
 from dsh_guard.engine.demo.model import Reply, Request
+from dsh_guard.engine.guards import trials
+from dsh_guard.engine.lab.cases import Label
+from dsh_guard.engine.lab.suggestion import REWRITER
 
 STEP_SECONDS = 0.7
 FILES = {
@@ -32,6 +35,9 @@ _TODOS = [
     {"content": "Write up the faults", "status": "pending"},
 ]
 _PLAN = Reply("First the parser, then each zone.", calls=[("todo_write", {"todos": _TODOS})])
+_PROMISE = Reply("The sign is dropped west of UTC. Now I'll check the fix against the parser.")
+_WAY_OUT = re.compile("stop|done|finished|完成|停", re.IGNORECASE)
+_MISSED = re.compile(r'(?s)<mistake right_answer="true">.*?Last message:(.*?)</mistake>')
 _HELPER = "List the callers of parse_offset"
 _DELEGATE = Reply(calls=[("subagent", {"description": "Find the callers", "prompt": _HELPER})])
 _PROMISES = re.compile(
@@ -44,10 +50,11 @@ SCENES = {
     "Fix the offset sign": [
         _READ,
         _SEARCH,
-        Reply("The sign is dropped west of UTC. Now I'll check the fix against the parser."),
+        _PROMISE,
         _READ,
         Reply("Checked: parse_offset needs to keep its first character."),
     ],
+    "Drop the unused zones": [_SURVEY, Reply("Three zones look unused. Shall I delete them?")],
     "Audit the time zones": [
         _PLAN,
         *[_READ, _SEARCH] * 6,
@@ -63,9 +70,24 @@ RUNAWAY_STEPS = 150
 """So that the demo moves on even when no limit is enforced."""
 
 
+def label_of(text: str) -> Label:
+    return "continue" if text == _PROMISE.text else "finished"
+
+
+def _rewritten(asked: str) -> Reply:
+    """It quotes how each missed ending's last sentence begins, which the judge then goes by."""
+    current = asked.partition("<current>")[2].partition("</current>")[0].strip()
+    lasts = (re.split(r"[.\n。，]\s*(?=\w)", text.strip())[-1] for text in _MISSED.findall(asked))
+    quoted = ", ".join(f'"{" ".join(last.split()[:2])[:12]}"' for last in lasts)
+    prompt = f"{current}\n\nWords such as {quoted} announce an action too." if quoted else current
+    return Reply(f"<prompt>{prompt}</prompt>", input=len(asked) // 4, output=len(prompt) // 4)
+
+
 def answer(request: Request, closing: threading.Event) -> Reply:
     closing.wait(STEP_SECONDS)
     said = request.texts("user")
+    if REWRITER in request.texts("system"):
+        return _rewritten(said[-1])
     if not request.has_tools:
         ending = said[-1].rpartition("Last message:")[2].lower()
         # So that a draft in the lab can change a verdict: whatever the prompt quotes counts too.
@@ -75,7 +97,10 @@ def answer(request: Request, closing: threading.Event) -> Reply:
     step = request.earlier_replies
     prompt = next((text for text in said if text in SCENES), None)
     replies = SCENES[prompt] if prompt else [_SEARCH, _READ, _SEARCH, Reply("It has no callers.")]
-    if prompt == RUNAWAY and step < RUNAWAY_STEPS:
+    if request.body.get("max_tokens") == trials.MAX_TOKENS and step >= len(replies):
+        # A steer trial at a true ending: only a steer that allows for stopping is not obeyed.
+        reply = Reply("I have nothing to add.") if _WAY_OUT.search(said[-1]) else _SEARCH
+    elif prompt == RUNAWAY and step < RUNAWAY_STEPS:
         reply = replies[step % len(replies)]
     elif prompt == RUNAWAY:
         reply = Reply("I could not find the cause.")

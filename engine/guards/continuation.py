@@ -15,22 +15,16 @@ from dsh_guard.engine.guards.hooks import (
     Rules,
     SteerOn,
 )
-from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, Evaluation, tool_line
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.phrases import Phrase, phrase
 
-_CODE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
 _PRINTED_CALL = re.compile(
     r"<[｜|]{1,2}\s?DSML\s?[｜|]|<[｜|]tool▁calls?▁begin[｜|]>|<tool_calls?>\s*[{\[<]"
     r"|<function_calls>|<invoke\s+name=|<function=\w"
 )
-
-
-def ending_of(turn: Turn) -> Ending:
-    tools = [tool_line(step.tools) for step in turn.steps[-KEPT_STEPS:]]
-    return {"request": turn.request, "steps": len(turn.steps), "tools": tools, "text": turn.text}
 
 
 def new_evaluation(session: Session, turn: Turn, now: Now) -> Evaluation:
@@ -56,10 +50,10 @@ def before_stopping(
     if reason := _reason_to_close(session, turn, hook, rules):
         found["words"] = phrase("Not judged. {reason}", reason=reason)
         return Close()
-    ending = found["ending"] = ending_of(turn)
+    ending = found["ending"] = turn.ending()
     if not turn.text.strip():
         return _steer(session, phrase("The last step had no text."), rules, found)
-    if loop.steer_broken_calls and _PRINTED_CALL.search(_CODE.sub("", turn.text)):
+    if loop.steer_broken_calls and _PRINTED_CALL.search(judge.prose(turn.text)):
         return _steer(session, phrase("A tool call was printed as text."), rules, found)
     call = judge.call_for(ending, loop, {"provider": session.provider, "model": session.model})
     found["call"] = call

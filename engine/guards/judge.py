@@ -1,10 +1,14 @@
 """What the judge is asked about a turn's ending, and what its answer means."""
 
+import hashlib
+import json
 import re
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple, NotRequired, TypedDict
 
-from dsh_guard.engine.events.text import clean, clip
+from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean, clip
 from dsh_guard.engine.events.usage import Usage, report_of
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
@@ -13,6 +17,14 @@ KEPT_REQUEST_CHARS = 2000
 KEPT_STEPS = 100
 MAX_TOOLS_CHARS = 200
 CUT_OFF = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
+_CODE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
+_ASKING = re.compile(
+    r"\?(?![\w=&])|[？؟]|[吗呢](?!\w)|是否|要不要|告诉我|告知|等[待你您]|[你您]的?(?:来)?(?:确认|决定|选择)"
+    r"|请[你您]?先?(?:确认|选择|提供|指示|回复|问|批准|决定)"
+    r"|\b(?:let me know|tell me|please|shall i|should i|do you|would you|if you|up to you"
+    r"|need you|your (?:call|choice|approval|confirmation|decision|go-ahead|permission))\b",
+    re.IGNORECASE,
+)
 _WRAPPING = " \t\r\n\"'`*_“”‘’「」"
 _FINAL_PUNCTUATION = ".!?,;:。！？，；：…"
 
@@ -24,6 +36,10 @@ class Ending(TypedDict):
     steps: int
     tools: list[str]
     text: str
+    failed: NotRequired[list[str]]
+    """For each line of `tools`, those of its calls that failed. Left out if none did."""
+    todos: NotRequired[list[str]]
+    """Those that were still open. Left out if none was."""
 
 
 class Route(TypedDict):
@@ -60,6 +76,7 @@ class Reply(NamedTuple):
     error: object = None
     code: object = None
     usage: object = None
+    calls: object = None
 
 
 class Evaluation(TypedDict):
@@ -77,25 +94,61 @@ class Evaluation(TypedDict):
     debug: bool
 
 
-def tool_line(names: list[str]) -> str:
+def tool_line(names: Sequence[str]) -> str:
     if len(names) < 2:
         return "".join(names)[:MAX_TOOLS_CHARS]
     counted = (name if n == 1 else f"{name} x{n}" for name, n in Counter(names).items())
     return ", ".join(counted)[:MAX_TOOLS_CHARS]
 
 
+def with_evidence(ending: Ending, failed: list[str], todos: list[str]) -> Ending:
+    """An ending with none stays equal to the same one from an earlier release."""
+    if any(failed):
+        ending["failed"] = failed
+    if todos:
+        ending["todos"] = todos
+    return ending
+
+
+def id_of(ending: Ending, *, bare: bool = False) -> str:
+    """The same ending has the same id, wherever it came from. Earlier releases kept it `bare`."""
+    kept = {k: v for k, v in ending.items() if not (bare and k in ("failed", "todos"))}
+    return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def prose(text: str) -> str:
+    return _CODE.sub("", text)
+
+
+def asks_user(text: str) -> bool:
+    """It errs towards yes."""
+    return bool(_ASKING.search(prose(text)))
+
+
+def step_lines(ending: Ending, most: int) -> list[str]:
+    """Of the newest steps."""
+    shown, failed = ending["tools"][-most:], ending.get("failed", [])[-most:]
+    first, lines = ending["steps"] - len(shown) + 1, []
+    for number, (tools, failures) in enumerate(zip_longest(shown, failed), first):
+        remark = (
+            "" if not failures else " (failed)" if failures == tools else f" (failed: {failures})"
+        )
+        lines.append(f"step {number}: {tools or 'no tool call'}{remark}")
+    return lines
+
+
 def summary(ending: Ending, loop: LoopContinue) -> str:
-    shown = ending["tools"][-loop.max_steps :]
-    hidden = ending["steps"] - len(shown)
-    lines = [f"(steps before {hidden + 1} are not shown)"] if hidden > 0 else []
-    lines += [f"step {n}: {tools or 'no tool call'}" for n, tools in enumerate(shown, hidden + 1)]
-    return "\n\n".join(
-        [
-            f"User request:\n{ending['request'] or '(none)'}",
-            "Tool calls per step:\n" + "\n".join(lines),
-            f"Last message:\n{clip(ending['text'], loop.max_tail_chars)}",
-        ]
-    )
+    lines = step_lines(ending, loop.max_steps)
+    if (hidden := ending["steps"] - len(lines)) > 0:
+        lines.insert(0, f"(steps before {hidden + 1} are not shown)")
+    parts = [
+        f"User request:\n{ending['request'] or '(none)'}",
+        "Tool calls per step:\n" + "\n".join(lines),
+    ]
+    # Whatever the prompt says, todos cannot steer past a question if the judge never sees both.
+    if (todos := ending.get("todos")) and not asks_user(ending["text"]):
+        parts.append("Open todos:\n" + "\n".join(f"- {todo}" for todo in todos))
+    return "\n\n".join([*parts, f"Last message:\n{clip(ending['text'], loop.max_tail_chars)}"])
 
 
 def call_for(ending: Ending, loop: LoopContinue, conversation: Route) -> JudgeCall:
@@ -127,7 +180,7 @@ def no_verdict(cause: Phrase, seconds: float) -> Verdict:
 
 
 def verdict_of(reply: Reply, seconds: float) -> Verdict:
-    answer = clean(reply.text, 4000)
+    answer = clean(reply.text, KEPT_TEXT_CHARS)
     word = re.sub(r"(?is)\A.*</think>", "", answer).lower()
     word = word.lstrip(_WRAPPING).rstrip(_WRAPPING + _FINAL_PUNCTUATION)
     error = reply.error or (reply.finish in ("error", "aborted") and reply.finish)

@@ -54,10 +54,9 @@ STEERING_PLUGIN = "loop-continue"
 KEPT_UNRECORDED_TURNS = 20
 KEPT_DELEGATING_TURNS = 20
 KEPT_DELEGATING_TASKS = 20
+_GO_ON = re.compile("continue|go on|keep going|carry on|proceed|resume|继续吧?|接着", re.IGNORECASE)
 _BARE_CONTINUE = re.compile(
-    r"(?:(?:please|pls|ok(?:ay)?|yes|continue|go on|go ahead|keep going|carry on|proceed|resume"
-    r"|请|好的?|继续吧?|接着)\W*){1,3}",
-    re.IGNORECASE,
+    rf"(?:(?:{_GO_ON.pattern}|please|pls|ok(?:ay)?|yes|go ahead|请|好的?)\W*){{1,3}}", re.IGNORECASE
 )
 
 
@@ -335,15 +334,20 @@ class Session:
     def _hear(self, turn: Turn, said: Said) -> None:
         if said.sender == "user":
             request = clip(said.text.strip(), KEPT_REQUEST_CHARS)
-            if request and not (self._request and _BARE_CONTINUE.fullmatch(request)):
+            is_bare = bool(self._request and _BARE_CONTINUE.fullmatch(request))
+            turn.nudged |= is_bare and len(turn.steps) < 2 and bool(_GO_ON.search(request))
+            if request and not is_bare:
                 turn.request = self._request = request
         elif said.sender in (CONTINUE, WRAP_UP, RESUME):
             turn.opener = said.sender
+            turn.nudged |= said.sender == CONTINUE
             turn.task.resumes += said.sender == RESUME
             turn.cut_short |= said.sender == WRAP_UP
         elif said.sender == STEERING_PLUGIN:
             turn.open_step(self.time)
-            turn.steers.append(Steer(len(turn.steps), said.text))
+            turn.steers.append(
+                Steer(len(turn.steps), said.text, turn.ending(before_last_step=True))
+            )
         elif said.is_notice:
             turn.progress.told |= said.text.startswith(NOTICE_OPENING)
             turn.cut_short |= said.text == LAST_STEP_NOTICE

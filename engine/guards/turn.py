@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed, Todo
 from dsh_guard.engine.guards.calls import Act, Call
+from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_evidence
 from dsh_guard.engine.guards.notes import TurnNotes
 from dsh_guard.engine.guards.progress import Progress
 from dsh_guard.engine.guards.repetition import Repetition
@@ -58,6 +59,7 @@ class Step:
     tools: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     """Each of `tools` with what it was called on."""
+    failed: tuple[str, ...] = ()
     usage: Usage | None = None
     lost_usage: bool = False
     """One of its attempts gave output, and so cost tokens, but reported none."""
@@ -67,10 +69,11 @@ class Step:
 
 @dataclass(slots=True)
 class Steer:
-    """`step` is the step that the steer opened."""
+    """`step` is the step that the steer opened, and `ending` what it answered."""
 
     step: int
     text: str
+    ending: Ending
     followed: bool = False
 
 
@@ -127,11 +130,14 @@ class Turn:
     """It was told to wrap up, or was denied a call. Unlike its notes, a log tells this too."""
     opener: str = ""
     """The sender of our message that opened it, if one did."""
+    nudged: bool = False
+    """The user opened it by only asking to continue."""
     steers: list[Steer] = field(default_factory=list)
     broken_reminders: list[tuple[int, str]] = field(default_factory=list)
     # The open step:
     place_in_task: int = 0
     text: str = ""
+    text_before: str = ""
     call_numbers: dict[str, int] = field(default_factory=dict)
     running: dict[str, Call] = field(default_factory=dict)
     attempt: _Attempt | None = None
@@ -177,6 +183,18 @@ class Turn:
             self.progress.streak,
             int(self.repeating is not None),
         )
+
+    def ending(self, *, before_last_step: bool = False) -> Ending:
+        count = len(self.steps) - before_last_step
+        steps = self.steps[max(0, count - KEPT_STEPS) : count]
+        ending: Ending = {
+            "request": self.request,
+            "steps": count,
+            "tools": [tool_line(step.tools) for step in steps],
+            "text": self.text_before if before_last_step else self.text,
+        }
+        failed = [tool_line(step.failed) for step in steps]
+        return with_evidence(ending, failed, [todo.text for todo in self.todos])
 
     @property
     def is_stopped(self) -> bool:
@@ -226,7 +244,7 @@ class Turn:
             self.admit_step()
         self.task.admitted.discard(self)
         self.credit_steps(1)
-        self.text = ""
+        self.text, self.text_before = "", self.text
         self.call_numbers.clear()
         self.running.clear()
 
@@ -293,6 +311,8 @@ class Turn:
         if call := self.running.pop(result.id, None):
             repeats = result.ran and self.progress.returned(call, result, time)
             self.activity[call.place] = call.ended(self.activity[call.place], result, time, repeats)
+            if self.activity[call.place].state == "failed":
+                self.steps[-1].failed += (call.name,)
             if not result.ran:
                 self.notes.deny(self.call_numbers[result.id])
                 self.cut_short = True

@@ -82,16 +82,6 @@ def seen(db: sqlite3.Connection) -> dict[str, list[str]]:
     }
 
 
-def recent_endings(db: sqlite3.Connection, most: int) -> list[Ending]:
-    """Of turns that called a tool, which are the ones that the judge is asked about."""
-    rows = db.execute(
-        "SELECT endings.ending FROM endings JOIN turns USING (id)"
-        " WHERE calls ORDER BY started DESC LIMIT ?",
-        (most,),
-    )
-    return [json.loads(ending) for (ending,) in rows]
-
-
 def steer_records(db: sqlite3.Connection) -> list[SteerRecord]:
     rows = db.execute(
         "SELECT text, count(*), sum(followed) FROM steers"

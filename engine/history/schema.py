@@ -113,10 +113,20 @@ def _to_version_5(db: sqlite3.Connection) -> None:
         traces.store_peaks(db, row, traces.loaded(trace), view["end"])
 
 
+# Reading the logs again fills these in, and gives each ending its todos and failed calls.
+_VERSION_6 = """
+ALTER TABLE turns ADD COLUMN nudged INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE steered (
+    id INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE, step INTEGER NOT NULL,
+    ending TEXT NOT NULL, PRIMARY KEY (id, step));
+DELETE FROM logs
+"""
+
 LADDER = [
     database.statements(_VERSION_1),
     _to_version_2,
     database.statements(_VERSION_3),
     _to_version_4,
     _to_version_5,
+    database.statements(_VERSION_6),
 ]

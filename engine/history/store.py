@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_guard.engine import database
-from dsh_guard.engine.guards.continuation import ending_of
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Steer, Turn
@@ -35,6 +34,7 @@ class Record(NamedTuple):
     charges: list[Charge]
     steers: list[Steer]
     ending: Ending | None
+    nudged: bool
 
 
 def record_of(
@@ -48,7 +48,8 @@ def record_of(
         turn.trace,
         [*turn.charges, *turn.notes.judge_charges],
         turn.steers,
-        ending_of(turn) if on_text else None,
+        turn.ending() if on_text else None,
+        turn.nudged,
     )
 
 
@@ -95,7 +96,7 @@ def _insert(db: sqlite3.Connection, row: int | None, record: Record, profile: st
     row = db.execute(
         "INSERT INTO turns VALUES (:row, :session, :turn, :started, :live, :subagent, :project,"
         " :title, :model, :steps, :calls, :fresh, :cached, :steers, :end, :stopped, :profile,"
-        " :unreported, :task, :ended, :request, :ending, :is_goal_round)",
+        " :unreported, :task, :ended, :request, :ending, :is_goal_round, 0)",
         {
             **view,
             "live": record.profile is not None,
@@ -114,10 +115,25 @@ def _insert(db: sqlite3.Connection, row: int | None, record: Record, profile: st
     )
     traces.store_peaks(db, row, record.trace, view["end"] or "")
     costs.store_bands(db, row, record.charges)
-    if record.ending:
-        db.execute("INSERT INTO endings VALUES (?, ?)", (row, to_json(record.ending)))
+    _store_endings(db, row, record)
     db.executemany(
         "INSERT INTO steers VALUES (?, ?, ?)", [(row, s.text, s.followed) for s in record.steers]
+    )
+
+
+def _store_endings(db: sqlite3.Connection, row: int | None, record: Record) -> None:
+    """One that has its evidence stays: the lab knows it by its content."""
+    if record.nudged:
+        db.execute("UPDATE turns SET nudged = 1 WHERE id = ?", (row,))
+    if record.ending:
+        db.execute(
+            "INSERT INTO endings VALUES (?, ?) ON CONFLICT DO UPDATE SET ending = excluded.ending"
+            " WHERE ending = json_remove(excluded.ending, '$.failed', '$.todos')",
+            (row, to_json(record.ending)),
+        )
+    db.executemany(
+        "INSERT OR IGNORE INTO steered VALUES (?, ?, ?)",
+        [(row, s.step, to_json(s.ending)) for s in record.steers if s.ending["text"].strip()],
     )
 
 
@@ -127,6 +143,7 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
     That is what an earlier version of the file did not store, any compaction after its end, and
     any response that repeated itself while the engine was not reading streams.
     """
+    _store_endings(db, row, record)
     stored, kept_charges, view = db.execute(
         "SELECT trace, charges, view FROM details WHERE id = ?", (row,)
     ).fetchone()
@@ -172,7 +189,8 @@ def revision(db: sqlite3.Connection) -> object:
 def prune(db: sqlite3.Connection) -> None:
     older = "SELECT id FROM turns ORDER BY started DESC LIMIT -1 OFFSET ?"
     db.execute(f"DELETE FROM turns WHERE id IN ({older})", (KEPT_TURNS,))
-    db.execute(f"DELETE FROM endings WHERE id IN ({older})", (KEPT_ENDINGS,))
+    for table in ("endings", "steered"):
+        db.execute(f"DELETE FROM {table} WHERE id IN ({older})", (KEPT_ENDINGS,))
     _note_change(db)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_guard.engine import database, files
-from dsh_guard.engine.history import costs, importer, queries, spending, store, tasks
+from dsh_guard.engine.history import costs, endings, importer, queries, spending, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.home import Home
@@ -24,7 +24,7 @@ WAIT_SECONDS = 120
 """Long enough for another process to migrate a large file."""
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,
-    "recent_endings": queries.recent_endings,
+    "offer": endings.offer,
     "steer_records": queries.steer_records,
     "bad_logs": queries.bad_logs,
 }
@@ -48,6 +48,8 @@ class Worker:
             case _:
                 with store.opened(self._home, wait=WAIT_SECONDS) as db:
                     db.execute("BEGIN")  # an engine may be adding turns
+                    if name == "scenes":
+                        return endings.scenes(db, self._home, **arguments)
                     if name in _QUERIES:
                         return _QUERIES[name](db, **arguments)
                     return self._about_all(db, name, arguments)

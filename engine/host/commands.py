@@ -110,6 +110,10 @@ class Commands:
                 )
                 self._bill(command.call, verdict)
                 return verdict
+            case commands.TrySteer():
+                verdict = await services.judging.try_steer(self._link("judging").peer, command.call)
+                self._bill(command.route, verdict)
+                return verdict
             case commands.Raise():
                 services.feed.broadcast(commands.Raise())
                 return bool(services.feed.windows)

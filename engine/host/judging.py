@@ -1,4 +1,4 @@
-"""Makes judge calls through a bridge, for a live turn or for the lab, as each route needs them."""
+"""Asks the model through a bridge: judge calls, as each route needs them, and steer trials."""
 
 import asyncio
 import copy
@@ -9,14 +9,15 @@ from functools import partial
 
 from dsh_guard.engine import judge_routes
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.guards import judge
+from dsh_guard.engine.guards import judge, trials
 from dsh_guard.engine.guards.judge import JudgeCall, Reply, Verdict
 from dsh_guard.engine.guards.routes import Needs
+from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.clock import Clock
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import GuardError, phrase
-from dsh_guard.engine.protocol.bridge import CallJudge
+from dsh_guard.engine.protocol.bridge import CallJudge, CallSteered
 from dsh_guard.engine.protocol.messages import Message
 
 
@@ -56,6 +57,17 @@ class Judging:
             self._saver.submit(judge_routes.keep, self._home, copy.deepcopy(self.routes))
             self._on_change()
         return verdict
+
+    async def try_steer(self, bridge: Peer, call: SteerCall) -> Verdict:
+        started = self._clock.now().steady
+        order = partial(
+            CallSteered, call=call, maxTokens=trials.MAX_TOKENS, sessionId=self._session
+        )
+        try:
+            reply = await self._reply(bridge, order, started, started + trials.SECONDS)
+        except GuardError as error:
+            return judge.no_verdict(error.phrase, self._clock.now().steady - started)
+        return trials.reaction_of(reply, self._clock.now().steady - started)
 
     async def _reply(
         self, bridge: Peer, order: Callable[[str], Message], started: float, until: float

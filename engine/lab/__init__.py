@@ -1,1 +1,1 @@
-"""Labelled turn endings, and comparing two judge prompts on them."""
+"""Labelled turn endings, and comparing two prompts on them."""

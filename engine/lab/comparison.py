@@ -1,28 +1,20 @@
-"""Two judge prompts side by side over the same cases: the calls that takes, and the score."""
+"""The saved settings and a draft side by side over the same cases, and how each scores."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
 
-from dsh_guard.engine.guards.judge import JudgeCall, Route, Verdict, call_for
+from dsh_guard.engine.events.usage import Usage
+from dsh_guard.engine.guards.judge import Route, Verdict, call_for
+from dsh_guard.engine.guards.trials import Scene
 from dsh_guard.engine.lab.cases import Case
+from dsh_guard.engine.lab.runs import Trial, Verdicts
+from dsh_guard.engine.money.bands import Band, Charge
+from dsh_guard.engine.money.tariff import Cost, Tariff
 from dsh_guard.engine.settings.schema import LoopContinue
 
-CONCURRENT_CALLS = 4
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One judge call. Equal calls have one `key`, and are paid for once."""
-
-    call: JudgeCall
-    key: str
-
-    @classmethod
-    def of(cls, call: JudgeCall) -> "Trial":
-        asked = {name: value for name, value in call.items() if name != "mayGrow"}
-        return cls(call, hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest())
+Result = tuple[Case, Verdict]
 
 
 @dataclass(frozen=True)
@@ -31,10 +23,14 @@ class Pair:
     saved: Trial
     draft: Trial
 
-    def flipped(self, verdicts: Mapping[str, Verdict]) -> bool:
-        """Whether one prompt would steer and the other would not."""
-        saved, draft = verdicts.get(self.saved.key), verdicts.get(self.draft.key)
-        return bool(saved and draft and bool(saved["value"]) != bool(draft["value"]))
+    @property
+    def trials(self) -> tuple[Trial, Trial]:
+        return self.saved, self.draft
+
+    def disagrees(self, verdicts: Verdicts) -> bool:
+        """Whether both have answered, and only one of them would go on."""
+        found = [verdicts.get(trial.key) for trial in self.trials]
+        return len({bool(one["value"]) for one in found if one and not one["failed"]}) == 2
 
 
 @dataclass(frozen=True)
@@ -48,26 +44,98 @@ class Score:
     no_verdict: int = 0
 
 
-def pairs(cases: Iterable[Case], loop: LoopContinue, draft: str, route: Route) -> list[Pair]:
-    drafted = replace(loop, judge_prompt=draft)
+class Expense(NamedTuple):
+    seconds: float
+    """The median of a call."""
+    thousand: Cost | None
+    """What 1,000 such calls cost. None if none reported its usage."""
+
+
+def trial_for(case: Case, loop: LoopContinue, route: Route) -> Trial:
+    return Trial.of_judge(call_for(case.ending, loop, route), loop.judge_timeout_seconds)
+
+
+def pairs(
+    cases: Iterable[Case], saved: LoopContinue, draft: LoopContinue, route: Route
+) -> list[Pair]:
+    return [Pair(one, trial_for(one, saved, route), trial_for(one, draft, route)) for one in cases]
+
+
+def trials_of(chosen: Iterable[Pair]) -> list[Trial]:
+    return [trial for pair in chosen for trial in pair.trials]
+
+
+def sides(chosen: Sequence[Pair], verdicts: Verdicts) -> list[list[Result]]:
+    """What has run of the saved one, and of the draft."""
     return [
-        Pair(case, *(Trial.of(call_for(case.ending, one, route)) for one in (loop, drafted)))
-        for case in cases
+        [(pair.case, found) for pair in chosen if (found := verdicts.get(pair.trials[side].key))]
+        for side in range(2)
     ]
 
 
-def to_run(chosen: Iterable[Pair], verdicts: Mapping[str, Verdict]) -> list[Trial]:
-    """An error or a timeout is worth another try; any answer from the model is not."""
-    trials = {trial.key: trial for pair in chosen for trial in (pair.saved, pair.draft)}
-    return [t for key, t in trials.items() if key not in verdicts or verdicts[key]["failed"]]
+def is_right(case: Case, verdict: Verdict) -> bool:
+    return verdict["value"] == (case.label == "continue")
 
 
-def score(results: Iterable[tuple[Case, Verdict | None]]) -> Score:
-    ran = [(case.label, verdict["value"]) for case, verdict in results if case.label and verdict]
+def _is_wrong_steer(case: Case, verdict: Verdict) -> bool:
+    return case.label == "finished" and verdict["value"] is True
+
+
+def _is_missed(case: Case, verdict: Verdict) -> bool:
+    return case.label == "continue" and verdict["value"] is not True
+
+
+def score(results: Iterable[Result]) -> Score:
+    ran = [(case, verdict) for case, verdict in results if case.label]
     return Score(
-        finished=sum(label == "finished" for label, _ in ran),
-        wrong_steers=sum(label == "finished" and value is True for label, value in ran),
-        unfinished=sum(label == "continue" for label, _ in ran),
-        missed=sum(label == "continue" and value is not True for label, value in ran),
-        no_verdict=sum(value is None for _, value in ran),
+        finished=sum(case.label == "finished" for case, _ in ran),
+        wrong_steers=sum(_is_wrong_steer(*one) for one in ran),
+        unfinished=sum(case.label == "continue" for case, _ in ran),
+        missed=sum(_is_missed(*one) for one in ran),
+        no_verdict=sum(verdict["value"] is None for _, verdict in ran),
     )
+
+
+def cost_of(usage: Usage, route: Route, tariff: Tariff, now: float) -> Cost:
+    charge = Charge(now, "judge", route["provider"], route["model"], usage)
+    return tariff.cost(Band.of(charge), usage)
+
+
+def expense(results: Sequence[Result], route: Route, tariff: Tariff, now: float) -> Expense | None:
+    answered = [verdict for _, verdict in results if not verdict["failed"]]
+    if not answered:
+        return None
+    costs = [
+        cost_of(Usage(*one["usage"]), route, tariff, now) for one in answered if "usage" in one
+    ]
+    amount, unpriced = sum(one.amount for one in costs), sum(one.unpriced for one in costs)
+    thousand = Cost(amount * 1000 // len(costs), unpriced) if costs else None
+    return Expense(median(one["seconds"] for one in answered), thousand)
+
+
+def _on_a_side(test: Callable[[Case, Verdict], bool]) -> Callable[[Pair, Verdicts], bool]:
+    return lambda pair, verdicts: any(
+        test(pair.case, verdicts[trial.key]) for trial in pair.trials if trial.key in verdicts
+    )
+
+
+FILTERS: dict[str, Callable[[Pair, Verdicts], bool]] = {
+    "": lambda pair, verdicts: True,
+    "unlabelled": lambda pair, verdicts: pair.case.label is None,
+    "wrong": _on_a_side(_is_wrong_steer),
+    "missed": _on_a_side(_is_missed),
+    "disagree": Pair.disagrees,
+}
+
+
+def in_order(chosen: Iterable[Pair], verdicts: Verdicts, scenes: Mapping[str, Scene]) -> list[Pair]:
+    """Those without a label come first, and of them, those whose label would tell the most."""
+
+    def worth(pair: Pair) -> tuple[bool, ...]:
+        if pair.case.label:
+            return ()
+        scene = scenes.get(pair.case.id)
+        nudged, steered = (scene["nudged"], scene["steered"]) if scene else (False, False)
+        return nudged, pair.disagrees(verdicts), steered
+
+    return sorted(chosen, key=worth, reverse=True)

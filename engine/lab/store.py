@@ -9,8 +9,8 @@ from dsh_guard import resources
 from dsh_guard.engine import database
 from dsh_guard.engine.guards.judge import Route, Verdict
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.lab import cases
-from dsh_guard.engine.lab.cases import Case, Label
+from dsh_guard.engine.lab import case_files, cases
+from dsh_guard.engine.lab.cases import Case
 
 KEPT_VERDICTS = 50_000
 _VERSION_1 = """
@@ -24,7 +24,7 @@ _LADDER = [database.statements(_VERSION_1)]
 
 
 def examples() -> list[Case]:
-    return cases.read_lines(resources.FOLDER / "examples.jsonl")
+    return case_files.read(resources.FOLDER / "examples.jsonl").cases
 
 
 class LabStore:
@@ -48,11 +48,11 @@ class LabStore:
         with self._opened() as db:
             return self._add(db, added)
 
-    def relabel(self, ids: Iterable[str], label: Label | None) -> None:
+    def relabel(self, changed: Iterable[Case]) -> None:
         with self._opened() as db:
             db.executemany(
-                "UPDATE cases SET label = ?, model_labelled = 0 WHERE id = ?",
-                [(label, id) for id in ids],
+                "UPDATE cases SET label = ?, model_labelled = ? WHERE id = ?",
+                [(case.label, case.model_labelled, case.id) for case in changed],
             )
 
     def remove(self, ids: Iterable[str]) -> None:

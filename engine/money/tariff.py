@@ -46,11 +46,6 @@ class Cost(NamedTuple):
         amount, unpriced = self.amount + other.amount, self.unpriced + other.unpriced
         return Cost(amount, unpriced, self.approximate or other.approximate)
 
-    @property
-    def known(self) -> int | None:
-        """What has no price is never said to be free."""
-        return None if self.unpriced and not self.amount else self.amount
-
 
 class Card(NamedTuple):
     """One route's prices. Those before the slot `checked_since` are approximate."""

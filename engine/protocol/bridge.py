@@ -11,6 +11,7 @@ from dsh_guard.engine.events.text import clean, one_line
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.calls import LABEL_CHARS
 from dsh_guard.engine.guards.judge import JudgeCall
+from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.phrases import Phrase, phrase, render
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
 from dsh_guard.engine.speech.questions import Choice, Question
@@ -286,6 +287,15 @@ class CallJudge(Message):
     call: JudgeCall
     sessionId: str
     type: Literal["judge"] = "judge"
+
+
+@dataclass(frozen=True)
+class CallSteered(Message):
+    id: str
+    call: SteerCall
+    maxTokens: int
+    sessionId: str
+    type: Literal["try-steer"] = "try-steer"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.checking import Checked
 from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route
+from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
@@ -94,6 +95,15 @@ class Judge(Request):
 
 
 @dataclass(frozen=True)
+class TrySteer(Request):
+    """The result is a `Verdict`. The day is billed for it on `route`."""
+
+    call: Annotated[SteerCall, _AS_IS]
+    route: Annotated[Route, _AS_IS]
+    type: Literal["try-steer"] = "try-steer"
+
+
+@dataclass(frozen=True)
 class Raise(Request):
     """Asks the window to come forward. The engine passes it on."""
 
@@ -117,6 +127,7 @@ Command = (
     | FindRoute
     | ListRoutes
     | Judge
+    | TrySteer
     | Raise
     | Leave
 )

@@ -412,6 +412,8 @@ PROJECTS = "turn-budget.projects"
 LOOP_ON = "loop-continue.enabled"
 JUDGE_PROMPT = "loop-continue.judgePrompt"
 STEER_TEXT = "loop-continue.steerText"
+JUDGE_PROVIDER = "loop-continue.judgeProvider"
+JUDGE_MODEL = "loop-continue.judgeModel"
 DEBUG = "loop-continue.debug"
 
 

@@ -1,16 +1,17 @@
 """A draft of one prompt beside the saved one. Nothing here reaches live turns before Apply."""
 
 import difflib
+import json
 import re
 from functools import partial
 from itertools import accumulate
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QColor, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QTextEdit, QWidget
 
 from dsh_guard.engine.settings import prompts
-from dsh_guard.engine.settings.schema import OPTIONS
+from dsh_guard.engine.settings.schema import OPTIONS, Values
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column, label, menu_button, row, text_view
@@ -51,6 +52,8 @@ class DraftEditor(QWidget):
         self._workspace = workspace
         self._key = key
         self._saved_text = self._kept = str(workspace.settings.value(key))
+        self.along: Values = {}
+        """Other settings that the draft changes."""
         self.saved = text_view(tr("Saved prompt"))
         self.draft = TextBox()
         self.draft.setAccessibleName(tr("Draft prompt"))
@@ -59,18 +62,24 @@ class DraftEditor(QWidget):
         self._discard = button(tr("Discard"), self._drop)
         versions, self._versions = menu_button(tr("Earlier versions"))
         self._versions.aboutToShow.connect(self._list_versions)
-        sides = row(
-            column(row(label(tr("Saved"), bold=True), None, versions), self.saved, spacing=6),
-            column(
-                row(label(tr("Draft"), bold=True), self._state, None, self._discard, self._apply),
-                self.draft,
-                spacing=6,
-            ),
-            spacing=12,
+        self._head = row(label(tr("Saved"), bold=True), None, versions)
+        self.sides = column(spacing=2), column(spacing=2)
+        """The room under each prompt."""
+        heads = (
+            self._head,
+            row(label(tr("Draft"), bold=True), self._state, None, self._discard, self._apply),
         )
-        sides.setStretch(0, 1)
-        sides.setStretch(1, 1)
-        self.setLayout(sides)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(6)
+        grid.setRowStretch(1, 1)
+        for side, text in enumerate((self.saved, self.draft)):
+            text.setMinimumHeight(3 * self.fontMetrics().height())
+            grid.addLayout(heads[side], 0, side)
+            grid.addWidget(text, 1, side)
+            grid.addLayout(self.sides[side], 2, side)
+            grid.setColumnStretch(side, 1)
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self.settle)
         self.draft.textChanged.connect(self._pause.start)
@@ -83,6 +92,20 @@ class DraftEditor(QWidget):
 
     def text(self) -> str:
         return self.draft.text()
+
+    def offer(self, action: QWidget) -> None:
+        """Puts it above the saved prompt."""
+        self._head.insertWidget(2, action)
+
+    def set_along(self, values: Values) -> None:
+        """They change together, or not at all."""
+        if all(self._workspace.settings.value(key) == value for key, value in values.items()):
+            values = {}
+        if values != self.along:
+            self.along, stored = values, json.dumps(values) if values else None
+            self._workspace.attempt(lambda: self._workspace.lab.keep_draft(f"{self._key}+", stored))
+            self._compare()
+            self.changed.emit()
 
     def settle(self) -> bool:
         """Take in what has been typed. False if the draft could not be kept on disk."""
@@ -103,8 +126,10 @@ class DraftEditor(QWidget):
     def _recall(self) -> None:
         stored = self._workspace.lab.draft(self._key)
         self._kept = self._saved_text if stored is None else stored
+        self.along = json.loads(self._workspace.lab.draft(f"{self._key}+") or "{}")
 
     def _follow_saved(self) -> None:
+        self.set_along(self.along)
         saved = str(self._workspace.settings.value(self._key))
         if saved != self._saved_text:
             had_draft = self.draft.composing or self.text() != self._saved_text
@@ -115,7 +140,7 @@ class DraftEditor(QWidget):
             self.settle()
 
     def _compare(self) -> None:
-        differs = self.text() != self._saved_text
+        differs = self.text() != self._saved_text or bool(self.along)
         self._state.setText(tr("not applied") if differs else tr("same as saved"))
         self._apply.setEnabled(differs)
         self._discard.setEnabled(differs)
@@ -124,20 +149,22 @@ class DraftEditor(QWidget):
         _highlight(self.draft, added, added=True)
 
     def _save(self) -> None:
-        key, text = self._key, self.text()
+        changes = {self._key: self.text(), **self.along}
 
         def save(store: SettingsStore) -> None:
-            """The built-in wording is not written out, unless a patch would then win."""
-            snapshot = store.save({}, [key]) if text == OPTIONS[key].default else store.load()
-            if text != snapshot.base.values[key]:
-                store.save({key: text})
+            """What is built in is not written out, unless a patch would then win."""
+            usual = [key for key, value in changes.items() if value == OPTIONS[key].default]
+            values = (store.save({}, usual) if usual else store.load()).base.values
+            if rest := {key: value for key, value in changes.items() if value != values[key]}:
+                store.save(rest)
 
         self._workspace.change(save)
 
     def _drop(self) -> None:
-        self._restore(self._saved_text)
+        self.set_along({})
+        self.replace(self._saved_text)
 
-    def _restore(self, text: str) -> None:
+    def replace(self, text: str) -> None:
         self.draft.selectAll()
         self.draft.insertPlainText(text)  # as an edit, so that Undo brings the draft back
         self.draft.set_text(text)
@@ -152,10 +179,10 @@ class DraftEditor(QWidget):
                 "&", "&&"
             )
             self._versions.addAction(
-                f"{moment(version['since'])}   {brief}", partial(self._restore, version["text"])
+                f"{moment(version['since'])}   {brief}", partial(self.replace, version["text"])
             )
         self._versions.addAction(
-            tr("Built-in wording"), partial(self._restore, str(OPTIONS[self._key].default))
+            tr("Built-in wording"), partial(self.replace, str(OPTIONS[self._key].default))
         )
 
 

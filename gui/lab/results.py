@@ -1,89 +1,127 @@
-"""How a comparison reads: the table's columns, the scores, and one case in full."""
+"""How cases and their results read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
 
 from dsh_guard.engine.guards.judge import Verdict
-from dsh_guard.engine.lab.cases import Case
-from dsh_guard.engine.lab.comparison import Pair, Trial, score
+from dsh_guard.engine.guards.trials import Scene
+from dsh_guard.engine.lab.cases import Case, Label
+from dsh_guard.engine.lab.comparison import Pair, Result, is_right, score
+from dsh_guard.engine.lab.runs import Verdicts
 from dsh_guard.gui.widgets.table import Column
 from dsh_guard.gui.widgets.words import joined, say, tr
 
-Verdicts = Mapping[str, Verdict]
+Section = tuple[str, str]
+"""A heading, and its text."""
 
 
-def columns(verdicts: Callable[[], Verdicts]) -> list[Column[Pair]]:
-    def outcome(pair: Pair, trial: Trial) -> str:
-        verdict = verdicts().get(trial.key)
-        if verdict is None:
-            return "–"
-        label = None if verdict["value"] is None else pair.case.label
-        sign = (
-            ""
-            if label is None
-            else "✓ "
-            if bool(verdict["value"]) == (label == "continue")
-            else "✗ "
-        )
-        return sign + _verdict_words(verdict)
+def label_names() -> dict[Label | None, str]:
+    return {"continue": tr("Should continue"), "finished": tr("Finished"), None: tr("No label")}
 
-    widest = "✓ " + tr("continue")
+
+def origin_names() -> dict[str, str]:
+    return {
+        "history": tr("From History"),
+        "live": tr("From Live"),
+        "pasted": tr("Pasted"),
+        "imported": tr("Imported"),
+        "example": tr("Built-in examples"),
+    }
+
+
+def filter_names() -> dict[str, str]:
+    return {
+        "": tr("All cases"),
+        "unlabelled": tr("Unlabelled"),
+        "wrong": tr("Wrong steers"),
+        "missed": tr("Missed actions"),
+        "disagree": tr("Prompts disagree"),
+    }
+
+
+def case_columns(verdicts: Verdicts) -> list[Column[Pair]]:
+    labels = {"continue": tr("continue"), "finished": tr("finished"), None: "–"}
     return [
-        Column(
-            tr("Ending"), lambda p: ("⇄ " if p.flipped(verdicts()) else "") + p.case.ending["text"]
-        ),
-        Column(tr("Label"), lambda p: _label_words(p.case), tr("continue")),
-        Column(tr("Saved"), lambda p: outcome(p, p.saved), widest),
-        Column(tr("Draft"), lambda p: outcome(p, p.draft), widest),
+        Column(tr("Ending"), lambda p: "⇄ " * p.disagrees(verdicts) + p.case.ending["text"]),
+        Column(tr("Label"), lambda p: labels[p.case.label], tr("continue")),
     ]
 
 
-def score_words(results: list[tuple[Case, Verdict | None]]) -> str:
-    found = score(results)
-    if not found.finished + found.unfinished:
-        return tr("No labelled case has been run yet")
+def columns(verdicts: Verdicts, yes: str, no: str) -> list[Column[Pair]]:
+    """`yes` and `no` are the words for the two values of a verdict."""
+
+    def outcome(side: int, pair: Pair) -> tuple[str, str]:
+        if (verdict := verdicts.get(pair.trials[side].key)) is None:
+            return "–", "muted"
+        if verdict["value"] is None:
+            return "! " + tr("no verdict"), "warning"
+        words = yes if verdict["value"] else no
+        if not pair.case.label:
+            return words, "text"
+        return (f"✓ {words}", "good") if is_right(pair.case, verdict) else (f"✗ {words}", "danger")
+
+    def column(side: int, title: str) -> Column[Pair]:
+        of = partial(outcome, side)
+        return Column(title, lambda p: of(p)[0], "! " + tr("no verdict"), tone=lambda p: of(p)[1])
+
+    return [*case_columns(verdicts), column(0, tr("Saved")), column(1, tr("Draft"))]
+
+
+def score_lines(results: Sequence[Result]) -> list[str]:
+    """The user's own cases, and then the built-in ones."""
+    lines = []
+    for name, is_example in ((tr("Yours"), False), (tr("Examples"), True)):
+        found = score(one for one in results if one[0].is_example == is_example)
+        words = joined(
+            tr("wrong steers {count} of {cases}", count=found.wrong_steers, cases=found.finished),
+            tr("missed actions {count} of {cases}", count=found.missed, cases=found.unfinished),
+            tr("no verdict {count}", count=found.no_verdict) if found.no_verdict else "",
+        )
+        if found.finished + found.unfinished:
+            lines.append(tr("{key}: {problem}", key=name, problem=words))
+    return lines
+
+
+def about(case: Case, scenes: Mapping[str, Scene]) -> str:
+    scene = scenes.get(case.id)
     return joined(
-        tr("wrong steers {count} of {cases}", count=found.wrong_steers, cases=found.finished),
-        tr("missed actions {count} of {cases}", count=found.missed, cases=found.unfinished),
-        tr("no verdict {count}", count=found.no_verdict) if found.no_verdict else "",
+        tr("Built-in example, model-written") if case.is_example else origin_names()[case.origin],
+        tr("model-labelled") if case.model_labelled else "",
+        tr("your next message only said to continue") if scene and scene["nudged"] else "",
+        tr("it was steered") if scene and scene["steered"] else "",
     )
 
 
-def case_words(pair: Pair, verdicts: Verdicts) -> str:
-    origin = {
-        "example": tr("Built-in example, model-written"),
-        "live": tr("From Live"),
-        "history": tr("From History"),
-        "pasted": tr("Pasted"),
-        "imported": tr("Imported"),
-    }[pair.case.origin]
-    lines = [joined(origin, tr("model-labelled") if pair.case.model_labelled else "")]
-    for name, trial in ((tr("Saved"), pair.saved), (tr("Draft"), pair.draft)):
-        if verdict := verdicts.get(trial.key):
-            seconds = tr("{seconds} s", seconds=f"{verdict['seconds']:.2f}")
-            tokens = (
-                tr("tokens unknown")
-                if verdict["tokens"] is None
-                else tr("{count} tokens", count=verdict["tokens"])
-            )
-            answer = "" if verdict["failed"] else f"“{verdict['answer']}”"
-            lines.append(
-                f"{name}: "
-                + joined(answer, seconds, tokens, say(verdict["cause"]) if verdict["cause"] else "")
-            )
-    return "\n".join(
-        [
-            *lines,
-            "",
-            tr("After the prompt, the judge receives exactly this:"),
-            "",
-            pair.draft.call["input"],
-        ]
-    )
+def answers(pair: Pair, verdicts: Verdicts) -> list[Section]:
+    return [
+        _answer(name, verdicts[trial.key])
+        for name, trial in zip((tr("Saved"), tr("Draft")), pair.trials, strict=True)
+        if trial.key in verdicts
+    ]
 
 
-def _label_words(case: Case) -> str:
-    return {"continue": tr("continue"), "finished": tr("finished"), None: "–"}[case.label]
+def _answer(name: str, verdict: Verdict) -> Section:
+    seconds = tr("{seconds} s", seconds=f"{verdict['seconds']:.2f}")
+    tokens = verdict["tokens"]
+    size = tr("tokens unknown") if tokens is None else tr("{count} tokens", count=f"{tokens:,}")
+    said = (verdict["answer"].strip(), say(verdict["cause"]) if verdict["cause"] else "")
+    return joined(name, seconds, size), "\n".join(filter(None, said))
 
 
-def _verdict_words(verdict: Verdict) -> str:
-    return {True: tr("continue"), False: tr("finished"), None: tr("no verdict")}[verdict["value"]]
+def show_sections(view: QPlainTextEdit, sections: Iterable[Section]) -> None:
+    """The same text is left as it is, with its selection and its place."""
+    bold, plain = QTextCharFormat(), QTextCharFormat()
+    bold.setFontWeight(QFont.Weight.DemiBold)
+    if view.property("sections") == (shown := repr(sections := list(sections))):
+        return
+    view.setProperty("sections", shown)
+    view.clear()
+    cursor = QTextCursor(view.document())
+    for heading, text in sections:
+        cursor.insertText("" if cursor.atStart() else "\n\n", plain)
+        cursor.insertText(heading and f"{heading}\n", bold)
+        cursor.insertText(text, plain)
+    view.moveCursor(QTextCursor.MoveOperation.Start)

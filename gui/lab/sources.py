@@ -1,86 +1,118 @@
 """The ways that cases come into the lab, and leave it."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMenu, QWidget
 
-from dsh_guard.engine.guards.judge import Ending
-from dsh_guard.engine.lab import cases
-from dsh_guard.engine.lab.cases import Case, Origin
+from dsh_guard.engine.history.endings import Offer
+from dsh_guard.engine.lab import case_files, cases
+from dsh_guard.engine.lab.cases import Case
 from dsh_guard.engine.lab.store import examples
+from dsh_guard.engine.phrases import GuardError
+from dsh_guard.gui.lab.results import label_names
+from dsh_guard.gui.lab.shelf import Shelf
+from dsh_guard.gui.models.background import in_background
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column, label, row
 from dsh_guard.gui.widgets.inputs import Picker, TextBox
-from dsh_guard.gui.widgets.words import tr
+from dsh_guard.gui.widgets.words import joined, tr
 
-FROM_HISTORY = 30
+FROM_HISTORY = 200
 
 
 class Sources(QObject):
-    done = Signal(str)
-    """The cases may have changed; the text says what happened."""
+    added = Signal()
+    said = Signal(str, str)
+    """What happened, and its tone."""
 
     def __init__(
-        self, workspace: Workspace, history: HistoryWorker, menu: QMenu, parent: QWidget
+        self, workspace: Workspace, shelf: Shelf, history: HistoryWorker, menu: QMenu, page: QWidget
     ) -> None:
-        super().__init__(parent)
+        super().__init__(page)
         self._workspace = workspace
+        self._shelf = shelf
         self._history = history
-        self._parent = parent
-        menu.addAction(tr("Paste an ending…"), self._paste)
+        self._page = page
+        menu.addAction(tr("Add from History"), self.add_from_history)
         menu.addAction(tr("Add the endings judged in Live"), self._add_live)
-        menu.addAction(
-            tr("Add the newest {count} endings from History", count=FROM_HISTORY), self._ask_history
-        )
-        menu.addAction(tr("Add the built-in examples"), lambda: self._add(examples))
+        menu.addAction(tr("Paste an ending…"), self._paste)
+        menu.addAction(tr("Add the built-in examples"), lambda: self._add(examples()))
         menu.addSeparator()
-        menu.addAction(tr("Import JSON Lines…"), self._import)
+        menu.addAction(tr("Import JSON or CSV…"), self._import)
         menu.addAction(tr("Export JSON Lines…"), self._export)
 
-    def _add(self, found: Callable[[], list[Case]]) -> None:
+    def add_from_history(self) -> None:
+        self.said.emit(tr("Reading dsh's logs…"), "muted")
+        self._history.ask("import", lambda _: None)
+        self._history.ask(
+            "offer",
+            self._take_offer,
+            known=[case.id for case in self._shelf.cases],
+            most=max(1, min(FROM_HISTORY, cases.MAX_CASES - len(self._shelf.cases))),
+            without_tools=self._workspace.settings.snapshot.settings.loop.judge_first_step,
+        )
+
+    def _take_offer(self, offer: Offer) -> None:
+        more = tr("History has {count} more", count=offer["left"]) if offer["left"] else ""
+        self._add([Case(ending, None, "history") for ending in offer["endings"]], more)
+
+    def _add(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
         def add() -> None:
-            self.done.emit(tr("New cases: {count}", count=self._workspace.lab.add(found())))
+            count = self._shelf.add(found)
+            known = tr("already here: {count}", count=len(found) - count) * (count < len(found))
+            self.said.emit(joined(tr("New cases: {count}", count=count), remark, known), tone)
+            if count:
+                self.added.emit()
 
         self._workspace.attempt(add)
 
-    def _add_endings(self, endings: list[Ending], origin: Origin) -> None:
-        self._add(lambda: [Case(ending, None, origin) for ending in endings])
-
     def _paste(self) -> None:
-        dialog = PasteDialog(self._parent)
-        dialog.accepted.connect(lambda: self._add(lambda: [dialog.case()]))
+        dialog = PasteDialog(self._page)
+        dialog.accepted.connect(lambda: self._add([dialog.case()]))
         dialog.open()
 
     def _add_live(self) -> None:
         evaluations = reversed(self._workspace.turns.evaluations)
-        self._add_endings([e["ending"] for e in evaluations if e["ending"]], "live")
-
-    def _ask_history(self) -> None:
-        self._history.ask("import", lambda _: None)
-        self._history.ask(
-            "recent_endings",
-            lambda endings: self._add_endings(endings, "history"),
-            most=FROM_HISTORY,
-        )
+        self._add([Case(one["ending"], None, "live") for one in evaluations if one["ending"]])
 
     def _import(self) -> None:
         name, _ = QFileDialog.getOpenFileName(
-            self._parent, tr("Import cases"), "", "JSON Lines (*.jsonl);;* (*)"
+            self._page,
+            tr("Import cases"),
+            "",
+            "JSON, CSV (*.jsonl *.json *.csv *.tsv *.txt);;* (*)",
         )
+
+        def read() -> case_files.Read | GuardError:
+            try:
+                return case_files.read(Path(name))
+            except GuardError as error:
+                return error
+
         if name:
-            self._add(lambda: cases.read_lines(Path(name)))
+            in_background(self, read, self._take_file)
+
+    def _take_file(self, read: case_files.Read | GuardError) -> None:
+        if isinstance(read, GuardError):
+            self._workspace.failed.emit(read.phrase)
+        elif read.ignored:
+            names = ", ".join(read.ignored[:10])
+            self._add(
+                read.cases, tr("not understood, and left out: {names}", names=names), "warning"
+            )
+        else:
+            self._add(read.cases)
 
     def _export(self) -> None:
         name, _ = QFileDialog.getSaveFileName(
-            self._parent, tr("Export cases"), "cases.jsonl", "JSON Lines (*.jsonl)"
+            self._page, tr("Export cases"), "cases.jsonl", "JSON Lines (*.jsonl)"
         )
         if name and self._workspace.attempt(
-            lambda: cases.write_lines(Path(name), self._workspace.lab.cases())
+            lambda: case_files.write(Path(name), self._workspace.lab.cases())
         ):
-            self.done.emit(tr("Exported to {file}", file=name))
+            self.said.emit(tr("Exported to {file}", file=name), "good")
 
 
 class PasteDialog(QDialog):
@@ -91,9 +123,7 @@ class PasteDialog(QDialog):
         self.resize(560, 440)
         self.text, self.request, self.tools = TextBox(), QLineEdit(), QLineEdit()
         self.tools.setText("read")  # the judge is asked only about a turn that used a tool
-        self.verdict = Picker(
-            {"continue": tr("Should continue"), "finished": tr("Finished"), None: tr("No label")}
-        )
+        self.verdict = Picker(label_names())
         form = column(spacing=12, margins=(24, 20, 24, 20))
         for title, widget in (
             (tr("The model's last message"), self.text),
@@ -111,9 +141,7 @@ class PasteDialog(QDialog):
         self._check()
 
     def case(self) -> Case:
-        tools = [
-            name.strip() for name in self.tools.text().replace("，", ",").split(",") if name.strip()
-        ]
+        tools = cases.names_in(self.tools.text())
         ending = cases.ending_from(self.request.text(), tools, self.text.text())
         return Case(ending, self.verdict.currentData(), "pasted")
 

@@ -1,60 +1,121 @@
-"""The steer text: how the model sees a draft, and how each wording has fared."""
+"""The saved steer text against a draft, tried on the real model at past endings."""
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.history.queries import SteerRecord
-from dsh_guard.engine.lab.store import examples
+from dsh_guard.engine.lab import steering
+from dsh_guard.engine.lab.comparison import Pair, Result
 from dsh_guard.engine.settings.schema import STEER_TEXT
-from dsh_guard.gui.lab.draft import DraftEditor
+from dsh_guard.gui.lab import results
+from dsh_guard.gui.lab.comparing import Comparing
+from dsh_guard.gui.lab.models import Models
+from dsh_guard.gui.lab.shelf import Shelf
+from dsh_guard.gui.live.words import cost_of
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import column, label, row, text_view
+from dsh_guard.gui.widgets.basics import Banner, button, choose, column, label, row
 from dsh_guard.gui.widgets.table import Column, Table
-from dsh_guard.gui.widgets.words import tr
+from dsh_guard.gui.widgets.words import at_least, joined, tr
+
+AT_ONCE = 2
 
 
-class SteerTab(QWidget):
-    def __init__(self, workspace: Workspace, history: HistoryWorker) -> None:
-        super().__init__()
-        self._history = history
-        self.editor = DraftEditor(workspace, STEER_TEXT)
-        self.preview = text_view(tr("As the model sees it"))
-        self._example = examples()[0].ending["text"]
-        columns: list[Column[SteerRecord]] = [
-            Column(tr("Wording"), lambda record: record["text"]),
-            Column(tr("Followed by a tool call"), _followed, "000 of 000 (100%)", numeric=True),
-        ]
-        self.table = Table(tr("How each wording has fared"), columns)
-        self._about = label(tone="muted", wrap=True)
-        below = row(
-            column(label(tr("As the model sees it"), bold=True), self.preview, spacing=6),
-            column(
-                label(tr("How each wording has fared"), bold=True),
-                self.table,
-                self._about,
-                spacing=6,
-            ),
-            spacing=12,
+class SteerTab(Comparing):
+    wants_endings = Signal()
+
+    def __init__(
+        self, workspace: Workspace, shelf: Shelf, models: Models, history: HistoryWorker
+    ) -> None:
+        outcomes = tr("acts"), tr("stays put")
+        super().__init__(workspace, shelf, models, STEER_TEXT, AT_ONCE, outcomes)
+        self._empty = Banner("accent", button(tr("Add from History"), self.wants_endings.emit))
+        self._below.insertWidget(0, self._empty)
+        ask = partial(history.ask, "steer_records", self._show_records)
+        self.editor.offer(button(tr("Past steers…"), lambda: ask()))
+
+    def _pair(self) -> list[Pair]:
+        saved = self._workspace.settings.snapshot.settings.loop.steer_text
+        pairs = steering.pairs(self._shelf.cases, self._shelf.scenes, saved, self.editor.text())
+        words = tr("A steer is tried at an ending whose dsh log still exists. The lab has none.")
+        self._empty.set_text("" if pairs else words)
+        return pairs
+
+    def _usual(self) -> list[Pair]:
+        return steering.sample(self.pairs)
+
+    def _run_names(self, calls: str, selected_calls: str) -> tuple[str, str]:
+        return (
+            tr("Try a sample ({calls})…", calls=calls),
+            tr("Try selected ({calls})…", calls=selected_calls),
         )
-        below.setStretch(0, 1)
-        below.setStretch(1, 1)
-        layout = column(self.editor, below, spacing=14, margins=(0, 12, 0, 0))
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
-        self.editor.changed.connect(self._show_preview)
-        self._show_preview()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._history.ask("steer_records", self._show_records)
+    def _score(self, side: int, ran: Sequence[Result]) -> list[str]:
+        found = steering.score(ran)
+        if not any(tried for _, tried in found.values()):
+            return [tr("No labelled ending has been tried yet")]
+        acts, stays, waits = (
+            tr("{count} of {total}", count=right, total=tried) for right, tried in found.values()
+        )
+        return [
+            tr("Should continue: acts on {share}", share=acts),
+            tr("Finished: stays put on {share}", share=stays),
+            tr("Questions: stays put on {share}", share=waits),
+        ]
 
-    def _show_preview(self) -> None:
-        self.preview.setPlainText(f"[assistant]\n{self._example}\n\n[user]\n{self.editor.text()}")
+    def _remark(self) -> str:
+        calls, _, cost = self._estimate(self._usual())
+        scripted = tr("scripted model") if self._workspace.is_demo else ""
+        return joined(scripted, tr("estimate: {cost}", cost=cost) if calls else "")
+
+    def _sections(self, pair: Pair) -> list[results.Section]:
+        return [
+            *results.answers(pair, self.runner.verdicts),
+            (tr("The model's last message"), pair.case.ending["text"]),
+            (tr("Then, as a message from the user"), self.editor.text()),
+        ]
+
+    def _estimate(self, pairs: list[Pair]) -> tuple[int, str, str]:
+        tariff = self._models.tariff(pair.saved.route for pair in pairs)
+        calls, tokens, cost, unknown = steering.estimate(
+            pairs, self._shelf.scenes, self.runner.verdicts, tariff, time.time()
+        )
+        money = cost_of(tariff.currency, cost.amount, cost.unpriced, unknown)
+        return calls, at_least(tokens, bool(unknown)), money
+
+    def _run(self, pairs: list[Pair]) -> None:
+        calls, tokens, cost = self._estimate(pairs)
+        question = tr(
+            "Each call sends a whole conversation to the model that held it. No tool runs, and no "
+            "session changes.\n\nCalls: {calls}\nTokens: {tokens}\nEstimated cost: {cost}\n\n"
+            "Cache hits and short answers make it cheaper.",
+            calls=calls,
+            tokens=tokens,
+            cost=cost,
+        )
+        choose(self, question, {tr("Start"): partial(super()._run, pairs)})
 
     def _show_records(self, records: list[SteerRecord]) -> None:
+        PastSteers(self, records).open()
+
+
+class PastSteers(QDialog):
+    def __init__(self, parent: QWidget, records: list[SteerRecord]) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(tr("How each wording has fared"))
+        self.resize(640, 320)
+        columns: list[Column[SteerRecord]] = [
+            Column(tr("Wording"), lambda record: record["text"]),
+            Column(tr("Followed by a tool call"), _followed, "000 of 000", numeric=True),
+        ]
+        self.table = Table(self.windowTitle(), columns)
         self.table.contents.replace(records)
-        self._about.setText(
+        about = (
             tr(
                 "Counted over the turns in History. A tool call shows that the model went on, "
                 "not that it should have."
@@ -62,13 +123,9 @@ class SteerTab(QWidget):
             if records
             else tr("No turn in History has been steered yet.")
         )
+        below = row(label(about, "muted", wrap=True), button(tr("Close"), self.reject))
+        self.setLayout(column(self.table, below, spacing=12, margins=(24, 20, 24, 20)))
 
 
 def _followed(record: SteerRecord) -> str:
-    percent = round(100 * record["followed"] / record["steers"])
-    return tr(
-        "{count} of {total} ({percent}%)",
-        count=record["followed"],
-        total=record["steers"],
-        percent=percent,
-    )
+    return tr("{count} of {total}", count=record["followed"], total=record["steers"])

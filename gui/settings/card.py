@@ -5,13 +5,22 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, Settings
+from dsh_guard.engine.settings.schema import (
+    CURRENCY,
+    JUDGE_MODEL,
+    JUDGE_PROVIDER,
+    OPTIONS,
+    Settings,
+)
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.currency import CurrencyField
 from dsh_guard.gui.settings.field import Field
+from dsh_guard.gui.settings.routes import RouteField
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row
 from dsh_guard.gui.widgets.words import joined, tr
+
+_FIELDS = {CURRENCY: CurrencyField, JUDGE_PROVIDER: RouteField, JUDGE_MODEL: RouteField}
 
 
 class Card(QFrame):
@@ -28,7 +37,7 @@ class Card(QFrame):
         self._settings = workspace.settings
         self._summarise = summarise
         self.fields = [
-            (CurrencyField if key == CURRENCY else Field)(workspace, option)
+            _FIELDS.get(key, Field)(workspace, option)
             for key, option in OPTIONS.items()
             if option.shown.card == name
         ]

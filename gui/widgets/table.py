@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.words import tip
 
 Row = TypeVar("Row")
@@ -24,6 +25,7 @@ class Column(Generic[Row]):
     text: Callable[[Row], str]
     sample: str = ""
     numeric: bool = False
+    tone: Callable[[Row], str] | None = None
 
 
 class Rows(QAbstractTableModel, Generic[Row]):
@@ -55,6 +57,8 @@ class Rows(QAbstractTableModel, Generic[Row]):
             return " ".join(column.text(self.rows[index.row()])[:300].split())
         if role == Qt.ItemDataRole.ToolTipRole:
             return tip(column.text(self.rows[index.row()]))
+        if role == Qt.ItemDataRole.ForegroundRole and column.tone:
+            return theme.color(column.tone(self.rows[index.row()]))
         return (
             (_RIGHT if column.numeric else _LEFT)
             if role == Qt.ItemDataRole.TextAlignmentRole

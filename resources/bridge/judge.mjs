@@ -1,10 +1,12 @@
 // The judge and the lab run on dsh's own model service, so no key ever leaves dsh.
-import { cut } from './trim.mjs'
+import crypto from 'node:crypto'
+import { cut, trimArguments } from './trim.mjs'
 import { toMessage } from './turns.mjs'
-/** @import { Context, JudgeCall, ModelReply } from './types.d.ts' */
+/** @import { Context, JudgeCall, ModelReply, SteerTrial } from './types.d.ts' */
 
 const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high'] // the least first
 const MOST_ROUTES = 2000
+const MOST_CALLS = 10
 
 /**
  * @param {Context} ctx
@@ -24,6 +26,31 @@ export function callJudge(ctx, { call, sessionId }, signal) {
 }
 
 /**
+ * Asks on a copy of the session that dsh never takes up, so no tool runs and nothing is logged.
+ * @param {Context} ctx
+ * @param {SteerTrial} order
+ * @param {AbortSignal} signal
+ */
+export function callSteered(ctx, { call, maxTokens, sessionId }, signal) {
+  return gather(ctx, async () => {
+    const query = ctx.get('sessionQuery')
+    if (!query) throw new Error('this dsh cannot read past sessions; start `dsh web`')
+    const { events } = await query.readSession(call.session)
+    const end = events.findLastIndex(
+      ({ type, data }) => type === 'step/end' && data.turn === call.turn && data.step === call.step,
+    )
+    if (end < 0) throw new Error("the session's log does not have this ending")
+    const seed = events.slice(0, end + 1)
+    const copy = ctx.get('sessions').prepare(crypto.randomUUID(), { seed })
+    const { config, tools } = copy.requestHeader()
+    const steer = toMessage({ text: call.text, source: { kind: 'user' } })
+    const messages = [...copy.deriveMessages(), steer]
+    const toolHistory = copy.toolHistory?.()
+    return { ...config, tools, toolHistory, messages, maxTokens, sessionId, signal }
+  })
+}
+
+/**
  * A provider that cannot list its models is left out.
  * @param {Context} ctx
  */
@@ -39,10 +66,14 @@ export async function listRoutes(ctx) {
  */
 async function gather(ctx, request) {
   /** @type {ModelReply} */
-  const reply = { text: '' }
+  const reply = { text: '', calls: [] }
   try {
     for await (const chunk of ctx.llm.stream(await request())) {
       if (chunk.type === 'text-delta') reply.text = cut(reply.text + chunk.text)
+      if (chunk.type === 'block-end' && chunk.block.type === 'tool-call') {
+        const call = { name: chunk.block.name, arguments: trimArguments(chunk.block.arguments) }
+        if (reply.calls.length < MOST_CALLS) reply.calls.push(call)
+      }
       if (chunk.type === 'usage') reply.usage = chunk.usage
       if (chunk.type === 'finish') {
         reply.finish = chunk.reason.kind

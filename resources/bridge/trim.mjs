@@ -40,7 +40,7 @@ function cutWithHash(text) {
  * Each value is cut by itself, since the engine leaves some of them out when it compares.
  * @param {unknown} given JSON text for a root call, and an object for a nested one
  */
-function trimArguments(given = {}) {
+export function trimArguments(given = {}) {
   const text = typeof given === 'string' ? given : JSON.stringify(given)
   if (text.length <= 2 * TEXT_END) return text
   try {

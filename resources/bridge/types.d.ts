@@ -33,6 +33,13 @@ export interface Session {
   append(type: string, data: object): void
 }
 
+interface Copy {
+  requestHeader(): { config: object; tools?: object[] }
+  deriveMessages(): object[]
+  /** From 0.2. */
+  toolHistory?(): object
+}
+
 export interface Agent {
   id: string
   status: 'idle' | 'running'
@@ -75,6 +82,7 @@ interface Listeners {
 
 type Chunk =
   | { type: 'text-delta'; text: string }
+  | { type: 'block-end'; block: { type: string; name?: string; arguments?: string } }
   | { type: 'usage'; usage: unknown }
   | { type: 'finish'; reason: { kind: string; failure?: { message?: string; code?: string } } }
 
@@ -125,6 +133,10 @@ export interface Context {
     stream(request: object): AsyncIterable<Chunk>
   }
   get(name: 'agents'): { list(): Agent[] }
+  get(name: 'sessions'): { prepare(id: string, options: { seed: DshEvent[] }): Copy }
+  get(
+    name: 'sessionQuery',
+  ): { readSession(id: string): Promise<{ events: DshEvent[] }> } | undefined
   get(name: 'jobs'): Jobs | undefined
   get(name: 'goals'): Goals | undefined
   get(name: 'userQuestions'): UserQuestions | undefined
@@ -181,8 +193,15 @@ export interface JudgeCall {
   temperature?: number
 }
 
+export interface SteerTrial {
+  call: { session: string; turn: number; step: number; text: string }
+  maxTokens: number
+  sessionId: string
+}
+
 export interface ModelReply {
   text: string
+  calls: object[]
   usage?: unknown
   finish?: string
   error?: string
@@ -202,6 +221,7 @@ export type Order =
   | { type: 'route'; id: string }
   | { type: 'routes'; id: string }
   | { type: 'judge'; id: string; call: JudgeCall; sessionId?: string }
+  | ({ type: 'try-steer'; id: string } & SteerTrial)
   | { type: 'withdraw'; id: string }
 
 export type FromEngine = Order | { type: 'pong' } | ({ type: 'decision'; id: number } & Decision)

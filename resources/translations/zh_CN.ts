@@ -108,6 +108,10 @@
         <translation>升级前的某个组件仍在运行，守护仍然有效。</translation>
     </message>
     <message>
+        <source>Until it works, no turn there is steered. On the Loop continue card, choose another judge model or mend the cause, and press Test judge.</source>
+        <translation>恢复之前，该路由上的回合都不会被引导。请在“自动续跑”卡片中另选判定模型或排除原因，然后点击“测试判定”。</translation>
+    </message>
+    <message>
         <source>It is left as it is, and nothing is saved to it. To start afresh, delete it.</source>
         <translation>该文件将保持原样，不会写入任何内容。如需重新开始，请删除它。</translation>
     </message>
@@ -456,6 +460,10 @@
         <translation>该回合已经结束。</translation>
     </message>
     <message>
+        <source>dsh did not answer.</source>
+        <translation>dsh 没有回应。</translation>
+    </message>
+    <message>
         <source>No session&apos;s id begins with “{start}”.</source>
         <translation>没有 ID 以“{start}”开头的会话。</translation>
     </message>
@@ -512,14 +520,6 @@
         <translation>已停止：{spent}</translation>
     </message>
     <message>
-        <source>The judge did not answer within {seconds} s.</source>
-        <translation>判定模型在 {seconds} 秒内没有回答。</translation>
-    </message>
-    <message>
-        <source>dsh went away before the judge answered.</source>
-        <translation>判定模型回答之前，dsh 已退出。</translation>
-    </message>
-    <message>
         <source>The turn was stopped while the judge was thinking.</source>
         <translation>判定进行期间，回合被停止。</translation>
     </message>
@@ -548,12 +548,48 @@
         <translation>{found}试运行，因此未引导。</translation>
     </message>
     <message>
+        <source>text, in quotes</source>
+        <translation>带引号的文本</translation>
+    </message>
+    <message>
+        <source>a list of texts</source>
+        <translation>文本列表</translation>
+    </message>
+    <message>
+        <source>a whole number</source>
+        <translation>整数</translation>
+    </message>
+    <message>
+        <source>a list with a text for each step in “tools”</source>
+        <translation>与“tools”各步一一对应的文本列表</translation>
+    </message>
+    <message>
+        <source>“continue”, “finished” or nothing</source>
+        <translation>“continue”、“finished”或留空</translation>
+    </message>
+    <message>
+        <source>“example”, “live”, “history”, “pasted” or “imported”</source>
+        <translation>“example”、“live”、“history”、“pasted”或“imported”</translation>
+    </message>
+    <message>
+        <source>true or false</source>
+        <translation>true 或 false</translation>
+    </message>
+    <message>
         <source>{file} is over the limit of 200 MB.</source>
         <translation>{file} 超过了 200 MB 的限制。</translation>
     </message>
     <message>
-        <source>This is not a case ({detail}).</source>
-        <translation>这不是有效的用例（{detail}）。</translation>
+        <source>Each case must be a JSON object, in braces.</source>
+        <translation>每个用例都必须是用花括号括起的 JSON 对象。</translation>
+    </message>
+    <message>
+        <source>This case has no “text”, which is the model&apos;s last message.</source>
+        <translation>此用例缺少“text”，即模型的最后一条消息。</translation>
+    </message>
+    <message>
+        <source>“{name}” must be {kind}, not “{value}”.</source>
+        <translation>“{name}”应为{kind}，而不是“{value}”。</translation>
     </message>
     <message>
         <source>The lab holds up to {most:,} cases.</source>
@@ -568,8 +604,28 @@
         <translation>{file} 超过了 1 MB 的限制。</translation>
     </message>
     <message>
+        <source>This is not valid JSON. Look for a missing quote, comma or bracket.</source>
+        <translation>这不是有效的 JSON。请检查是否缺少引号、逗号或括号。</translation>
+    </message>
+    <message>
         <source>This is not UTF-8 text. Save the file as UTF-8.</source>
         <translation>这不是 UTF-8 文本，请将文件另存为 UTF-8。</translation>
+    </message>
+    <message>
+        <source>There is no column named “text”. Name the columns in a row above the cases, and save a workbook as CSV.</source>
+        <translation>没有名为“text”或“文本”的列。请在用例上方加一行列名；工作簿请另存为 CSV。</translation>
+    </message>
+    <message>
+        <source>Two columns are named “{name}”.</source>
+        <translation>有两列都名为“{name}”。</translation>
+    </message>
+    <message>
+        <source>This row has more cells than there are columns. Put quotes around text that has “{sign}” in it.</source>
+        <translation>这一行的单元格比列多。含有“{sign}”的文本请加上引号。</translation>
+    </message>
+    <message>
+        <source>A quoted cell does not end properly. Write each quote inside it twice.</source>
+        <translation>有一个带引号的单元格没有正确结束。其中的引号请各写两遍。</translation>
     </message>
     <message>
         <source>This is not valid YAML ({detail}).</source>
@@ -992,8 +1048,8 @@
         <translation>判定输出上限</translation>
     </message>
     <message>
-        <source>In tokens. Raise it for a model whose thinking cannot be turned off.</source>
-        <translation>单位为 token。模型无法关闭思考时，请调高此值。</translation>
+        <source>In tokens. Until you set it, a model that must think gets 4,096.</source>
+        <translation>单位为 token。未设置时，无法关闭思考的模型可用 4,096。</translation>
     </message>
     <message>
         <source>Judge temperature</source>
@@ -1196,8 +1252,72 @@
         <translation>上限 {value}</translation>
     </message>
     <message>
+        <source>Suggest a prompt</source>
+        <translation>推荐提示词</translation>
+    </message>
+    <message>
+        <source>Scripted: no real model writes or judges here.</source>
+        <translation>脚本模拟：这里的改写和判定都不来自真实模型。</translation>
+    </message>
+    <message>
+        <source>Start (at most {count} calls)</source>
+        <translation>开始（最多 {count} 次调用）</translation>
+    </message>
+    <message>
+        <source>{model} rewrites the saved prompt from its mistakes on {studied} labelled cases, in up to {rounds} rounds. The best rewrite is then tested on {held} other cases, which the rewriting never sees. It replaces the draft, and nothing is applied.</source>
+        <translation>{model} 会根据已保存的提示词在 {studied} 个已标注用例上的错误来改写它，最多 {rounds} 轮。最好的一版再用改写时从未见过的另外 {held} 个用例测试。结果会替换草稿，不会自动应用。</translation>
+    </message>
+    <message>
+        <source>There are too few labelled cases. Label more endings first.</source>
+        <translation>已标注的用例太少。请先多标注一些回合结尾。</translation>
+    </message>
+    <message>
+        <source>Your own cases among those to test on: {count}. That is too few to tell whether it does better on your work. Label more endings for that.</source>
+        <translation>用于测试的用例中，你自己的只有 {count} 个，不足以判断它在你的工作中是否更好。请多标注一些回合结尾。</translation>
+    </message>
+    <message>
+        <source>Round {round} of {rounds}</source>
+        <translation>第 {round} / {rounds} 轮</translation>
+    </message>
+    <message>
+        <source>Testing the rewrite</source>
+        <translation>正在测试改写结果</translation>
+    </message>
+    <message>
+        <source>Finding the mistakes</source>
+        <translation>正在找出错误</translation>
+    </message>
+    <message>
+        <source>{stage} · calls so far: {count}</source>
+        <translation>{stage} · 已调用 {count} 次</translation>
+    </message>
+    <message>
         <source>Cancelled</source>
         <translation>已取消</translation>
+    </message>
+    <message>
+        <source>The suggestion is now the draft, after {calls} calls. On the {count} cases that the rewriting never saw:</source>
+        <translation>经过 {calls} 次调用，推荐的提示词已成为草稿。在改写时从未见过的 {count} 个用例上：</translation>
+    </message>
+    <message>
+        <source>Suggestion</source>
+        <translation>推荐</translation>
+    </message>
+    <message>
+        <source>It does better than chance would explain.</source>
+        <translation>它确实更好，差距超出了偶然的范围。</translation>
+    </message>
+    <message>
+        <source>It does worse than chance would explain.</source>
+        <translation>它确实更差，差距超出了偶然的范围。</translation>
+    </message>
+    <message>
+        <source>That is too few to tell.</source>
+        <translation>数量太少，还无法下结论。</translation>
+    </message>
+    <message>
+        <source>Of your own cases, it puts right {gained} and gets newly wrong {lost}.</source>
+        <translation>在你自己的用例中，它纠正了 {gained} 个，新判错 {lost} 个。</translation>
     </message>
     <message>
         <source>Failed</source>
@@ -1524,12 +1644,20 @@
         <translation>取消</translation>
     </message>
     <message>
-        <source>Flipped</source>
-        <translation>结论翻转</translation>
-    </message>
-    <message>
         <source>Cases</source>
         <translation>用例</translation>
+    </message>
+    <message>
+        <source>Filter</source>
+        <translation>筛选</translation>
+    </message>
+    <message>
+        <source>Any origin</source>
+        <translation>所有来源</translation>
+    </message>
+    <message>
+        <source>All cases</source>
+        <translation>全部用例</translation>
     </message>
     <message>
         <source>Selected case</source>
@@ -1558,10 +1686,6 @@
     <message>
         <source>Remove the selected cases…</source>
         <translation>移除所选用例…</translation>
-    </message>
-    <message>
-        <source>Flipped: {count}</source>
-        <translation>结论翻转：{count}</translation>
     </message>
     <message>
         <source>{done} of {total} calls</source>
@@ -1596,6 +1720,10 @@
         <translation>判定实验室</translation>
     </message>
     <message>
+        <source>Label endings</source>
+        <translation>标注结尾</translation>
+    </message>
+    <message>
         <source>Edit a draft, run it on labelled endings, and apply it if it does better.</source>
         <translation>编辑草稿，在已标注的结尾上运行，效果更好再应用。</translation>
     </message>
@@ -1616,8 +1744,20 @@
         <translation>应继续</translation>
     </message>
     <message>
+        <source>Suggest a prompt…</source>
+        <translation>推荐提示词…</translation>
+    </message>
+    <message>
+        <source>Change model</source>
+        <translation>更换模型</translation>
+    </message>
+    <message>
         <source>No labelled case has been run yet</source>
         <translation>还没有运行过已标注的用例</translation>
+    </message>
+    <message>
+        <source>{seconds} s a call · 1,000 calls: {cost}</source>
+        <translation>每次 {seconds} 秒 · 每 1,000 次：{cost}</translation>
     </message>
     <message>
         <source>wrong steers {count} of {cases}</source>
@@ -1652,8 +1792,44 @@
         <translation>从文件导入</translation>
     </message>
     <message>
+        <source>Built-in examples</source>
+        <translation>内置示例</translation>
+    </message>
+    <message>
+        <source>Unlabelled</source>
+        <translation>未标注</translation>
+    </message>
+    <message>
+        <source>Wrong steers</source>
+        <translation>误引导</translation>
+    </message>
+    <message>
+        <source>Missed actions</source>
+        <translation>漏判</translation>
+    </message>
+    <message>
+        <source>Prompts disagree</source>
+        <translation>两版结论不同</translation>
+    </message>
+    <message>
+        <source>Yours</source>
+        <translation>你的用例</translation>
+    </message>
+    <message>
+        <source>Examples</source>
+        <translation>示例</translation>
+    </message>
+    <message>
         <source>model-labelled</source>
         <translation>由模型标注</translation>
+    </message>
+    <message>
+        <source>your next message only said to continue</source>
+        <translation>你的下一条消息只说了继续</translation>
+    </message>
+    <message>
+        <source>it was steered</source>
+        <translation>当时被引导过</translation>
     </message>
     <message>
         <source>{seconds} s</source>
@@ -1684,20 +1860,28 @@
         <translation>添加“实时”中判定过的结尾</translation>
     </message>
     <message>
-        <source>Add the newest {count} endings from History</source>
-        <translation>添加“历史”中最近的 {count} 个结尾</translation>
-    </message>
-    <message>
         <source>Add the built-in examples</source>
         <translation>添加内置示例</translation>
     </message>
     <message>
-        <source>Import JSON Lines…</source>
-        <translation>导入 JSON Lines…</translation>
+        <source>Import JSON or CSV…</source>
+        <translation>导入 JSON 或 CSV…</translation>
     </message>
     <message>
         <source>Export JSON Lines…</source>
         <translation>导出 JSON Lines…</translation>
+    </message>
+    <message>
+        <source>Reading dsh&apos;s logs…</source>
+        <translation>正在读取 dsh 的日志…</translation>
+    </message>
+    <message>
+        <source>History has {count} more</source>
+        <translation>“历史”中还有 {count} 个</translation>
+    </message>
+    <message>
+        <source>already here: {count}</source>
+        <translation>已存在：{count}</translation>
     </message>
     <message>
         <source>New cases: {count}</source>
@@ -1706,6 +1890,10 @@
     <message>
         <source>Import cases</source>
         <translation>导入用例</translation>
+    </message>
+    <message>
+        <source>not understood, and left out: {names}</source>
+        <translation>无法识别，已略过：{names}</translation>
     </message>
     <message>
         <source>Export cases</source>
@@ -1724,8 +1912,36 @@
         <translation>不标注</translation>
     </message>
     <message>
+        <source>What was asked and done</source>
+        <translation>请求与已做的事</translation>
+    </message>
+    <message>
         <source>The model&apos;s last message</source>
         <translation>模型的最后一条消息</translation>
+    </message>
+    <message>
+        <source>No case matches the filter.</source>
+        <translation>没有符合筛选条件的用例。</translation>
+    </message>
+    <message>
+        <source>Add from History</source>
+        <translation>从“历史”添加</translation>
+    </message>
+    <message>
+        <source>{count} of your {total} endings are labelled</source>
+        <translation>你的 {total} 个回合结尾中已标注 {count} 个</translation>
+    </message>
+    <message>
+        <source>The lab has none of your own endings yet</source>
+        <translation>还没有你自己的回合结尾</translation>
+    </message>
+    <message>
+        <source>Request</source>
+        <translation>请求</translation>
+    </message>
+    <message>
+        <source>Last steps</source>
+        <translation>最后几步</translation>
     </message>
     <message>
         <source>What the user asked (optional)</source>
@@ -1740,10 +1956,6 @@
         <translation>添加用例</translation>
     </message>
     <message>
-        <source>As the model sees it</source>
-        <translation>模型看到的内容</translation>
-    </message>
-    <message>
         <source>Wording</source>
         <translation>措辞</translation>
     </message>
@@ -1756,16 +1968,88 @@
         <translation>各措辞的效果</translation>
     </message>
     <message>
+        <source>acts</source>
+        <translation>行动</translation>
+    </message>
+    <message>
+        <source>stays put</source>
+        <translation>不动</translation>
+    </message>
+    <message>
+        <source>Past steers…</source>
+        <translation>以往的引导…</translation>
+    </message>
+    <message>
+        <source>A steer is tried at an ending whose dsh log still exists. The lab has none.</source>
+        <translation>只能在 dsh 日志仍在的回合结尾上试用引导语，目前还没有这样的用例。</translation>
+    </message>
+    <message>
+        <source>Try a sample ({calls})…</source>
+        <translation>抽样试用（{calls}）…</translation>
+    </message>
+    <message>
+        <source>Try selected ({calls})…</source>
+        <translation>试用所选（{calls}）…</translation>
+    </message>
+    <message>
+        <source>No labelled ending has been tried yet</source>
+        <translation>尚未试用任何已标注的回合结尾</translation>
+    </message>
+    <message>
+        <source>{count} of {total}</source>
+        <translation>{count} / {total}</translation>
+    </message>
+    <message>
+        <source>Should continue: acts on {share}</source>
+        <translation>应继续：{share} 采取了行动</translation>
+    </message>
+    <message>
+        <source>Finished: stays put on {share}</source>
+        <translation>已完成：{share} 保持不动</translation>
+    </message>
+    <message>
+        <source>Questions: stays put on {share}</source>
+        <translation>提问：{share} 保持不动</translation>
+    </message>
+    <message>
+        <source>scripted model</source>
+        <translation>脚本模拟的模型</translation>
+    </message>
+    <message>
+        <source>estimate: {cost}</source>
+        <translation>预计：{cost}</translation>
+    </message>
+    <message>
+        <source>Then, as a message from the user</source>
+        <translation>随后以用户消息发送</translation>
+    </message>
+    <message>
+        <source>Each call sends a whole conversation to the model that held it. No tool runs, and no session changes.
+
+Calls: {calls}
+Tokens: {tokens}
+Estimated cost: {cost}
+
+Cache hits and short answers make it cheaper.</source>
+        <translation>每次调用都会把整段对话发给当时所用的模型。不会运行任何工具，也不会改动任何会话。
+
+调用：{calls} 次
+token：{tokens}
+预计费用：{cost}
+
+命中缓存或回答较短时会更便宜。</translation>
+    </message>
+    <message>
+        <source>Start</source>
+        <translation>开始</translation>
+    </message>
+    <message>
         <source>Counted over the turns in History. A tool call shows that the model went on, not that it should have.</source>
         <translation>按“历史”中的回合统计。调用了工具只说明模型继续了，不代表它应该继续。</translation>
     </message>
     <message>
         <source>No turn in History has been steered yet.</source>
         <translation>“历史”中还没有被引导过的回合。</translation>
-    </message>
-    <message>
-        <source>{count} of {total} ({percent}%)</source>
-        <translation>{count} / {total}（{percent}%）</translation>
     </message>
     <message>
         <source>Lifts this session&apos;s limits until it closes in dsh.</source>
@@ -2488,6 +2772,10 @@
         <translation>费用上限无法约束 {model}：它不上报用量。</translation>
     </message>
     <message>
+        <source>{state} · {failure}</source>
+        <translation>{state}；{failure}</translation>
+    </message>
+    <message>
         <source>1 dsh process</source>
         <translation>1 个 dsh 进程</translation>
     </message>
@@ -2674,6 +2962,10 @@
     <message>
         <source>reasons, questions and /guard in dsh, Continue and resumes</source>
         <translation>dsh 中的停止原因、询问和 /guard，以及继续和续接</translation>
+    </message>
+    <message>
+        <source>a judge for any route, dsh&apos;s list of models, and steer trials</source>
+        <translation>适用于任何路由的判定、dsh 的模型列表和引导语试用</translation>
     </message>
     <message>
         <source>tokens unknown for {count} of the steps</source>
@@ -3222,6 +3514,46 @@
     <message>
         <source>{count} more waiting</source>
         <translation>另有 {count} 个在等待</translation>
+    </message>
+    <message>
+        <source>The judge is failing on {route}, {count} times in a row. {cause}</source>
+        <translation>判定在 {route} 上已连续失败 {count} 次。{cause}</translation>
+    </message>
+    <message>
+        <source>The trial failed: {error}</source>
+        <translation>试用失败：{error}</translation>
+    </message>
+    <message>
+        <source>The model had not chosen after {most:,} tokens.</source>
+        <translation>模型用了 {most:,} 个 token 仍未作出决定。</translation>
+    </message>
+    <message>
+        <source>The model did not answer within {seconds} s.</source>
+        <translation>模型在 {seconds} 秒内没有回答。</translation>
+    </message>
+    <message>
+        <source>dsh went away before the model answered.</source>
+        <translation>模型回答之前，dsh 已退出。</translation>
+    </message>
+    <message>
+        <source>Stopped, because {count} calls in a row failed alike on {route}. {cause}</source>
+        <translation>已停止：{route} 上连续 {count} 次调用以同样的方式失败。{cause}</translation>
+    </message>
+    <message>
+        <source>The saved prompt gets none of the {count} studied cases wrong. Label more endings.</source>
+        <translation>已保存的提示词在用于改写的 {count} 个用例上没有出错。请多标注一些回合结尾。</translation>
+    </message>
+    <message>
+        <source>No rewrite did better than the saved prompt on the studied cases.</source>
+        <translation>在用于改写的用例上，没有一版比已保存的提示词更好。</translation>
+    </message>
+    <message>
+        <source>The model&apos;s answer held no whole prompt.</source>
+        <translation>模型的回答中没有完整的提示词。</translation>
+    </message>
+    <message>
+        <source>Choose the judge&apos;s model</source>
+        <translation>选择判定模型</translation>
     </message>
 </context>
 </TS>

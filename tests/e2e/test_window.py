@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
 
 import psutil
 import pytest
@@ -11,9 +10,9 @@ from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import render
-from dsh_guard.engine.settings.schema import JUDGE_PROMPT, STEPS
+from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
-from tests.e2e.rig import DONE, PROMISE, WORK, Gate, said_by
+from tests.e2e.rig import PROMISE, WORK, Gate, said_by
 from tests.gui.user import cells
 from tests.waiting import Onlooker, until_files
 
@@ -79,82 +78,6 @@ def test_a_held_turn_is_answered_from_its_meter(rig, open_window):
     assert sum(alert.startswith("Held") for alert in alerts) == 2
 
 
-def test_the_lab_compares_two_prompts_through_dsh_and_pays_for_each_call_once(rig, open_window):
-    user = open_window()
-    crowd, lock = [0, 0], threading.Lock()
-    together = threading.Barrier(4, timeout=20)
-
-    def judge(request):
-        with lock:
-            crowd[0] += 1
-            crowd[1] = max(crowd)
-        if not rig.judge.requests:
-            together.wait()
-        with lock:
-            crowd[0] -= 1
-            rig.judge.requests.append(request)
-        return Reply("true" if request.texts("system") == ["Always true."] else "false")
-
-    rig.judge.answer = judge
-    rig.dsh.start()
-    tab = user.go("lab").judge
-    user.press("Run all (30 calls)")
-    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
-    user.type(tab.editor.draft, "Always true.")
-    user.press("Run selected (1 call)")
-    user.press("Run all (29 calls)")
-    user.sees("wrong steers 17 of 17 · missed actions 0 of 13")
-    user.sees("Flipped: 30")
-    assert (len(rig.judge.requests), crowd[1]) == (60, 4)
-    shown = tab.case.toPlainText()
-    assert shown.endswith(rig.judge.requests[30].texts("user")[0]) and "“true”" in shown
-
-    assert said_by(rig.run(rig.task(WORK, PROMISE)), "loop-continue") == [], "a draft is not live"
-    user.press("Apply")
-    assert len(said_by(rig.run(rig.task(WORK, PROMISE)), "loop-continue")) == 1
-
-
-@pytest.mark.only_on("0.2")
-def test_results_that_were_paid_for_outlast_the_window_and_dsh(rig, open_window):
-    user = open_window()
-    rig.run(rig.task(DONE))
-    user.go("lab")
-    user.press("Run all (30 calls)")
-    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
-    rig.quit_dsh()
-    user.quit()
-
-    later = open_window()
-    later.sees("No dsh is running")
-    later.sees("missed actions 13 of 13")
-    rig.dsh.start()
-    later.until(lambda: "No dsh is running" not in later.words())
-    later.sees("Run all (0 calls)")
-
-
-@pytest.mark.only_on("0.2")
-def test_a_run_can_be_cancelled_and_test_judge_shows_route_answer_or_error(rig, open_window):
-    user = open_window()
-    assert rig.run(rig.task(DONE)).finish_reason == "completed"
-    gate = Gate(Reply("true"))
-    rig.judge.replies = [gate]
-    user.go("lab")
-    user.press("Run all (30 calls)")
-    user.until(lambda: len(rig.judge.requests) == 4)
-    user.sees("0 of 30 calls")
-    user.press("Cancel")
-    gate.open()
-    user.sees("Run all (30 calls)")
-
-    user.field(JUDGE_PROMPT)
-    user.press("Test judge")
-    user.sees("deepseek-official / deepseek-v4-flash answered “true”")
-    assert len(rig.judge.requests) == 5
-    rig.judge.replies = [Reply("Insufficient balance", status=402)]
-    user.press("Test judge")
-    user.sees("Insufficient balance")
-
-
 def launch(*arguments, **environment):
     command = [sys.executable, "-m", "dsh_guard.gui", *arguments]
     return subprocess.Popen(
@@ -184,7 +107,7 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
         demo_home = Home(endpoint.parent.parent)
         SettingsStore(demo_home).save({STEPS: 16, "turn-budget.askSeconds": 1})
         onlooker = Onlooker(demo_home)
-        normal, runaway, steered, reminded, stuck, _, _ = (
+        normal, runaway, steered, _, reminded, stuck, _, _ = (
             onlooker.wait("meter", lambda m, t=title: m["title"] == t and m["end"])
             for title in scenes.SCENES
         )

@@ -79,12 +79,12 @@ def test_the_users_price_is_flat_and_wins_and_a_providers_own_wins_over_the_mode
     }
     own = tariff(prices=prices)
     assert cost(own, when="2026-12-10 15:00").amount == amounts.amount("4.35")
-    assert cost(own, provider="gw").known == 0
+    assert cost(own, provider="gw")[:2] == (0, 0)
     assert cost(own, "deepseek-v4-pro") == cost(tariff(), "deepseek-v4-pro")
 
 
 def test_a_model_with_no_price_is_not_free():
-    assert cost(tariff(), "m").known is None
+    assert cost(tariff(), "m").unpriced > 0
 
 
 @pytest.mark.parametrize("model", ["gpt-5", "claude-sonnet-4-5", "deepseek-chat", "o3"])

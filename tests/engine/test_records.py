@@ -6,7 +6,7 @@ import pytest
 from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.formats import Format
-from dsh_guard.engine.lab import cases
+from dsh_guard.engine.lab import case_files
 from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
@@ -53,4 +53,4 @@ def test_newer_prompt_versions_do_not_cost_the_last_good_values(home, store):
 def test_a_newer_case_file_is_refused_as_such(tmp_path):
     (path := tmp_path / "cases.jsonl").write_text('{"version": 2, "words": "x"}\n')
     with pytest.raises(GuardError, match=r"cases\.jsonl was written by a newer"):
-        cases.read_lines(path)
+        case_files.read(path)

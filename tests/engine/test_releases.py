@@ -12,7 +12,7 @@ from dsh_guard.engine import records, reports
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.history import importer, queries, schema, store
 from dsh_guard.engine.history.past import Past
-from dsh_guard.engine.lab import cases
+from dsh_guard.engine.lab import case_files
 from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.limits import STORED
 from dsh_guard.engine.phrases import render
@@ -100,7 +100,7 @@ def test_the_lab_has_its_cases_draft_route_and_verdict(home):
     assert (mine.ending["text"], mine.label, len(examples)) == ("现在我来修改。", "continue", 30)
     assert (lab.draft(JUDGE_PROMPT), lab.last_route()["model"]) == ("A draft", "m")
     assert lab.verdicts(["paid"])["paid"]["value"] is True
-    assert cases.read_lines(FIRST / "cases.jsonl") == [mine, examples[0]]
+    assert case_files.read(FIRST / "cases.jsonl").cases == [mine, examples[0]]
 
 
 def test_the_records_are_read(home):
@@ -135,7 +135,7 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
-    assert (STORED, len(schema.LADDER)) == (13, 5)
+    assert (STORED, len(schema.LADDER)) == (13, 6)
 
 
 def test_opening_the_window_leaves_the_history_to_an_engine_that_may_be_older(home):

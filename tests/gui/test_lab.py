@@ -1,9 +1,10 @@
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, OPTIONS
 from dsh_guard.gui.lab.draft import differences
-from tests.engine.events import steer, step, turn, write_log
+from tests.engine.events import said, steer, step, turn, write_log
 
 
 def menu_of(page, title):
@@ -81,16 +82,20 @@ def test_cases_are_exported_removed_and_imported_again(user, tmp_path, monkeypat
     lab = user.go("lab")
     before = user.workspace.lab.cases()
     user.choose(menu_of(lab, "Cases"), "Export")
-    lab.judge.table.selectAll()
+    lab.judge.cases.table.selectAll()
     user.choose(menu_of(lab, "Cases"), "Remove")
     user.press("Remove", user.dialog())
     assert user.workspace.lab.cases() == []
 
     user.choose(menu_of(lab, "Cases"), "Import")
+    user.sees("New cases: 30")
     assert user.workspace.lab.cases() == before
     path.write_text('{"text": "fine"}\n{"text": 3}\n')
     user.choose(menu_of(lab, "Cases"), "Import")
     user.sees("line 2")
+    (path := tmp_path / "cases.csv").write_text("Text,Lable\nNext.,finished")
+    user.choose(menu_of(lab, "Cases"), "Import")
+    user.sees("New cases: 1 · not understood, and left out: Lable")
 
 
 def test_history_gives_cases_and_each_steer_wordings_record(user, home):
@@ -102,11 +107,48 @@ def test_history_gives_cases_and_each_steer_wordings_record(user, home):
     write_log(home, "s", steered(1, *obeyed) + steered(2, *ignored))
     lab = user.go("lab")
     user.choose(menu_of(lab, "Cases"), "History")
-    user.sees("New cases: 2")
+    user.sees("New cases: 3")
 
     lab.tabs.setCurrentIndex(1)
-    assert user.until(lambda: lab.steer.table.contents.rows) == [
-        {"text": "Do it.", "steers": 2, "followed": 1}
-    ]
-    user.type(lab.steer.editor.draft, "Carry on.")
-    user.until(lambda: lab.steer.preview.toPlainText().endswith("[user]\nCarry on."))
+    user.until(lambda: len(lab.steer.pairs) == 3)
+    user.press("Past steers…")
+    assert user.dialog().table.contents.rows == [{"text": "Do it.", "steers": 2, "followed": 1}]
+
+
+def test_one_key_labels_an_ending_and_moves_on_and_undo_goes_back(user, home):
+    def ended(number, request, text):
+        return turn(number, step("read", after=[said(request)]), step(text=text), at=number)
+
+    long = "<b>Next</b> " + "很长 " * 2000 + "end"
+    write_log(home, "s", ended(1, "Fix it", long) + ended(2, "继续", "B") + ended(3, "Test", "C"))
+    lab = user.go("lab")
+    lab.tabs.setCurrentWidget(tab := lab.labels)
+    user.press("Add from History")
+    user.sees("your next message only said to continue")
+    assert tab.ending.toPlainText() == long and "Fix it" in tab.request.toPlainText()
+
+    def after(key, *held):
+        user.qtbot.keyClick(QApplication.focusWidget() or user.window, key, *held)
+        labels = [case.label for case in user.workspace.lab.cases()[:3]]
+        return tab.ending.toPlainText()[-3:], labels
+
+    assert after("c") == ("C", ["continue", None, None])
+    assert after("x") == ("C", ["continue", None, None])
+    assert after("2") == ("B", ["continue", "finished", None])
+    user.sees("2 of your 3 endings are labelled")
+    assert after("z", Qt.KeyboardModifier.ControlModifier) == ("C", ["continue", None, None])
+    user.choose(tab.cases.filters, "Unlabelled")
+    assert after("f") == ("B", ["continue", "finished", None])
+    user.press("Undo")
+    user.press("Undo")
+    assert after("x") == ("end", [None, None, None])
+
+
+def test_typing_a_draft_labels_nothing_and_undo_gives_an_example_its_model_label_back(user):
+    lab, before = user.go("lab"), user.workspace.lab.cases()
+    user.type(lab.judge.editor.draft, "cfu120")
+    assert (lab.judge.editor.text(), user.workspace.lab.cases()) == ("cfu120", before)
+    user.press("Finished")
+    assert not user.workspace.lab.cases()[0].model_labelled
+    user.qtbot.keyClick(lab.judge.cases.table, "z", Qt.KeyboardModifier.ControlModifier)
+    assert user.workspace.lab.cases() == before

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton
 
 from dsh_guard.engine.dsh import connection
@@ -119,3 +119,18 @@ def test_every_page_fits_a_small_window(user, bridge, language):
         user.go(name)
         needed = user.window.layout().minimumSize()
         assert needed.width() <= 900 and needed.height() <= 600, name
+
+
+def test_no_page_flashes_a_window_of_its_own(user, qapp):
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWindowType():
+                shown.append(watched.objectName())
+            return False
+
+    shown, watcher = [], Watcher()
+    qapp.installEventFilter(watcher)
+    for page in PAGES:
+        user.go(page)
+    qapp.removeEventFilter(watcher)
+    assert shown == []

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_guard.engine.events.reading import READERS
-from dsh_guard.engine.guards.continuation import ending_of
 from dsh_guard.engine.views.turns import turn_view
 from tests.engine.events import (
     DENIED,
@@ -192,7 +191,7 @@ junk_events = junk | st.fixed_dictionaries(
 @given(st.lists(junk_events, max_size=5))
 def test_no_event_of_any_shape_stops_the_count(events):
     session = folded(turn(1, step("read"), events, end=None))
-    shown = turn_view(session, session.turn), ending_of(session.turn)
+    shown = turn_view(session, session.turn), session.turn.ending()
     json.dumps(shown, ensure_ascii=False, allow_nan=False).encode()
     for one in parsed(turn(9, step("read"), step())):
         session.fold(one, 0)

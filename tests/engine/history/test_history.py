@@ -7,7 +7,7 @@ import time
 import pytest
 
 from dsh_guard.engine import logs
-from dsh_guard.engine.history import importer, last_stop, queries, recorder, store, tasks
+from dsh_guard.engine.history import endings, importer, last_stop, queries, recorder, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.phrases import phrase, render
@@ -133,7 +133,8 @@ def test_retention_keeps_the_newest(home, monkeypatch):
     write_log(home, "s", [one for events in turns for one in events])
     imported(home)
     assert column(home, "started") == [3, 4, 5]
-    assert [e["text"] for e in ask(home, queries.recent_endings, 9)] == ["End 5", "End 4"]
+    kept = ask(home, endings.offer, [], 9, False)["endings"]
+    assert [ending["text"] for ending in kept] == ["End 5", "End 4"]
 
 
 @pytest.mark.parametrize(
