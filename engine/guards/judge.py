@@ -125,7 +125,7 @@ def asks_user(text: str) -> bool:
     return bool(_ASKING.search(prose(text)))
 
 
-def step_lines(ending: Ending, most: int) -> list[str]:
+def _step_lines(ending: Ending, most: int) -> list[str]:
     """Of the newest steps."""
     shown, failed = ending["tools"][-most:], ending.get("failed", [])[-most:]
     first, lines = ending["steps"] - len(shown) + 1, []
@@ -138,7 +138,7 @@ def step_lines(ending: Ending, most: int) -> list[str]:
 
 
 def summary(ending: Ending, loop: LoopContinue) -> str:
-    lines = step_lines(ending, loop.max_steps)
+    lines = _step_lines(ending, loop.max_steps)
     if (hidden := ending["steps"] - len(lines)) > 0:
         lines.insert(0, f"(steps before {hidden + 1} are not shown)")
     parts = [

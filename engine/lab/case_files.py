@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -100,7 +101,7 @@ def write(path: Path, written: list[Case]) -> None:
 
 
 def _plain(word: str) -> str:
-    return re.sub(r"[\s_\-\ufeff]", "", word).lower()
+    return re.sub(r"[\s_\-.。\ufeff]", "", unicodedata.normalize("NFKC", word)).lower()
 
 
 def _fit(header: list[str]) -> int:

@@ -12,6 +12,7 @@ from dsh_guard.engine.phrases import Phrase, phrase
 
 MOST_TITLE_ROWS = 20
 Records = Iterator[tuple[int, object]]
+_SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SPACE = re.compile(r"[\s\ufeff]*")
 _BAD_JSON = phrase("This is not valid JSON. Look for a missing quote, comma or bracket.")
 
@@ -60,7 +61,7 @@ def from_csv(content: bytes, fit: Callable[[list[str]], int]) -> Records:
     """The header is the row that has the best `fit`. Empty cells and rows are left out."""
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
+    decoded = from_bytes(content, steps=200, cp_isolation=_SPREADSHEET_ENCODINGS).best()
     text = _with_plain_lines(str(decoded or ""))
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     headers = [

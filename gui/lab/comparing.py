@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QProgressBar, QPushButton, QSplitter, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSplitter, QWidget
 
 from dsh_guard.engine.lab import comparison
 from dsh_guard.engine.lab.comparison import Pair, Result
@@ -15,8 +16,27 @@ from dsh_guard.gui.lab.models import Models
 from dsh_guard.gui.lab.runner import Runner
 from dsh_guard.gui.lab.shelf import Shelf
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import Banner, Line, button, column, frame, label, text_view
+from dsh_guard.gui.widgets.basics import Banner, Line, button, column, frame, text_view
 from dsh_guard.gui.widgets.words import say, tr
+
+
+class _Scores(QLabel):
+    """It claims the height of its wrapped lines, which a splitter would not give it."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+
+    def show_lines(self, lines: list[str]) -> None:
+        self.setText("\n".join(lines))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setMinimumHeight(0)
+        self.setMinimumHeight(max(0, self.heightForWidth(self.width())))
 
 
 class Comparing(QWidget):
@@ -36,9 +56,8 @@ class Comparing(QWidget):
         self.pairs: list[Pair] = []
         self.runner = Runner(workspace, at_once, self)
         self.editor = DraftEditor(workspace, key)
-        self._scores = [label(wrap=True), label(wrap=True)]
+        self._scores = [_Scores(), _Scores()]
         for side, scored in zip(self.editor.sides, self._scores, strict=True):
-            scored.setAlignment(Qt.AlignmentFlag.AlignTop)
             side.addWidget(scored)
         self._trouble = Banner("warning")
         self.run_all = button("", lambda: self._run(self._usual()), "primary")
@@ -101,7 +120,7 @@ class Comparing(QWidget):
     def _show_results(self) -> None:
         run, is_running = self.runner.run, self.runner.is_running
         for side, ran in enumerate(comparison.sides(self.pairs, self.runner.verdicts)):
-            self._scores[side].setText("\n".join(self._score(side, ran)))
+            self._scores[side].show_lines(self._score(side, ran))
         self._trouble.set_text(self._models.lack or (say(run.trouble) if run.trouble else ""))
         for widget in (self._cancel, self._bar):
             widget.setVisible(is_running)

@@ -34,12 +34,14 @@ def differences(old: str, new: str) -> tuple[list[Span], list[Span]]:
         [0, *accumulate(len(part.encode("utf-16-le", "replace")) // 2 for part in side)]
         for side in sides
     )
-    changes = [
-        op
-        for op in difflib.SequenceMatcher(None, sides[0], sides[1]).get_opcodes()
-        if op[0] != "equal"
-    ]
-    return [(left[a], left[b]) for _, a, b, _, _ in changes], [
+    changes: list[list[int]] = []
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, sides[0], sides[1]).get_opcodes():
+        if tag == "equal":
+            continue
+        if changes and sides[0][changes[-1][1] : a] == [" "]:
+            a, _, c, _ = changes.pop()
+        changes.append([a, b, c, d])
+    return [(left[a], left[b]) for a, b, _, _ in changes], [
         (right[c], right[d]) for *_, c, d in changes
     ]
 
@@ -168,8 +170,9 @@ class DraftEditor(QWidget):
         self.draft.selectAll()
         self.draft.insertPlainText(text)  # as an edit, so that Undo brings the draft back
         self.draft.set_text(text)
-        self.draft.moveCursor(QTextCursor.MoveOperation.Start)
         self.settle()
+        for view in (self.saved, self.draft):
+            _show_first_difference(view)
 
     def _list_versions(self) -> None:
         self._versions.clear()
@@ -184,6 +187,13 @@ class DraftEditor(QWidget):
         self._versions.addAction(
             tr("Built-in wording"), partial(self.replace, str(OPTIONS[self._key].default))
         )
+
+
+def _show_first_difference(view: QPlainTextEdit) -> None:
+    cursor = view.textCursor()
+    cursor.setPosition(next((one.cursor.selectionStart() for one in view.extraSelections()), 0))
+    view.setTextCursor(cursor)
+    view.centerCursor()
 
 
 def _highlight(view: QPlainTextEdit, spans: list[Span], *, added: bool) -> None:

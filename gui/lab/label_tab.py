@@ -1,18 +1,28 @@
 """One ending at a time, in full, to label with a key."""
 
+from itertools import zip_longest
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.guards.judge import step_lines
+from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.runs import Verdicts
 from dsh_guard.gui.lab import results
 from dsh_guard.gui.lab.case_list import CaseList
 from dsh_guard.gui.lab.shelf import Shelf
 from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, text_view
-from dsh_guard.gui.widgets.words import joined, tr
+from dsh_guard.gui.widgets.words import tr
 
-SHOWN_STEPS = 4
+SHOWN_STEPS = 6
+
+
+def _steps(ending: Ending) -> list[str]:
+    return [
+        tr("{tools} (failed: {failed})", tools=tools, failed=failed) if failed else tools
+        for tools, failed in zip_longest(ending["tools"], ending.get("failed", []))
+        if tools
+    ]
 
 
 class LabelTab(QWidget):
@@ -61,7 +71,7 @@ class LabelTab(QWidget):
             sections = [
                 (tr("Request"), ending["request"]),
                 (tr("Open todos"), "\n".join(f"○ {todo}" for todo in ending.get("todos", []))),
-                (tr("Last steps"), joined(*step_lines(ending, SHOWN_STEPS)[:-1])),
+                (tr("Last steps"), " → ".join(_steps(ending)[-SHOWN_STEPS:])),
             ]
         results.show_sections(self.request, [one for one in sections if one[1]])
         self.ending.setPlainText(case.ending["text"] if case else "")

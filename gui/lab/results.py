@@ -65,7 +65,8 @@ def columns(verdicts: Verdicts, yes: str, no: str) -> list[Column[Pair]]:
 
     def column(side: int, title: str) -> Column[Pair]:
         of = partial(outcome, side)
-        return Column(title, lambda p: of(p)[0], "! " + tr("no verdict"), tone=lambda p: of(p)[1])
+        longest = max(yes, no, tr("no verdict"), key=len)
+        return Column(title, lambda p: of(p)[0], f"✓ {longest} ", tone=lambda p: of(p)[1])
 
     return [*case_columns(verdicts), column(0, tr("Saved")), column(1, tr("Draft"))]
 
@@ -77,7 +78,7 @@ def score_lines(results: Sequence[Result]) -> list[str]:
         found = score(one for one in results if one[0].is_example == is_example)
         words = joined(
             tr("wrong steers {count} of {cases}", count=found.wrong_steers, cases=found.finished),
-            tr("missed actions {count} of {cases}", count=found.missed, cases=found.unfinished),
+            tr("missed {count} of {cases}", count=found.missed, cases=found.unfinished),
             tr("no verdict {count}", count=found.no_verdict) if found.no_verdict else "",
         )
         if found.finished + found.unfinished:

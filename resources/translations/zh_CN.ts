@@ -1764,7 +1764,7 @@
         <translation>误引导 {count} / {cases}</translation>
     </message>
     <message>
-        <source>missed actions {count} of {cases}</source>
+        <source>missed {count} of {cases}</source>
         <translation>漏判 {count} / {cases}</translation>
     </message>
     <message>
@@ -1910,6 +1910,10 @@
     <message>
         <source>No label</source>
         <translation>不标注</translation>
+    </message>
+    <message>
+        <source>{tools} (failed: {failed})</source>
+        <translation>{tools}（失败：{failed}）</translation>
     </message>
     <message>
         <source>What was asked and done</source>

@@ -37,11 +37,11 @@ def test_the_lab_compares_two_prompts_through_dsh_and_pays_for_each_call_once(ri
     rig.dsh.start()
     tab = user.go("lab").judge
     user.press("Run all (30 calls)")
-    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
+    user.sees("wrong steers 0 of 17 · missed 13 of 13")
     user.type(tab.editor.draft, "Always true.")
     user.press("Run selected (1 call)")
     user.press("Run all (29 calls)")
-    user.sees("wrong steers 17 of 17 · missed actions 0 of 13")
+    user.sees("wrong steers 17 of 17 · missed 0 of 13")
     user.choose(tab.cases.filters, "Missed actions")
     assert outcomes(tab) == [["✗ finished", "✓ continue"]] * 13
     assert (len(rig.judge.requests), crowd[1]) == (60, 4)
@@ -60,13 +60,13 @@ def test_results_that_were_paid_for_outlast_the_window_and_dsh(rig, open_window)
     rig.run(rig.task(DONE))
     user.go("lab")
     user.press("Run all (30 calls)")
-    user.sees("wrong steers 0 of 17 · missed actions 13 of 13")
+    user.sees("wrong steers 0 of 17 · missed 13 of 13")
     rig.quit_dsh()
     user.quit()
 
     later = open_window()
     later.sees("No dsh is running")
-    later.sees("missed actions 13 of 13")
+    later.sees("missed 13 of 13")
     rig.dsh.start()
     later.until(lambda: "No dsh is running" not in later.words())
     later.sees("Run all (0 calls)")
@@ -156,7 +156,7 @@ def test_a_suggestion_becomes_a_draft_scored_on_unseen_cases_and_is_not_applied(
     user.press(f"Start (at most {4 * 48 - 2 * len(unseen) + 3} calls)")
 
     user.sees(f"puts right {later} and gets newly wrong 0. It does better than chance")
-    for line in (f"missed actions {later} of {later}", f"missed actions 0 of {later}", "97 calls"):
+    for line in (f"missed {later} of {later}", f"missed 0 of {later}", "97 calls"):
         user.sees(line, user.dialog())
     (rewrite,) = [r for r in rig.judge.requests if r.texts("system") == [REWRITER]]
     assert len(rig.judge.requests) == 97 and not any(text in str(rewrite.body) for text in unseen)

@@ -57,6 +57,7 @@ def test_earlier_wordings_can_be_restored(user, home, store):
 
 def test_differences_are_whole_words_in_the_positions_that_qt_counts():
     assert differences("🙂 say yes now", "🙂 say no now") == ([(7, 10)], [(7, 9)])
+    assert differences("a b c d", "a x y d") == ([(2, 5)], [(2, 5)])
 
 
 def test_a_pasted_case_shows_the_judges_input_under_todays_settings(user):

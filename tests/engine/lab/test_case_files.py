@@ -50,6 +50,7 @@ def read(tmp_path):
         CSV.encode("gbk"),
         SHEET.replace("|", ";"),
         SHEET.replace("|", "\t").encode("utf-16"),
+        CSV.replace("Continue", "ｃｏｎｔｉｎｕｅ。"),
         f"My cases,,,\n,,,\n{CSV},,,\n",
         CSV.replace("Text", "文本").replace("Label", "标签").replace("FINISHED", "已完成"),
     ],
@@ -57,6 +58,13 @@ def read(tmp_path):
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
     assert read(content) == (CASES, [])
+
+
+def test_a_little_chinese_in_a_long_gbk_file_is_read_as_chinese(read):
+    texts = [f"Now I will run test number {number} of the suite." for number in range(200)]
+    texts[17] = "现在我来运行测试，然后提交。"
+    found = read("\n".join(["text", *texts]).encode("gbk")).cases
+    assert [one.ending["text"] for one in found] == texts
 
 
 def test_exported_cases_come_back_as_the_same_cases(tmp_path):
