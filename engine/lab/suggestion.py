@@ -79,6 +79,11 @@ class Suggestion:
     def most_calls(self) -> int:
         return len(self.studied) * (1 + ROUNDS) + ROUNDS + 2 * len(self.held_out)
 
+    @property
+    def is_rewriting(self) -> bool:
+        """Such a step may be given up on: a rewrite that draws no verdicts is only a bad one."""
+        return self.round > 0 and not self.tested
+
     def steps(self, verdicts: Verdicts) -> Iterator[list[Trial]]:
         """Each step's verdicts must be in before the next. GuardError says why none came of it."""
         yield self._study(self.prompt)
@@ -110,8 +115,8 @@ class Suggestion:
         return [comparison.trial_for(case, loop, self.route) for case in self.studied]
 
     def _results(self, prompt: str, verdicts: Verdicts) -> list[comparison.Result]:
-        found = (verdicts[trial.key] for trial in self._study(prompt))
-        return list(zip(self.studied, found, strict=True))
+        asked = zip(self.studied, self._study(prompt), strict=True)
+        return [(case, verdicts[trial.key]) for case, trial in asked if trial.key in verdicts]
 
     def _rights(self, prompt: str, verdicts: Verdicts) -> int:
         return sum(is_right(*result) for result in self._results(prompt, verdicts))

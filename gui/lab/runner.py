@@ -14,7 +14,7 @@ from dsh_guard.gui.models.workspace import Workspace
 class Runner(QObject):
     progressed = Signal()
     ended = Signal(bool)
-    """Whether every call was made."""
+    """False if it was cancelled, or lost its dsh."""
 
     def __init__(self, workspace: Workspace, at_once: int, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,7 +53,7 @@ class Runner(QObject):
             )
         self.progressed.emit()
         if not self._asked:
-            self.ended.emit(self.run.trouble is None)
+            self.ended.emit(True)
 
     def _answered(self, trial: Trial, verdict: Verdict) -> None:
         del self._asked[trial.key]

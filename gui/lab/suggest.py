@@ -90,17 +90,17 @@ class SuggestDialog(QDialog):
         plan, made = self._plan, self._made + self._runner.run.done
         self._bar.setValue(made)
         stage = tr("Round {round} of {rounds}", round=plan.round, rounds=suggestion.ROUNDS)
-        if plan.tested or not plan.round:
+        if not plan.is_rewriting:
             stage = tr("Testing the rewrite") if plan.tested else tr("Finding the mistakes")
         show_text(
             self._state, tr("{stage} · calls so far: {count}", stage=stage, count=made), "muted"
         )
 
-    def _step_ended(self, is_whole: bool) -> None:
+    def _step_ended(self, ran_its_course: bool) -> None:
         if self._is_running:
             run = self._runner.run
             self._made += run.done
-            if is_whole:
+            if ran_its_course and (self._plan.is_rewriting or not run.trouble):
                 self._advance()
             else:
                 self._end(say(run.trouble) if run.trouble else tr("Cancelled"))

@@ -41,7 +41,6 @@ class HoldBanner(QFrame):
         self.state.set_text(activity_of(meter).text)
         if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
             self.state.set_text(f"▲ {countdown(hold)} {held(meter, hold)}")
-        if meter["hold"]:
             self._actions.show_meter(meter)
         self._actions.setEnabled(bool(meter["hold"]))
 

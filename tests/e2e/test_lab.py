@@ -1,14 +1,17 @@
 """The Judge lab in the window, with its calls made through the real dsh."""
 
+import re
 import threading
 
 import pytest
 
+from dsh_guard.engine.demo import run, scenes
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.lab.cases import Case, ending_from
 from dsh_guard.engine.lab.suggestion import REWRITER, is_held_out
 from dsh_guard.engine.settings.schema import JUDGE_MODEL, JUDGE_PROMPT, JUDGE_PROVIDER
 from tests.e2e.rig import DONE, PROMISE, WORK, Gate, said_by, write
+from tests.gui.user import User
 
 
 def outcomes(tab):
@@ -165,6 +168,28 @@ def test_a_suggestion_becomes_a_draft_scored_on_unseen_cases_and_is_not_applied(
 
 
 @pytest.mark.only_on("0.2")
+def test_a_rewrite_that_draws_no_verdicts_is_dropped_and_the_suggestion_goes_on(rig, open_window):
+    rewrites = iter(["Ramble.", "Always true.", "Ramble on."])
+
+    def answer(request):
+        (system,) = request.texts("system")
+        if system == REWRITER:
+            return Reply(f"<prompt>{next(rewrites)}</prompt>")
+        return Reply("Hmm." if "Ramble" in system else str(system == "Always true."))
+
+    user, rig.judge.answer = open_window(), answer
+    user.workspace.lab.add(
+        [Case(ending_from("", ["read"], f"Later {n}"), "continue", "pasted") for n in range(30)]
+    )
+    rig.dsh.start()
+    tab = user.go("lab").judge
+    user.press("Suggest a prompt…")
+    user.press(re.compile("Start.*"), user.dialog())
+    user.sees("The suggestion is now the draft")
+    assert tab.editor.text() == "Always true."
+
+
+@pytest.mark.only_on("0.2")
 def test_a_steer_is_tried_after_its_cost_is_told_can_be_cancelled_and_is_scored_both_ways(
     rig, open_window
 ):
@@ -211,3 +236,33 @@ def test_a_steer_is_tried_after_its_cost_is_told_can_be_cancelled_and_is_scored_
     assert outcomes(tab) == [["✓ acts", "✓ acts"], *[["✗ acts", "✓ stays put"]] * 2]
     assert "→ write: tried.out" in (shown := tab.case.toPlainText()) and "I am through." in shown
     assert not (rig.project / "tried.out").exists()
+
+
+def test_the_demo_has_a_steer_to_try_and_a_prompt_to_suggest_and_calls_both_scripted(
+    qapp, qtbot, monkeypatch
+):
+    monkeypatch.setattr(scenes, "STEP_SECONDS", 0.02)
+    monkeypatch.setattr(run, "PAUSE_SECONDS", 1)
+    with run.Demo() as demo:
+        user, failures = User(demo.home, qapp, qtbot, is_demo=True), []
+        try:
+            demo.start(failures.append)
+            cases = user.workspace.lab.cases
+            user.until(lambda: len({one.label for one in cases() if not one.is_example}) == 2)
+            lab = user.go("lab")
+            user.press("Suggest a prompt…")
+            user.press(re.compile("Start.*"), dialog := user.dialog())
+            user.sees("Scripted: no real model", dialog)
+            user.sees("The suggestion is now the draft", dialog)
+            assert "announce an action too" in lab.judge.editor.text()
+            user.press("Close", dialog)
+
+            lab.tabs.setCurrentWidget(lab.steer)
+            user.sees("scripted model")
+            user.press(re.compile("Try a sample.*"))
+            user.press("Start", user.dialog())
+            user.sees("Should continue: acts on 1 of 1")
+        finally:
+            demo.stop()
+            user.quit()
+    assert failures == []

@@ -172,10 +172,12 @@ def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_poi
 ):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
     user.window.resize(1080, 760), user.go("history")
-    for name in "abcd":
+    for name in "abc":
         hold(bridge, name)
+        holds = user.until(lambda: user.window.holds)
+        user.until(lambda name=name: (name, 1) in user.window.holds.banners)
+    hold(bridge, "d")
     user.sees("1 more waiting"), user.sees("s. Held at 1 of 1 steps.")
-    holds = user.window.holds
     point_at(holds)
     first = holds.banners["a", 1]
     user.press("Allow more: +1 steps", first)

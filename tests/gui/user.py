@@ -1,5 +1,7 @@
 """Drives the window as a person does: by what is on it."""
 
+import re
+
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QMenu, QWidget
@@ -19,11 +21,12 @@ def cells(rows, column=None):
 
 
 class User:
-    def __init__(self, home, app, qtbot):
+    def __init__(self, home, app, qtbot, is_demo=False):
         self.qtbot = qtbot
         preferences = Preferences.load(home)
         preferences.language = "en"  # whatever the system's is
-        self.desktop = Desktop(app, Workspace(home, preferences), new_window(app, preferences))
+        workspace = Workspace(home, preferences, is_demo=is_demo)
+        self.desktop = Desktop(app, workspace, new_window(app, preferences))
         self.is_open = True
         self.wants_to_quit = False
         self.desktop.finished.connect(lambda: setattr(self, "wants_to_quit", True))
@@ -78,9 +81,12 @@ class User:
             raise AssertionError(f"{text!r} is not among:\n{self.words(within)}") from None
 
     def press(self, name, within=None):
+        is_pattern = isinstance(name, re.Pattern)
+
         def find():
             for button in (within or self.window).findChildren(QAbstractButton):
-                named = name in (button.text().strip(), button.accessibleName())
+                names = button.text().strip(), button.accessibleName()
+                named = any(map(name.fullmatch, names)) if is_pattern else name in names
                 if named and button.isVisible() and button.isEnabled():
                     return button
             return None
