@@ -3,8 +3,7 @@
 import math
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Container, Mapping
 from itertools import compress, count, repeat
 from operator import attrgetter, ge
 from typing import TypedDict
@@ -13,12 +12,11 @@ from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.guards import shortcut
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.replay import Outcome
-from dsh_guard.engine.guards.turn import Breach
 from dsh_guard.engine.history import traces
-from dsh_guard.engine.history.crossings import Crossings, with_costs
 from dsh_guard.engine.history.past import Past, Summary
+from dsh_guard.engine.history.running_costs import RunningCosts
 from dsh_guard.engine.history.tasks import tokens_of
-from dsh_guard.engine.limits import LIMITS, PER_TURN, Limit, Scope, Spend
+from dsh_guard.engine.limits import IN_MONEY, LIMITS, PER_TURN, Limit, Scope, Spend
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Settings, TurnBudget, Values
@@ -29,7 +27,7 @@ PERCENTILE = 99
 HEADROOM_PERCENT = 25
 BINS = 40
 LISTED = 50
-TRACES_AT_A_TIME = 200
+TURNS_AT_A_TIME = 200
 Profiles = Mapping[str, Values]
 """The settings of each profile that has its own, and under "" those of the rest."""
 
@@ -90,11 +88,10 @@ class Analysis:
         self._completed = {n for n, turn in enumerate(self._turns) if turn.end == "completed"}
         self._unreported = sum(turn.unreported > 0 for turn in self._turns)
         self._unpriced = sum(turn.unpriced > 0 for turn in self._turns)
-        self._crossings = cache(partial(Crossings, past))
+        self._costs: dict[Limit, RunningCosts] = {}
         self._peaks: dict[str, list[Spend]] = {}
         self._figures: dict[object, list[int]] = {}
         self._refused: dict[Limit, tuple[object, set[int]]] = {}
-        self._reached: dict[Limit, dict[int, float]] = {}
         self._budgets: list[Budget] = []
         self._uncounted: list[int] = []
         self._tokens_past = 0
@@ -105,7 +102,7 @@ class Analysis:
         def figures(limit: Limit, only: Container[int] | None = None) -> list[int]:
             """One for each turn, or for each task or day if that is what the limit spans."""
             if limit.in_money:
-                return sorted(filter(None, self._crossings(limit).totals.values()))
+                return sorted(filter(None, self._costs_of(db, limit).totals.values()))
             most: dict[object, int] = {}
             peaks = self._measured(db, limit, budgets, lambda settings: "peak")
             for number, (turn, used) in enumerate(zip(self._turns, peaks, strict=True)):
@@ -145,7 +142,7 @@ class Analysis:
             "stopped_completed": len(stopped & self._completed),
             "by_limit": {name: len(turns) for name, turns in refused.items()},
             "newest": [
-                {"turn": self._turns[number], "reason": _reason(one.breach), "step": one.step}
+                {"turn": self._turns[number], "reason": one.breach.words(), "step": one.step}
                 for number, one in outcomes
                 if one.breach
             ],
@@ -156,7 +153,7 @@ class Analysis:
     def tokens(self, db: sqlite3.Connection) -> Tokens | None:
         """For the last `what_if`. It takes every stopped turn's trace, so it works in short spells,
         between which a limit can be moved, and is None until it is done."""
-        for _ in range(min(TRACES_AT_A_TIME, len(self._uncounted))):
+        for _ in range(min(TURNS_AT_A_TIME, len(self._uncounted))):
             self._tokens_past += self._outcome(db, self._uncounted.pop()).tokens_past
         if self._uncounted:
             return None
@@ -164,34 +161,23 @@ class Analysis:
         total = sum(map(tokens_of, self._turns, map(cache_reads.__getitem__, self._rule_of)))
         return {"past": self._tokens_past, "total": total}
 
+    def prepare(self, db: sqlite3.Connection) -> bool:
+        """A short spell of what a moved money limit would wait for. Whether there is more."""
+        return any(self._costs_of(db, limit).prepare(db, TURNS_AT_A_TIME) for limit in IN_MONEY)
+
     def _refused_by(self, db: sqlite3.Connection, limit: Limit) -> set[int]:
         caps = [budget.cap(limit) or math.inf for budget in self._budgets]
         asked = caps, [_counting(budget.settings) for budget in self._budgets]
         if self._refused.get(limit, [None])[0] != asked:
-            each = map(caps.__getitem__, self._rule_of)
+            each = list(map(caps.__getitem__, self._rule_of))
             if all(cap == math.inf for cap in caps):
-                found: Iterable[int] = ()
-                self._reached.pop(limit, None)
+                used = []
             elif limit.in_money:
-                pairs = zip(self._rows, each, strict=True)
-                found = self._out_of_money(db, limit, {r: int(c) for r, c in pairs if c < math.inf})
+                used = self._costs_of(db, limit).figures(db, each)
             else:
                 used = self._measured(db, limit, self._budgets, _checked)
-                found = compress(count(), map(ge, used, each))
-            self._refused[limit] = asked, set(found)
+            self._refused[limit] = asked, set(compress(count(), map(ge, used, each)))
         return self._refused[limit][1]
-
-    def _out_of_money(
-        self, db: sqlite3.Connection, limit: Limit, caps: dict[int, int]
-    ) -> Iterator[int]:
-        times = self._reached[limit] = self._crossings(limit).reached(db, caps)
-        for number in compress(count(), map(times.__contains__, self._rows)):
-            turn = self._turns[number]
-            if (turn.steps and times[turn.row] < turn.started) or any(
-                point in limit.checked and getattr(spend, limit.name)
-                for point, spend, _, _ in shortcut.checks(self._trace(db, number), turn.end)
-            ):
-                yield number
 
     def _outcome(self, db: sqlite3.Connection, number: int) -> Outcome:
         budget = self._budgets[self._rule_of[number]]
@@ -199,15 +185,14 @@ class Analysis:
 
     def _trace(self, db: sqlite3.Connection, number: int) -> list[Spend]:
         """It is empty if the turn has been replaced or pruned since `past` was read."""
-        row, budget = self._rows[number], self._budgets[self._rule_of[number]]
-        found = db.execute("SELECT trace, charges FROM details WHERE id = ?", (row,)).fetchone()
+        turn = self._turns[number]
+        found = db.execute("SELECT trace FROM details WHERE id = ?", (turn.row,)).fetchone()
         if found is None:
             return [Spend()]
         trace = traces.loaded(found[0])
-        for limit, times in self._reached.items():
-            if row in times and (cap := budget.cap(limit)):
-                is_late = times[row] < self._turns[number].started
-                trace = with_costs(trace, "[]" if is_late else found[1], limit, cap, times[row])
+        for limit in IN_MONEY:
+            if number in self._refused[limit][1]:
+                trace = self._costs_of(db, limit).filled_in(db, turn, trace)
         return trace
 
     def _measured(
@@ -222,13 +207,22 @@ class Analysis:
         for settings in (budget.settings for budget in budgets):
             column = column_of(settings)
             if (key := (limit, column, _counting(settings))) not in self._figures:
-                if column not in self._peaks:
-                    self._peaks[column] = traces.peaks(db, column, self._rows)
-                self._figures[key] = list(map(limit.measure, self._peaks[column], repeat(settings)))
+                peaks = self._peaks_of(db, column)
+                self._figures[key] = list(map(limit.measure, peaks, repeat(settings)))
             figures.append(self._figures[key])
         if len(set(map(id, figures))) == 1:
             return figures[0]
         return [figures[rule][number] for number, rule in enumerate(self._rule_of)]
+
+    def _peaks_of(self, db: sqlite3.Connection, column: str) -> list[Spend]:
+        if column not in self._peaks:
+            self._peaks[column] = traces.peaks(db, column, self._rows)
+        return self._peaks[column]
+
+    def _costs_of(self, db: sqlite3.Connection, limit: Limit) -> RunningCosts:
+        if limit not in self._costs:
+            self._costs[limit] = RunningCosts(self.past, limit, self._peaks_of(db, "checked"))
+        return self._costs[limit]
 
     def _budgets_of(self, profiles: Profiles) -> list[Budget]:
         resolved = {name: Resolved(one, {}, Settings.of(one)) for name, one in profiles.items()}
@@ -244,12 +238,6 @@ def _counting(settings: TurnBudget) -> object:
 
 def _checked(settings: TurnBudget) -> str:
     return "checked_wrapping" if settings.wrap_up else "checked"
-
-
-def _reason(breach: Breach) -> Phrase:
-    """A trace tells that a money limit was reached, but not by how much."""
-    limit = breach.limit
-    return limit.amount_words(breach.cap, breach.currency) if limit.in_money else breach.words()
 
 
 def _percentile(ascending: list[int]) -> int:

@@ -59,6 +59,8 @@ class Worker:
         """A limit that is being moved keeps the turns that it began with, unless told `afresh`."""
         if name == "tokens":
             return self._analysis.tokens(db) if self._analysis else {"past": 0, "total": 0}
+        if name == "prepare":
+            return bool(self._analysis and self._analysis.prepare(db))
         profiles = arguments.pop("profiles")
         budget = Settings.of(profiles[""]).budget
         past = self._read(db, budget, afresh=arguments.pop("afresh", True))

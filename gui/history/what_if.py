@@ -232,6 +232,11 @@ class WhatIfTab(QWidget):
         self.tokens.set_text(
             tr("{past} of {tokens} tokens were spent past them.", past=past, tokens=total)
         )
+        self._prepare(has_more=True)
+
+    def _prepare(self, has_more: bool) -> None:
+        if has_more and self.isVisible():
+            self._worker.ask("prepare", self._prepare)
 
     def _notes_on(self, result: WhatIf) -> list[str]:
         """All else that has a say in the count."""

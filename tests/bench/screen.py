@@ -184,7 +184,8 @@ def history(folder):
         moves = [moved(limit) for limit in (40, 24, 12, 6, 30, 3, 60, 18, 9, 50, 24)]
         counting = timed(lambda: None, lambda: "past" in tab.tokens.text())
         tab.show_plot("turn-budget.maxCostPerTask")
-        money = [moved(cents * CENT) for cents in (10, 5, 2)]
+        preparing = timed(lambda: None, lambda: not tab._worker.is_busy)
+        money = [moved(cents * CENT) for cents in (10, 5, 2, 20, 8, 3, 1, 15, 4, 30, 6)]
         clock.stop()
     stall = max(later - earlier for earlier, later in pairwise(ticks))
     yield f"100,000 turns: longest stall {ms(stall)}, {against(stall * 1000, 50)}"
@@ -195,4 +196,6 @@ def history(folder):
     yield f"What if, first answer: {loading:.2f} s, {against(loading, 1)}"
     usual = median(moves)
     yield f"a moved limit: {ms(usual)}, at most {ms(max(moves))}, {against(usual, 0.1)}"
-    yield f"its tokens past, later: {counting:.2f} s; a moved money limit: {median(money):.2f} s"
+    yield f"its tokens past, later: {counting:.2f} s; then preparing for money: {preparing:.1f} s"
+    usual = median(money)
+    yield f"a moved money limit: {ms(usual)}, at most {ms(max(money))}, {against(usual, 0.1)}"

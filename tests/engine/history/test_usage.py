@@ -116,7 +116,7 @@ def test_what_if_counts_a_day_over_all_sessions_and_goes_by_each_turns_project(p
     assert what_if(home, maxCostPerTask=1, projects={"/shop": {"maxCostPerTask": None}}) == (0, 0)
 
 
-@settings(max_examples=30)
+@settings(max_examples=60)
 @given(
     st.lists(
         st.tuples(st.booleans(), st.lists(st.integers(1, 4), min_size=1, max_size=4)),
@@ -124,14 +124,18 @@ def test_what_if_counts_a_day_over_all_sessions_and_goes_by_each_turns_project(p
         max_size=5,
     ),
     st.sampled_from(["maxCostPerTask", "maxCostPerDay"]),
+    st.lists(st.integers(1, 4), max_size=4),
     st.integers(1, 15),
 )
-def test_what_if_agrees_with_replay_about_money(tmp_path_factory, turns, key, cap):
+def test_what_if_agrees_with_replay_about_money(tmp_path_factory, turns, key, helped, cap):
     home, events = Home(tmp_path_factory.mktemp("home")), []
     for number, (is_new_task, tokens) in enumerate(turns, 1):
         opener = USER if is_new_task else said("", {"kind": "goal"})
         events += asked(number, *tokens, start=EVENING - 4000 + number * 1700, opener=opener)
-    path = write_log(home, "s", events)
-    outcomes = replayed([logs.opened(path)], prices=OWN, **{key: cap}).values()
+    paths = [write_log(home, "s", events)]
+    if helped:
+        events = asked(1, *helped, start=EVENING - 2299, apart=130)
+        paths.append(write_log(home, "kid", events, origin="subagent", parentSession="s"))
+    outcomes = replayed(list(map(logs.opened, paths)), prices=OWN, **{key: cap}).values()
     stopped = [one.tokens_past for one in outcomes if one.breach]
     assert what_if(home, **{key: cap}) == (len(stopped), sum(stopped))
