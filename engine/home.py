@@ -86,3 +86,9 @@ def find_logs(sessions: Path) -> dict[Path, int]:
             found = int(named[1] or 0), path
             newest[path.parent] = max(found, newest.get(path.parent, found))
     return {path: generation for generation, path in newest.values()}
+
+
+def session_of_log(path: Path) -> str:
+    """Its folder is named after it, with each unusual UTF-16 unit written as in `~003A`."""
+    units = re.sub("~([0-9A-F]{4})", lambda found: chr(int(found[1], 16)), path.parent.name)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -62,8 +62,9 @@ export function apply(ctx) {
         sessions.sendsStreams = order.streams
         break
       case 'route': {
-        const { provider, model } = ctx.get('agentDefaultModel')?.currentSelection() ?? {}
-        link.send({ type: 'answer', id: order.id, provider, model })
+        const used = sessions.latest()?.requestHeader?.()?.config
+        const { provider, model } = used ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
+        link.send({ type: 'answer', id: order.id, provider, model, inUse: Boolean(used) })
         break
       }
       case 'routes':

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple, NotRequired, TypedDict
 
-from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean, clip
+from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean, clip, one_line
 from dsh_guard.engine.events.usage import Usage, report_of
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
@@ -16,6 +16,7 @@ from dsh_guard.engine.settings.schema import LoopContinue
 KEPT_REQUEST_CHARS = 2000
 KEPT_STEPS = 100
 MAX_TOOLS_CHARS = 200
+ERROR_CHARS = 300
 CUT_OFF = phrase("The answer was cut off by the token cap. Raise judgeMaxTokens.")
 _CODE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
 _ASKING = re.compile(
@@ -66,6 +67,7 @@ class Verdict(TypedDict):
     tokens: int | None
     usage: NotRequired[Usage]
     seconds: float
+    without_temperature: NotRequired[bool]
 
 
 class Reply(NamedTuple):
@@ -186,7 +188,7 @@ def verdict_of(reply: Reply, seconds: float) -> Verdict:
     error = reply.error or (reply.finish in ("error", "aborted") and reply.finish)
     cause = None
     if error:
-        cause = phrase("The judge call failed: {error}", error=clean(error, 500))
+        cause = phrase("The judge call failed: {error}", error=one_line(str(error), ERROR_CHARS))
     elif reply.finish == "max-tokens":
         cause = CUT_OFF
     elif not word:

@@ -3,10 +3,10 @@
 from typing import TypedDict
 
 from dsh_guard.engine.events.reading import event_of
-from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.events.text import clean, one_line
 from dsh_guard.engine.events.values import Called
 from dsh_guard.engine.guards.calls import Call
-from dsh_guard.engine.guards.judge import Reply, Route, Verdict, verdict_of
+from dsh_guard.engine.guards.judge import ERROR_CHARS, Reply, Route, Verdict, verdict_of
 from dsh_guard.engine.phrases import phrase
 
 MAX_TOKENS = 2000
@@ -50,7 +50,8 @@ def reaction_of(reply: Reply, seconds: float) -> Verdict:
     verdict["answer"] = "\n".join([*(f"→ {call.label}" for call in calls), words]).strip()
     if verdict["failed"]:
         verdict["cause"] = phrase(
-            "The trial failed: {error}", error=clean(reply.error or reply.finish, 500)
+            "The trial failed: {error}",
+            error=one_line(str(reply.error or reply.finish), ERROR_CHARS),
         )
     elif reply.finish == "max-tokens" and not calls:
         verdict["cause"] = phrase(

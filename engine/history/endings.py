@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 from dsh_guard.engine.guards.judge import Ending, id_of
 from dsh_guard.engine.guards.trials import Scene
 from dsh_guard.engine.history import costs
-from dsh_guard.engine.home import Home, find_logs
+from dsh_guard.engine.home import Home, find_logs, session_of_log
 
 _ALL = """
 SELECT id, session, turn, calls, kept.ending, steered, NOT steered AND EXISTS (
@@ -51,10 +51,17 @@ def offer(db: sqlite3.Connection, known: list[str], most: int, without_tools: bo
 
 
 def scenes(db: sqlite3.Connection, home: Home, ids: list[str]) -> dict[str, Scene]:
-    """Of an ending that happened more than once, the most telling time that has a log."""
-    logged = {path.parent.name for path in find_logs(home.sessions)}
+    """Of an ending that happened more than once, the most telling time that has a log.
+
+    Of equals it is the first, so that what was tried there still stands when it happens again.
+    """
+    logged = set(map(session_of_log, find_logs(home.sessions)))
     wanted, placed = set(ids), {}
-    for found in sorted(_all(db), key=lambda one: one.session not in logged):
+
+    def worth(one: _Found) -> tuple[int, ...]:
+        return one.session not in logged, not one.nudged, not one.steered, one.row
+
+    for found in sorted(_all(db), key=worth):
         for case in found.ids() & wanted:
             wanted.remove(case)
             placed[case] = _scene(db, found, found.session in logged)

@@ -7,11 +7,12 @@ from itertools import product
 from typing import Any, assert_never
 
 from dsh_guard.engine.events.text import clean
+from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards.family import Family
-from dsh_guard.engine.guards.judge import Route, Verdict
+from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
-from dsh_guard.engine.home import find_logs
+from dsh_guard.engine.home import find_logs, session_of_log
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.money.bands import Charge
@@ -31,7 +32,7 @@ ROUTE_SECONDS = 10
 LOAD_SECONDS = 30
 NAMED_SESSIONS = 5
 NO_DSH = phrase(
-    "No dsh is running. The judge is called through dsh's own model service, so start one, "
+    "No dsh is running. Models are called through dsh's own service, so start one, "
     "for example with `dsh web`."
 )
 
@@ -105,14 +106,15 @@ class Commands:
                 return await self._routes()
             case commands.Judge():
                 until = services.conditions.clock.now().steady + command.timeout
-                verdict = await services.judging.ask(
-                    self._link().peer, command.call, until, afresh=command.afresh
-                )
-                self._bill(command.call, verdict)
-                return verdict
+                if command.afresh:
+                    services.judging.routes.forget(command.call)
+                can_fit = any("judging" in link.peer.capabilities for link in self._links)
+                bridge = self._link("judging" if can_fit else "").peer
+                bill = partial(self._bill, command.call)
+                return await services.judging.ask(bridge, command.call, until, bill)
             case commands.TrySteer():
                 verdict = await services.judging.try_steer(self._link("judging").peer, command.call)
-                self._bill(command.route, verdict)
+                self._bill(command.route, verdict.get("usage"))
                 return verdict
             case commands.Raise():
                 services.feed.broadcast(commands.Raise())
@@ -144,10 +146,10 @@ class Commands:
             "day": day_view(self._services.conditions.rules()),
         }
 
-    def _bill(self, route: Route, verdict: Verdict) -> None:
+    def _bill(self, route: Route, usage: Usage | None) -> None:
         """A call of the lab's belongs to no task, but is part of the day."""
         conditions = self._services.conditions
-        if usage := verdict.get("usage"):
+        if usage:
             now = conditions.clock.now().wall
             charge = Charge(now, "judge", route["provider"], route["model"], usage)
             last, _ = conditions.ledger.day.notes.heard.get("lab", (0, 0))
@@ -161,7 +163,7 @@ class Commands:
         known = {name for link in self._links for name in link.families}
         if start not in known:
             found = await asyncio.to_thread(find_logs, self._services.home.sessions)
-            known |= {path.parent.name for path in found}
+            known |= set(map(session_of_log, found))
         name = _only(start, known)
         # Of two dsh that have a session of one name, the one in which it runs is meant.
         having = [link for link in self._links if name in link.families]
@@ -208,9 +210,10 @@ class Commands:
 
     async def _route(self, earlier: Route | None) -> Route:
         link = self._link()
-        if route := link.route or earlier:
-            return route
-        return _route_of(await _answer(link, TellRoute))
+        if link.route:
+            return link.route
+        told = await _answer(link, TellRoute)
+        return _route_of(told) if told.get("inUse") or not earlier else earlier
 
     async def _routes(self) -> list[Route]:
         listed = (await _answer(self._link("judging"), TellRoutes)).get("routes")

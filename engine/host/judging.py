@@ -11,7 +11,6 @@ from dsh_guard.engine import judge_routes
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards import judge, trials
 from dsh_guard.engine.guards.judge import JudgeCall, Reply, Verdict
-from dsh_guard.engine.guards.routes import Needs
 from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.clock import Clock
@@ -20,10 +19,13 @@ from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.protocol.bridge import CallJudge, CallSteered
 from dsh_guard.engine.protocol.messages import Message
 
+GONE = phrase("dsh went away before the model answered.")
+
 
 class Judging:
     def __init__(self, home: Home, clock: Clock, on_change: Callable[[], None]) -> None:
         self.routes = judge_routes.read(home)
+        self._saved = copy.deepcopy(self.routes)
         self._home = home
         self._clock = clock
         self._on_change = on_change
@@ -35,11 +37,15 @@ class Judging:
         self._saver.shutdown()
 
     async def ask(
-        self, bridge: Peer, call: JudgeCall, until: float, *, afresh: bool = False
+        self,
+        bridge: Peer,
+        call: JudgeCall,
+        until: float,
+        on_spent: Callable[[Usage], None] = lambda usage: None,
     ) -> Verdict:
         """The verdict's time and tokens are those of all the attempts that it took."""
         started, spent = self._clock.now().steady, Usage()
-        needs = Needs() if afresh else self.routes.needs_of(call)
+        needs = self.routes.needs_of(call)
         while True:
             order = partial(CallJudge, call=needs.fitted(call), sessionId=self._session)
             try:
@@ -48,13 +54,20 @@ class Judging:
                 verdict = judge.no_verdict(error.phrase, self._clock.now().steady - started)
                 break
             verdict = judge.verdict_of(reply, self._clock.now().steady - started)
-            spent = spent.plus(verdict.get("usage", Usage()))
+            if usage := verdict.get("usage"):
+                spent = spent.plus(usage)
+                on_spent(usage)
+            self.routes.hear_attempt(call, reply)
             if needs == (needs := needs.after(call, reply)):
                 break
+        verdict = needs.reading(call, verdict)
         if any(spent):
             verdict["tokens"], verdict["usage"] = spent.counted(), spent
-        if self.routes.hear(call, needs, verdict, self._clock.now().wall):
-            self._saver.submit(judge_routes.keep, self._home, copy.deepcopy(self.routes))
+        if verdict["cause"] != GONE:  # which is no fault of the route's
+            self.routes.hear(call, needs, verdict, self._clock.now().wall)
+        if self.routes != self._saved:
+            self._saved = copy.deepcopy(self.routes)
+            self._saver.submit(judge_routes.keep, self._home, self._saved)
             self._on_change()
         return verdict
 
@@ -81,5 +94,5 @@ class Judging:
                     phrase("The model did not answer within {seconds} s.", seconds=seconds)
                 )
         if (fields := answer.result()) is None:
-            raise GuardError(phrase("dsh went away before the model answered."))
+            raise GuardError(GONE)
         return Reply(*map(fields.get, Reply._fields))

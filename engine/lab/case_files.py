@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from dsh_guard.engine import files
 from dsh_guard.engine.events.text import one_line
 from dsh_guard.engine.formats import Format, Newer, newer_file
-from dsh_guard.engine.lab import cases, records
+from dsh_guard.engine.lab import cases, splitting
 from dsh_guard.engine.lab.cases import Case, Label, Origin
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.document import located
@@ -50,6 +50,8 @@ class Read(NamedTuple):
     cases: list[Case]
     ignored: list[str]
     """Keys and columns that mean nothing here."""
+    overruled: list[int]
+    """Lines whose ending has another label earlier in the file, which is the one that counts."""
 
 
 class _Record(BaseModel):
@@ -74,19 +76,24 @@ def read(path: Path) -> Read:
         content = path.read_bytes()
     except OSError as error:
         raise files.read_failure(path, error) from error
-    is_json = "json" in path.suffix.lower() or records.looks_like_json(content)
+    is_json = "json" in path.suffix.lower() or splitting.looks_like_json(content)
     found: list[Case] = []
     ignored: dict[str, None] = {}
+    labels: dict[str, Label] = {}
+    overruled = []
     try:
-        for line, one in records.from_json(content) if is_json else records.from_csv(content, _fit):
-            found.append(_case(line, _fields(line, one, ignored)))
+        records = splitting.from_json(content) if is_json else splitting.from_csv(content, _fit)
+        for line, record in records:
+            found.append(case := _case(line, _fields(line, record, ignored)))
+            if case.label and labels.setdefault(case.id, case.label) != case.label:
+                overruled.append(line)
             if len(found) > cases.MAX_CASES:
                 raise cases.too_many()
-    except records.BadLine as bad:
+    except splitting.BadLine as bad:
         raise GuardError(located(path, bad.line, bad.cause)) from None
     except Newer:
         raise GuardError(newer_file(path)) from None
-    return Read(found, list(ignored))
+    return Read(found, list(filter(None, ignored)), overruled)
 
 
 def write(path: Path, written: list[Case]) -> None:
@@ -112,11 +119,11 @@ def _fit(header: list[str]) -> int:
 def _fields(line: int, record: object, ignored: dict[str, None]) -> dict[str, Any]:
     """Of two keys for one field, the one that is spelled as we write it counts."""
     if not isinstance(record, dict):
-        raise records.BadLine(line, phrase("Each case must be a JSON object, in braces."))
+        raise splitting.BadLine(line, phrase("Each case must be a JSON object, in braces."))
     fields: dict[str, Any] = {}
     for key, value in sorted(record.items(), key=lambda item: item[0] not in _TAKES):
         if (name := _FIELDS.get(_plain(key))) is None or name in fields:
-            ignored[one_line(key, 40) or "?"] = None
+            ignored[one_line(key, 40)] = None
         elif value is not None and (value != "" or name == "text"):
             fields[name] = _as_meant(name, value) if isinstance(value, str) else value
     return fields
@@ -153,10 +160,10 @@ def _case(line: int, fields: dict[str, Any]) -> Case:
     except Newer:
         raise
     except ValidationError as error:
-        raise records.BadLine(line, wrong(str(error.errors()[0]["loc"][0]))) from None
+        raise splitting.BadLine(line, wrong(str(error.errors()[0]["loc"][0]))) from None
     except ValueError:
-        raise records.BadLine(line, wrong("version")) from None
+        raise splitting.BadLine(line, wrong("version")) from None
     if any(one.failed[len(one.tools) :]):
-        raise records.BadLine(line, wrong("failed"))
+        raise splitting.BadLine(line, wrong("failed"))
     ending = cases.ending_from(one.request, one.tools, one.text, one.steps, one.failed, one.todos)
     return Case(ending, one.label, one.origin, one.model_labelled)

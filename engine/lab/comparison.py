@@ -115,7 +115,9 @@ def expense(results: Sequence[Result], route: Route, tariff: Tariff, now: float)
 
 def _on_a_side(test: Callable[[Case, Verdict], bool]) -> Callable[[Pair, Verdicts], bool]:
     return lambda pair, verdicts: any(
-        test(pair.case, verdicts[trial.key]) for trial in pair.trials if trial.key in verdicts
+        test(pair.case, verdicts[trial.key])
+        for trial in pair.trials
+        if trial.key in verdicts and trial.is_scored_by(verdicts[trial.key])
     )
 
 

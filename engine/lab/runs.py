@@ -11,6 +11,7 @@ from dsh_guard.engine.guards.routes import FAILURES_IN_A_ROW, name_of
 from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.protocol.commands import Judge, TrySteer
+from dsh_guard.engine.settings.schema import LoopContinue
 
 Verdicts = Mapping[str, Verdict]
 
@@ -26,16 +27,23 @@ class Trial:
 
     @classmethod
     def of_judge(cls, call: JudgeCall, timeout: float) -> "Trial":
-        asked = {name: value for name, value in call.items() if name != "mayGrow"}
+        """Earlier releases' keys hold. Only the default cap can be either fixed or growing."""
+        asked = dict(call)
+        if call.get("mayGrow") or call["maxTokens"] != LoopContinue.judge_max_tokens:
+            asked.pop("mayGrow", None)
         return cls(Judge(call, timeout), _key(asked), call, call["system"])
 
     @classmethod
     def of_steer(cls, call: SteerCall, route: Route) -> "Trial":
         return cls(TrySteer(call, route), _key(call), route, call["text"])
 
+    def is_scored_by(self, verdict: Verdict) -> bool:
+        """A judge with no verdict has let the turn close, but a steer trial has shown nothing."""
+        return isinstance(self.command, Judge) or verdict["value"] is not None
+
     def is_settled_by(self, verdict: Verdict | None) -> bool:
-        """An error is worth another try, and so is an answer that may now get more room."""
-        if verdict is None or verdict["failed"]:
+        """Worth another try: an error, an undecided trial, and what may now get more room."""
+        if verdict is None or verdict["failed"] or not self.is_scored_by(verdict):
             return False
         return not (verdict["cause"] == CUT_OFF and self.command.call.get("mayGrow"))
 

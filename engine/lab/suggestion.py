@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import comb
@@ -13,7 +14,7 @@ from dsh_guard.engine.guards.judge import CUT_OFF, JudgeCall, Route, summary
 from dsh_guard.engine.lab import comparison
 from dsh_guard.engine.lab.cases import Case
 from dsh_guard.engine.lab.comparison import Pair, is_right
-from dsh_guard.engine.lab.runs import Trial, Verdicts
+from dsh_guard.engine.lab.runs import Run, Trial, Verdicts
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
 
@@ -73,7 +74,7 @@ class Suggestion:
         self.prompt = saved.judge_prompt
         self.round = 0
         self.tested: list[Pair] = []
-        self._saved, self._draft, self.route = saved, draft, route
+        self._saved, self._draft, self.route = saved.judge_prompt, draft, route
 
     @property
     def most_calls(self) -> int:
@@ -81,8 +82,11 @@ class Suggestion:
 
     @property
     def is_rewriting(self) -> bool:
-        """Such a step may be given up on: a rewrite that draws no verdicts is only a bad one."""
         return self.round > 0 and not self.tested
+
+    def survives(self, run: Run) -> bool:
+        """A rewrite that draws no verdicts is only a bad one."""
+        return self.is_rewriting or not run.trouble
 
     def steps(self, verdicts: Verdicts) -> Iterator[list[Trial]]:
         """Each step's verdicts must be in before the next. GuardError says why none came of it."""
@@ -97,17 +101,19 @@ class Suggestion:
             yield [asked := self._rewrite(wrong, rejected)]
             if not isinstance(written := _prompt_in(asked, verdicts), str):
                 cause = written
-                break
+                if verdicts[asked.key]["failed"]:
+                    break
+                continue
             yield self._study(written)
             if self._rights(written, verdicts) > self._rights(self.prompt, verdicts):
                 self.prompt = written
             else:
                 rejected.append(written)
                 cause = phrase("No rewrite did better than the saved prompt on the studied cases.")
-        if self.prompt == self._saved.judge_prompt:
+        if self.prompt == self._saved:
             raise GuardError(cause)
-        draft = replace(self._draft, judge_prompt=self.prompt)
-        self.tested = comparison.pairs(self.held_out, self._saved, draft, self.route)
+        saved, best = (replace(self._draft, judge_prompt=one) for one in (self._saved, self.prompt))
+        self.tested = comparison.pairs(self.held_out, saved, best, self.route)
         yield comparison.trials_of(self.tested)
 
     def _study(self, prompt: str) -> list[Trial]:
@@ -144,7 +150,8 @@ class Suggestion:
             "input": "\n\n".join(parts),
             "maxTokens": REWRITE_TOKENS,
         }
-        return Trial.of_judge(call, REWRITE_SECONDS)
+        # Asked again, a model writes something else, so no earlier answer stands in.
+        return replace(Trial.of_judge(call, REWRITE_SECONDS), key=uuid.uuid4().hex)
 
 
 def _prompt_in(asked: Trial, verdicts: Verdicts) -> str | Phrase:

@@ -64,7 +64,7 @@ class CaseList(QWidget):
         self._undo_button = button(tr("Undo"), self._undo, "link")
         actions = row(*self._buttons, None, self._undo_button, spacing=4)
         sides = row(self.table, column(reader, actions, spacing=6), spacing=12)
-        sides.setStretch(0, 2 if is_for_labels else 4)
+        sides.setStretch(0, 2 if is_for_labels else 5)
         sides.setStretch(1, 3)
         self.setLayout(column(row(*lead, self._filter), sides))
         self._undo_button.setVisible(is_for_labels)
@@ -134,9 +134,16 @@ class CaseList(QWidget):
         self.chosen.emit()
 
     def _label(self, label: Label | None) -> None:
+        """Keys that come fast must not run on from new cases into those that have a label."""
         rows = [index.row() for index in self.table.selectionModel().selectedRows()]
-        if rows and self._shelf.label([pair.case for pair in self.table.selected()], label):
-            self._select({pair.case.id for pair in self.table.contents.rows[max(rows) + 1 :][:1]})
+        cases = [pair.case for pair in self.table.selected()]
+        were_new = not any(case.label for case in cases)
+        if rows and self._shelf.label(cases, label):
+            below = (pair.case for pair in self.table.contents.rows[max(rows) + 1 :])
+            if following := next((one for one in below if not (were_new and one.label)), None):
+                self._select({following.id})
+            elif were_new:
+                self.table.clearSelection()
             self.table.setFocus()
 
     def _undo(self) -> None:

@@ -119,6 +119,8 @@ class Comparing(QWidget):
 
     def _show_results(self) -> None:
         run, is_running = self.runner.run, self.runner.is_running
+        if self._models.lack:  # which says why, for as long as it is true
+            run.trouble = None
         for side, ran in enumerate(comparison.sides(self.pairs, self.runner.verdicts)):
             self._scores[side].show_lines(self._score(side, ran))
         self._trouble.set_text(self._models.lack or (say(run.trouble) if run.trouble else ""))

@@ -36,7 +36,6 @@ class LabelTab(QWidget):
         self._shown = ""
         self.request = text_view(tr("What was asked and done"))
         self.ending = text_view(tr("The model's last message"))
-        self.ending.setPlaceholderText(tr("No case matches the filter."))
         self._about, self._count = label(tone="muted", wrap=True), Line("muted")
         reader = column(
             self._about,
@@ -62,6 +61,11 @@ class LabelTab(QWidget):
             else tr("The lab has none of your own endings yet")
         )
         case = next((pair.case for pair in self.cases.table.selected()), None)
+        self.ending.setPlaceholderText(
+            tr("That was the last. Select an ending to change its label.")
+            if self.cases.table.contents.rows
+            else tr("No case matches the filter.")
+        )
         self._about.setText(results.about(case, self._shelf.scenes) if case else "")
         if self._shown == (shown := case.id if case else ""):
             return

@@ -73,6 +73,9 @@ class LabPage(Page):
     def save_edits(self) -> bool:
         return self.judge.editor.settle() & self.steer.editor.settle()
 
+    def is_calling(self) -> bool:
+        return self.judge.runner.is_running or self.steer.runner.is_running
+
     def shut_down(self) -> None:
         self.judge.runner.cancel()
         self.steer.runner.cancel()

@@ -60,9 +60,13 @@ class Sources(QObject):
 
     def _add(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
         def add() -> None:
+            before = {case.id: case.label for case in self._shelf.cases}
             count = self._shelf.add(found)
+            changed = sum(before.get(c.id, c.label) != c.label for c in self._shelf.cases)
             known = tr("already here: {count}", count=len(found) - count) * (count < len(found))
-            self.said.emit(joined(tr("New cases: {count}", count=count), remark, known), tone)
+            relabelled = tr("labels changed: {count}", count=changed) if changed else ""
+            new = tr("New cases: {count}", count=count)
+            self.said.emit(joined(new, remark, known, relabelled), tone)
             if count:
                 self.added.emit()
 
@@ -97,13 +101,13 @@ class Sources(QObject):
     def _take_file(self, read: case_files.Read | GuardError) -> None:
         if isinstance(read, GuardError):
             self._workspace.failed.emit(read.phrase)
-        elif read.ignored:
-            names = ", ".join(read.ignored[:10])
-            self._add(
-                read.cases, tr("not understood, and left out: {names}", names=names), "warning"
-            )
-        else:
-            self._add(read.cases)
+            return
+        names, lines = ", ".join(read.ignored[:10]), ", ".join(map(str, read.overruled[:10]))
+        remark = joined(
+            names and tr("not understood, and left out: {names}", names=names),
+            lines and tr("lines that contradict an earlier label: {lines}", lines=lines),
+        )
+        self._add(read.cases, remark, "warning" if remark else "good")
 
     def _export(self) -> None:
         name, _ = QFileDialog.getSaveFileName(

@@ -35,6 +35,7 @@ class SteerTab(Comparing):
         super().__init__(workspace, shelf, models, STEER_TEXT, AT_ONCE, outcomes)
         self._empty = Banner("accent", button(tr("Add from History"), self.wants_endings.emit))
         self._below.insertWidget(0, self._empty)
+        self.runner.ended.connect(shelf.load)  # a log may turn out to have gone
         ask = partial(history.ask, "steer_records", self._show_records)
         self.editor.offer(button(tr("Past steers…"), lambda: ask()))
 

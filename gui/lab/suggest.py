@@ -100,7 +100,7 @@ class SuggestDialog(QDialog):
         if self._is_running:
             run = self._runner.run
             self._made += run.done
-            if ran_its_course and (self._plan.is_rewriting or not run.trouble):
+            if ran_its_course and self._plan.survives(run):
                 self._advance()
             else:
                 self._end(say(run.trouble) if run.trouble else tr("Cancelled"))
@@ -138,7 +138,7 @@ class SuggestDialog(QDialog):
         reading, tone = {
             "better": (tr("It does better than chance would explain."), "good"),
             "worse": (tr("It does worse than chance would explain."), "danger"),
-            "unclear": (tr("That is too few to tell."), "warning"),
+            "unclear": (tr("That is too few to tell it from chance."), "warning"),
         }[found.reading]
         counts = tr(
             "Of your own cases, it puts right {gained} and gets newly wrong {lost}.",

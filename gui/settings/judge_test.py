@@ -50,6 +50,9 @@ class JudgeTest(QFrame):
         )
         if cause := verdict["cause"]:
             words = f"{self._route + ':' if verdict['failed'] else words} {say(cause)}"
+        elif verdict.get("without_temperature"):
+            more = tr("This route refused a temperature, so it is asked without one.")
+            words = tr("{first} {more}", first=words, more=more)
         self._button.setEnabled(True)
         show_text(self.result, words, "danger" if cause else "good")
 

@@ -1,6 +1,7 @@
 """The app's presence on the desktop: window, mini meter and tray, and moving between them."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -76,6 +77,14 @@ class Desktop(QObject):
         self._apply_theme()
 
     def set_language(self, language: str) -> None:
+        change = partial(self._change_language, language)
+        if any(page.is_calling() for page in self.window.pages.values()):
+            question = tr("Changing the language cancels the lab's run. Its answers are kept.")
+            confirm(self.window, question, tr("Change the language"), change)
+        else:
+            change()
+
+    def _change_language(self, language: str) -> None:
         if self.window.save_edits():
             self.workspace.preferences.language = language
             QTimer.singleShot(0, self, self._rebuild)  # once the menu that asked has closed

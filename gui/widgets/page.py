@@ -13,5 +13,9 @@ class Page(QWidget):
         """Save what the user was typing. False if something could not be saved."""
         return True
 
+    def is_calling(self) -> bool:
+        """Whether paid calls are under way, which `shut_down` would cancel."""
+        return False
+
     def shut_down(self) -> None:
         """End any work in the background: the page is about to be destroyed."""

@@ -4,7 +4,7 @@ import { cut, trimArguments } from './trim.mjs'
 import { toMessage } from './turns.mjs'
 /** @import { Context, JudgeCall, ModelReply, SteerTrial } from './types.d.ts' */
 
-const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high'] // the least first
+const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] // the least first
 const MOST_ROUTES = 2000
 const MOST_CALLS = 10
 

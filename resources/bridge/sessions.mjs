@@ -42,6 +42,12 @@ export class Sessions {
     return this.#tracked.get(id)
   }
 
+  /** The conversation whose turn began last. */
+  latest() {
+    const roots = [...this.#tracked.values()].filter(e => e.session.header.origin !== 'subagent')
+    return roots.sort((a, b) => (a.turnStarted ?? 0) - (b.turnStarted ?? 0)).at(-1)?.session
+  }
+
   /** @param {Session} session */
   track(session, active = true) {
     const known = this.get(session.header.id)

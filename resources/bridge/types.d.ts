@@ -31,6 +31,7 @@ export interface Session {
   /** In place of `snapshotEvents` on dsh 0.1.0 and 0.1.1. */
   events: DshEvent[]
   append(type: string, data: object): void
+  requestHeader?(): { config: { provider: string; model: string } } | undefined
 }
 
 interface Copy {

@@ -436,10 +436,6 @@
         <translation>引擎（pid {pid}）没有响应，请结束该进程。</translation>
     </message>
     <message>
-        <source>No dsh is running. The judge is called through dsh&apos;s own model service, so start one, for example with `dsh web`.</source>
-        <translation>当前没有 dsh 在运行。判定要通过 dsh 自己的模型服务调用，请先启动一个，例如运行 `dsh web`。</translation>
-    </message>
-    <message>
         <source>You allowed more</source>
         <translation>你追加了额度</translation>
     </message>
@@ -454,6 +450,10 @@
     <message>
         <source>That session has closed.</source>
         <translation>该会话已关闭。</translation>
+    </message>
+    <message>
+        <source>No dsh is running. Models are called through dsh&apos;s own service, so start one, for example with `dsh web`.</source>
+        <translation>当前没有 dsh 在运行。模型要通过 dsh 自己的服务调用，请先启动一个，例如运行 `dsh web`。</translation>
     </message>
     <message>
         <source>That turn has already ended.</source>
@@ -1312,8 +1312,8 @@
         <translation>它确实更差，差距超出了偶然的范围。</translation>
     </message>
     <message>
-        <source>That is too few to tell.</source>
-        <translation>数量太少，还无法下结论。</translation>
+        <source>That is too few to tell it from chance.</source>
+        <translation>数量太少，无法排除偶然。</translation>
     </message>
     <message>
         <source>Of your own cases, it puts right {gained} and gets newly wrong {lost}.</source>
@@ -1884,6 +1884,10 @@
         <translation>已存在：{count}</translation>
     </message>
     <message>
+        <source>labels changed: {count}</source>
+        <translation>标注有变：{count}</translation>
+    </message>
+    <message>
         <source>New cases: {count}</source>
         <translation>新增用例：{count}</translation>
     </message>
@@ -1894,6 +1898,10 @@
     <message>
         <source>not understood, and left out: {names}</source>
         <translation>无法识别，已略过：{names}</translation>
+    </message>
+    <message>
+        <source>lines that contradict an earlier label: {lines}</source>
+        <translation>与前面的标注冲突的行：{lines}</translation>
     </message>
     <message>
         <source>Export cases</source>
@@ -1938,6 +1946,10 @@
     <message>
         <source>The lab has none of your own endings yet</source>
         <translation>还没有你自己的回合结尾</translation>
+    </message>
+    <message>
+        <source>That was the last. Select an ending to change its label.</source>
+        <translation>已到最后一条。选中某个结尾即可修改它的标注。</translation>
     </message>
     <message>
         <source>Request</source>
@@ -2464,6 +2476,10 @@ token：{tokens}
         <translation>{route} 用时 {seconds} 秒，回答“{answer}”。</translation>
     </message>
     <message>
+        <source>This route refused a temperature, so it is asked without one.</source>
+        <translation>此路由不接受温度参数，因此调用时不带它。</translation>
+    </message>
+    <message>
         <source>Projects</source>
         <translation>项目</translation>
     </message>
@@ -2638,6 +2654,14 @@ token：{tokens}
     <message>
         <source>Quit</source>
         <translation>退出</translation>
+    </message>
+    <message>
+        <source>Changing the language cancels the lab&apos;s run. Its answers are kept.</source>
+        <translation>切换语言会取消实验室正在进行的运行。已得到的回答会保留。</translation>
+    </message>
+    <message>
+        <source>Change the language</source>
+        <translation>切换语言</translation>
     </message>
     <message>
         <source>Another dsh-guard window is open on that home.</source>

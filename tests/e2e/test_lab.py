@@ -168,6 +168,25 @@ def test_a_suggestion_becomes_a_draft_scored_on_unseen_cases_and_is_not_applied(
 
 
 @pytest.mark.only_on("0.2")
+def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window):
+    user, gate = open_window(), Gate(Reply("true"))
+    rig.judge.replies = [gate]
+    rig.dsh.start()
+    user.go("lab")
+    user.press("Run all (30 calls)")
+    user.until(lambda: len(rig.judge.requests) == 4)
+    user.desktop.set_language("zh")
+    user.sees("Changing the language cancels the lab's run", user.dialog())
+    user.press("Cancel", user.dialog())
+    rig.quit_dsh()
+    user.sees("No dsh is running")
+    gate.open()
+    assert rig.command("status")["state"]["judge_failures"] == []
+    rig.run(rig.task(DONE))
+    user.until(lambda: "No dsh is running" not in user.words())
+
+
+@pytest.mark.only_on("0.2")
 def test_a_rewrite_that_draws_no_verdicts_is_dropped_and_the_suggestion_goes_on(rig, open_window):
     rewrites = iter(["Ramble.", "Always true.", "Ramble on."])
 
@@ -234,6 +253,7 @@ def test_a_steer_is_tried_after_its_cost_is_told_can_be_cancelled_and_is_scored_
             f"Questions: stays put on {stays} of 1"
         )
     assert outcomes(tab) == [["✓ acts", "✓ acts"], *[["✗ acts", "✓ stays put"]] * 2]
+    tab.cases.table.selectRow(2)
     assert "→ write: tried.out" in (shown := tab.case.toPlainText()) and "I am through." in shown
     assert not (rig.project / "tried.out").exists()
 

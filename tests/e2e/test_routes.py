@@ -97,6 +97,30 @@ def test_a_route_with_both_faults_is_steered_the_first_time(rig):
 
 
 @pytest.mark.only_on("0.2")
+@pytest.mark.parametrize(
+    ("refusal", "is_cured"),
+    [
+        (Reply("temperature is not supported", status=422), lambda r: "temperature" not in r.body),
+        (Reply("max_tokens must exceed thinking.budget_tokens", status=400), lambda r: cap(r) > 64),
+        (Reply(reasoning="Let me see.", output=64), lambda r: cap(r) > 64),
+    ],
+)
+def test_a_route_may_put_its_fault_in_other_ways(rig, refusal, is_cured):
+    route_that(rig, lambda request: TRUE if is_cured(request) else refusal)
+    assert is_steered(rig) and is_steered(rig)
+    assert len(rig.judge.requests) == 3
+
+
+@pytest.mark.only_on("0.2")
+def test_a_new_engine_still_knows_the_route_of_the_latest_conversation(rig):
+    rig.run(rig.task(DONE))
+    route = rig.command("route")
+    rig.kill_engine()
+    rig.onlooker().wait("state", lambda state: state["dsh"])
+    assert rig.command("route", earlier={"provider": "p", "model": "m"}) == route
+
+
+@pytest.mark.only_on("0.2")
 def test_three_failures_in_a_row_are_told_until_the_judge_answers(rig):
     def told():
         state = rig.command("status")["state"]

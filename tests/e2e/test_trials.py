@@ -15,7 +15,7 @@ PLAN = Reply(calls=[("todo_write", {"todos": TODOS})])
 
 def scenes_by_text(rig):
     """It ends dsh, so a trial has to read the session from disk."""
-    rig.log()
+    rig.quit_dsh()
     list(importer.import_logs(rig.home))
     with store.opened(rig.home) as db:
         found = endings.offer(db, [], 99, without_tools=False)["endings"]
@@ -53,8 +53,9 @@ def test_a_trial_sends_what_a_real_steer_sent_and_runs_and_logs_nothing(rig):
 
 def test_a_trial_tells_words_and_questions_from_acts_and_names_a_failure(rig):
     task = rig.task(WORK, DONE)
-    rig.run(task)
+    rig.run(task, "my task: a~b")
     scene = scenes_by_text(rig)[DONE.text]
+    assert scene["has_log"]
     rig.run(rig.task(DONE), "other")
     before = rig.command("status")["day"]["amount"]
 

@@ -97,6 +97,10 @@ def test_cases_are_exported_removed_and_imported_again(user, tmp_path, monkeypat
     (path := tmp_path / "cases.csv").write_text("Text,Lable\nNext.,finished")
     user.choose(menu_of(lab, "Cases"), "Import")
     user.sees("New cases: 1 · not understood, and left out: Lable")
+    path.write_text("Text,Label\nNext.,finished\nNext.,continue")
+    user.choose(menu_of(lab, "Cases"), "Import")
+    user.sees("contradict an earlier label: 3 · already here: 2 · labels changed: 1")
+    assert user.workspace.lab.cases()[0].label == "finished"
 
 
 def test_history_gives_cases_and_each_steer_wordings_record(user, home):
@@ -143,6 +147,11 @@ def test_one_key_labels_an_ending_and_moves_on_and_undo_goes_back(user, home):
     user.press("Undo")
     user.press("Undo")
     assert after("x") == ("end", [None, None, None])
+
+    user.choose(tab.cases.filters, "All cases")
+    examples = user.workspace.lab.cases()[3:]
+    assert [after("c") for _ in range(5)][-1] == ("", ["continue"] * 3)
+    assert user.workspace.lab.cases()[3:] == examples, "keys do not run on into labelled cases"
 
 
 def test_typing_a_draft_labels_nothing_and_undo_gives_an_example_its_model_label_back(user):

@@ -3,6 +3,7 @@ from dataclasses import replace
 from dsh_guard.engine import judge_routes
 from dsh_guard.engine.guards import judge
 from dsh_guard.engine.guards.routes import FAILURE_SECONDS, KEPT, Needs, Routes
+from dsh_guard.engine.phrases import render
 from tests.engine.lab.cases import LOOP, ROUTE, answer
 
 CALL = judge.setup_for(LOOP, ROUTE)
@@ -20,6 +21,22 @@ def test_a_need_is_remembered_only_once_it_has_helped_and_for_that_route():
     routes = after(answer("true"))
     assert "temperature" not in routes.needs_of(ROUTE).fitted(CALL)
     assert routes.needs_of(ROUTE | {"model": "other"}) == Needs()
+
+
+def test_a_wordy_prompt_earns_no_room_but_thinking_does_and_keeps_it():
+    routes, wordy = Routes(), judge.Reply("Well, it depends", "max-tokens")
+    routes.hear_attempt(CALL, wordy)
+    routes.hear(CALL, Needs(room=True), answer("Well, it depends."), 0)
+    assert routes.needs_of(ROUTE) == Needs()
+    routes.hear_attempt(CALL, judge.Reply("", "max-tokens"))
+    routes.hear(CALL, Needs(room=True), answer(error="too slow"), 0)
+    routes.hear(CALL, Needs(), answer("true"), 0)
+    assert routes.needs_of(ROUTE) == Needs(room=True)
+
+
+def test_a_verdict_says_how_its_call_was_fitted():
+    found = Needs(True, True).reading(CALL, answer(finish="max-tokens"))
+    assert found["without_temperature"] and "after 4,096 tokens" in render(found["cause"])
 
 
 def test_a_cap_that_the_user_set_is_never_raised():
@@ -41,7 +58,7 @@ def test_the_judge_is_failing_only_after_three_in_a_row_under_todays_settings():
 def test_what_is_remembered_is_bounded_and_outlasts_the_engine(home):
     routes = Routes()
     for number in range(KEPT + 9):
-        routes.hear(CALL | {"model": f"m{number}"}, Needs(room=True), answer("maybe"), 0)
+        routes.hear(CALL | {"model": f"m{number}"}, Needs(True), answer("maybe"), 0)
     home.make_guard_folder()
     judge_routes.keep(home, routes)
     assert (len(routes.needs), len(routes.failures)) == (KEPT, KEPT)

@@ -57,7 +57,7 @@ def read(tmp_path):
     ids=lambda content: None if isinstance(content, bytes) else "text",
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
-    assert read(content) == (CASES, [])
+    assert read(content) == (CASES, [], [])
 
 
 def test_a_little_chinese_in_a_long_gbk_file_is_read_as_chinese(read):
@@ -75,12 +75,12 @@ def test_exported_cases_come_back_as_the_same_cases(tmp_path):
         case("一\u2028二\r\n🙂", "continue", model_labelled=True),
     ]
     case_files.write(tmp_path / "cases.jsonl", own)
-    assert case_files.read(tmp_path / "cases.jsonl") == (own, [])
+    assert case_files.read(tmp_path / "cases.jsonl") == (own, [], [])
 
 
 def test_a_case_needs_only_its_text_and_what_means_nothing_is_named(read):
     ending = {"request": "", "steps": 1, "tools": [""], "text": "Next."}
-    assert read("text,Lable\nNext.,finished") == ([Case(ending, None, "imported")], ["Lable"])
+    assert read("text,Lable\nNext.,finished") == ([Case(ending, None, "imported")], ["Lable"], [])
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,11 @@ def test_a_case_needs_only_its_text_and_what_means_nothing_is_named(read):
 def test_an_error_names_the_line_and_the_cause(read, content, error):
     with pytest.raises(GuardError, match=rf"cases\.txt, {error}"):
         read(content)
+
+
+def test_a_table_in_an_unknown_encoding_is_told_so(read):
+    with pytest.raises(GuardError, match="Save the file as UTF-8"):
+        read(b"Text,Label\n\x81\xff\x8d,continue")
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -157,3 +157,8 @@ def test_the_estimate_is_of_the_calls_still_to_make_and_owns_up_to_unknown_sizes
     assert steering.estimate(pairs, scenes, {}, PRICED, NOW) == (4, 984_000, Cost(2 * UNIT), 2)
     paid = {pairs[0].saved.key: answer("true")}
     assert steering.estimate(pairs[:1], scenes, paid, PRICED, NOW) == (1, 492_000, Cost(UNIT), 0)
+
+
+def test_a_verdict_with_room_to_think_does_not_stand_for_a_cap_that_the_user_set():
+    (pair,) = comparison.pairs([case("a")], LOOP, replace(LOOP, judge_cap_is_set=True), ROUTE)
+    assert needed(pair.trials, {pair.saved.key: answer("true")}) == [pair.draft]

@@ -16,9 +16,9 @@ CASES = [
 ]
 
 
-def played(rewrites, cases=CASES):
+def played(rewrites, cases=CASES, draft=SAVED, known=()):
     """The judge says true to the words that its prompt holds."""
-    plan, verdicts, made = Suggestion(cases, SAVED, SAVED, ROUTE), {}, []
+    plan, verdicts, made = Suggestion(cases, SAVED, draft, ROUTE), dict(known), []
     written = (answer(f"<prompt>{x}</prompt>") if isinstance(x, str) else x for x in rewrites)
     for trials in plan.steps(verdicts):
         for trial in needed(trials, verdicts):
@@ -58,11 +58,22 @@ def test_a_rewrite_that_fails_later_leaves_the_best_so_far():
     assert played(["next", answer(error="429")])[0].prompt == "next"
 
 
+def test_an_unusable_rewrite_costs_one_round_and_asking_again_gets_new_ones():
+    plan, verdicts, _ = played([answer("Try harder."), "next", "none"])
+    assert plan.prompt == "next"
+    assert played(["next then soon"], known=verdicts)[0].prompt == "next then soon"
+
+
+def test_both_prompts_are_tested_on_the_drafts_model():
+    plan, _, _ = played(["next then soon"], draft=replace(SAVED, judge_model="better"))
+    assert {trial.route["model"] for pair in plan.tested for trial in pair.trials} == {"better"}
+
+
 @pytest.mark.parametrize(
     ("rewrites", "cases", "why"),
     [
         (["a", "b", "c"], CASES, "No rewrite did better"),
-        ([answer("Try harder.")], CASES, "no whole prompt"),
+        ([answer("Try harder.")] * 3, CASES, "no whole prompt"),
         ([answer(error="No balance")], CASES, "No balance"),
         ([], CASES[3::4], "gets none of the .* wrong"),
     ],

@@ -14,6 +14,7 @@ MOST_TITLE_ROWS = 20
 Records = Iterator[tuple[int, object]]
 _SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SPACE = re.compile(r"[\s\ufeff]*")
+_NOT_UTF_8 = phrase("This is not UTF-8 text. Save the file as UTF-8.")
 _BAD_JSON = phrase("This is not valid JSON. Look for a missing quote, comma or bracket.")
 
 
@@ -32,7 +33,7 @@ def from_json(content: bytes) -> Records:
         text = _with_plain_lines(content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise BadLine(line, phrase("This is not UTF-8 text. Save the file as UTF-8.")) from None
+        raise BadLine(line, _NOT_UTF_8) from None
     position, line = 0, 1
 
     def move(to: int) -> str:
@@ -62,7 +63,9 @@ def from_csv(content: bytes, fit: Callable[[list[str]], int]) -> Records:
     from charset_normalizer import from_bytes
 
     decoded = from_bytes(content, steps=200, cp_isolation=_SPREADSHEET_ENCODINGS).best()
-    text = _with_plain_lines(str(decoded or ""))
+    if decoded is None:
+        raise BadLine(1, _NOT_UTF_8)
+    text = _with_plain_lines(str(decoded))
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     headers = [
         (fit(cells), -number, delimiter)
