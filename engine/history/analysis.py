@@ -27,7 +27,7 @@ PERCENTILE = 99
 HEADROOM_PERCENT = 25
 BINS = 40
 LISTED = 50
-TURNS_AT_A_TIME = 200
+TURNS_AT_A_TIME = 20
 Profiles = Mapping[str, Values]
 """The settings of each profile that has its own, and under "" those of the rest."""
 
@@ -162,8 +162,8 @@ class Analysis:
         return {"past": self._tokens_past, "total": total}
 
     def prepare(self, db: sqlite3.Connection) -> bool:
-        """A short spell of what a moved money limit would wait for. Whether there is more."""
-        return any(self._costs_of(db, limit).prepare(db, TURNS_AT_A_TIME) for limit in IN_MONEY)
+        """A short spell of what a moved money limit would wait for. Whether it is all done."""
+        return all(self._costs_of(db, limit).prepare(db, TURNS_AT_A_TIME) for limit in IN_MONEY)
 
     def _refused_by(self, db: sqlite3.Connection, limit: Limit) -> set[int]:
         caps = [budget.cap(limit) or math.inf for budget in self._budgets]
@@ -185,14 +185,14 @@ class Analysis:
 
     def _trace(self, db: sqlite3.Connection, number: int) -> list[Spend]:
         """It is empty if the turn has been replaced or pruned since `past` was read."""
-        turn = self._turns[number]
+        turn, budget = self._turns[number], self._budgets[self._rule_of[number]]
         found = db.execute("SELECT trace FROM details WHERE id = ?", (turn.row,)).fetchone()
         if found is None:
             return [Spend()]
         trace = traces.loaded(found[0])
         for limit in IN_MONEY:
-            if number in self._refused[limit][1]:
-                trace = self._costs_of(db, limit).filled_in(db, turn, trace)
+            if number in self._refused[limit][1] and (cap := budget.cap(limit)):
+                trace = self._costs_of(db, limit).filled_in(db, turn, trace, cap)
         return trace
 
     def _measured(
@@ -221,7 +221,9 @@ class Analysis:
 
     def _costs_of(self, db: sqlite3.Connection, limit: Limit) -> RunningCosts:
         if limit not in self._costs:
-            self._costs[limit] = RunningCosts(self.past, limit, self._peaks_of(db, "checked"))
+            # Both columns have the same tokens, so one that has been read will do.
+            column = "checked_wrapping" if "checked_wrapping" in self._peaks else "checked"
+            self._costs[limit] = RunningCosts(self.past, limit, self._peaks_of(db, column))
         return self._costs[limit]
 
     def _budgets_of(self, profiles: Profiles) -> list[Budget]:

@@ -70,6 +70,10 @@ class Past:
         self.turns = [Summary._make(row + spent[row[0]]) for row in rows]
 
     @cached_property
+    def by_row(self) -> dict[int, Summary]:
+        return {turn.row: turn for turn in self.turns}
+
+    @cached_property
     def by_task(self) -> dict[str, list[Summary]]:
         tasks: dict[str, list[Summary]] = {}
         for turn in self.turns:

@@ -3,7 +3,7 @@
 import sqlite3
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, compress, count
 from operator import and_, ge, itemgetter, lt
@@ -30,11 +30,14 @@ class RunningCosts:
 
     def __init__(self, past: Past, limit: Limit, checked: Sequence[Spend]) -> None:
         self._past, self._limit, self._checked = past, limit, checked
-        self._by_row = {turn.row: turn for turn in past.turns}
-        self._day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
+        self._by_row = by_row = past.by_row
+        day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
         self._spent: dict[str, list[Paid]] = defaultdict(list)
+        self._group: Callable[[Summary, int], str] = (
+            (lambda turn, slot: day_of(slot)) if limit.scope is Scope.DAY else lambda t, _: t.task
+        )
         for paid in past.paid:
-            self._spent[self._group(self._by_row[paid[0]], paid[2])].append(paid)
+            self._spent[self._group(by_row[paid[0]], paid[2])].append(paid)
         self.totals = {name: sum(map(itemgetter(4), one)) for name, one in self._spent.items()}
         """By the task's name, or the day's date."""
         self._least = [0] * len(past.turns)
@@ -46,27 +49,32 @@ class RunningCosts:
     def figures(self, db: sqlite3.Connection, caps: Sequence[float]) -> list[int]:
         """One for each turn, which reaches its cap exactly if one of its checks did."""
         undecided = map(and_, map(lt, self._least, caps), map(ge, self._most, caps))
-        for number in list(compress(count(), undecided)):
+        for number in list(compress(count(), undecided)) if self._unsettled else ():
             self._bound(number, caps[number])
             if self._least[number] < caps[number] <= self._most[number]:
                 self._settle(db, number)
         return self._least
 
     def prepare(self, db: sqlite3.Connection, turns: int) -> bool:
-        """Works some figures out in advance. Whether any are left."""
+        """Works some figures out in advance. Whether all are."""
         for _ in range(min(turns, len(self._unsettled))):
             if self._least[number := self._unsettled.pop()] < self._most[number]:
                 self._settle(db, number)
-        return bool(self._unsettled)
+        return not self._unsettled
 
-    def filled_in(self, db: sqlite3.Connection, turn: Summary, trace: list[Spend]) -> list[Spend]:
-        moments = self._moments(db, turn)
-        moment, filled = next(moments), []
-        for spend in reversed(trace):
-            while moment[0] > spend.fresh + spend.cached:
-                moment = next(moments)
-            filled.append(spend._replace(**{self._limit.name: self._seen(db, turn, moment)}))
-        return filled[::-1]
+    def filled_in(
+        self, db: sqlite3.Connection, turn: Summary, trace: list[Spend], cap: int
+    ) -> list[Spend]:
+        """The trace with its costs, as far as `cap`."""
+        moments = list(self._moments(db, turn))
+        seen, filled = 0, []
+        for spend in trace:
+            if seen < cap:
+                while len(moments) > 1 and moments[-2][0] <= spend.fresh + spend.cached:
+                    moments.pop()
+                seen = self._seen(db, turn, moments[-1])
+            filled.append(spend._replace(**{self._limit.name: seen}))
+        return filled
 
     def _bound(self, number: int, cap: float) -> None:
         turn = self._past.turns[number]
@@ -121,9 +129,6 @@ class RunningCosts:
             charges = self._charges_of(db, self._by_row[row])
             total += sum(self._price(c) for c in charges if slot * SLOT_SECONDS <= c.time < time)
         return total + max(0, own - own_later)
-
-    def _group(self, turn: Summary, slot: int) -> str:
-        return self._day_of(slot) if self._limit.scope is Scope.DAY else turn.task
 
     def _summed(self, group: str) -> tuple[list[int], list[int]]:
         (spent := self._spent[group]).sort(key=itemgetter(2))

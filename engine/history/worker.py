@@ -7,6 +7,8 @@ import gc
 import os
 import sqlite3
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from dsh_guard.engine.settings.schema import Settings, TurnBudget
 
 WAIT_SECONDS = 120
 """Long enough for another process to migrate a large file."""
+SPELL_SECONDS = 0.015
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,
     "offer": endings.offer,
@@ -58,9 +61,9 @@ class Worker:
     def _about_all(self, db: sqlite3.Connection, name: str, arguments: Fields) -> Any:
         """A limit that is being moved keeps the turns that it began with, unless told `afresh`."""
         if name == "tokens":
-            return self._analysis.tokens(db) if self._analysis else {"past": 0, "total": 0}
+            return _spell(self._analysis.tokens, db) if self._analysis else {"past": 0, "total": 0}
         if name == "prepare":
-            return bool(self._analysis and self._analysis.prepare(db))
+            return _spell(self._analysis.prepare, db) if self._analysis else True
         profiles = arguments.pop("profiles")
         budget = Settings.of(profiles[""]).budget
         past = self._read(db, budget, afresh=arguments.pop("afresh", True))
@@ -88,6 +91,14 @@ class Worker:
             gc.collect()
             self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
         return self._past[1]
+
+
+def _spell(work: Callable[[sqlite3.Connection], object], db: sqlite3.Connection) -> object:
+    """Repeats `work` until it has a result, or a moved limit should get its turn."""
+    until = time.monotonic() + SPELL_SECONDS
+    while not (result := work(db)) and time.monotonic() < until:
+        pass
+    return result
 
 
 def _send(message: Fields) -> None:

@@ -232,10 +232,10 @@ class WhatIfTab(QWidget):
         self.tokens.set_text(
             tr("{past} of {tokens} tokens were spent past them.", past=past, tokens=total)
         )
-        self._prepare(has_more=True)
+        self._prepare(is_done=False)
 
-    def _prepare(self, has_more: bool) -> None:
-        if has_more and self.isVisible():
+    def _prepare(self, is_done: bool) -> None:
+        if not is_done and self.isVisible():
             self._worker.ask("prepare", self._prepare)
 
     def _notes_on(self, result: WhatIf) -> list[str]:

@@ -13,7 +13,7 @@ def what_if(home, profiles, prices=None):
     analysis = Analysis(ask(home, Past, prices or tariff()))
     found = ask(home, analysis.what_if, profiles)
     prepared = Analysis(analysis.past)
-    while ask(home, prepared.prepare):
+    while not ask(home, prepared.prepare):
         pass
     assert ask(home, prepared.what_if, profiles) == found
     while (tokens := ask(home, analysis.tokens)) is None:
