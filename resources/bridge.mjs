@@ -181,8 +181,15 @@ export function apply(ctx) {
     ]
   }
 
-  /** @param {Agent} agent */
-  const underWay = agent => ({ running: runningSince(agent), goal: pursuesGoal(ctx, agent) })
+  /**
+   * Asking dsh about a goal is slow, so a turn that had none asks again only after a change.
+   * @param {Agent} agent
+   */
+  function underWay(agent) {
+    const entry = sessions.track(agent.session)
+    entry.lacksGoal ||= !pursuesGoal(ctx, agent)
+    return { running: runningSince(agent), goal: !entry.lacksGoal }
+  }
 
   ctx.on('session/event', (session, event) => {
     // Before 0.1.5, the chunks of a response are events.

@@ -7,7 +7,8 @@ import { Launcher } from './launcher.mjs'
 
 const PROTOCOL = 1
 const CAPABILITIES = ['retries', 'positions', 'endings', 'inbox', 'tasks', 'speech', 'judging']
-const GATHER_MS = 10
+const GATHER_MS = 25
+const BATCH_CHARS = 200_000
 const BEAT_MS = 100
 const PATIENCE = 100 // missed beats, not elapsed time: a laptop that slept has missed none
 const BEATS_PER_PING = 10
@@ -27,6 +28,7 @@ export class Link {
   #waiting = new Map()
   #nextId = 0
   #unsent = ''
+  #batch = { session: '', events: '' }
   /** @type {NodeJS.Timeout | undefined} */
   #flusher
   /** @type {NodeJS.Timeout | undefined} */
@@ -50,23 +52,35 @@ export class Link {
   /** @param {object} message */
   send(message) {
     if (!this.ready) return
+    this.#seal()
     this.#unsent += JSON.stringify(message) + '\n'
     this.flush()
   }
 
   /**
-   * Most events ride along with a later message: waking the engine costs dsh time.
-   * @param {string} line
+   * Most events ride along with the next hook, in one message: the engine's work competes with dsh's.
+   * @param {string} session
+   * @param {string} event as JSON
    */
-  sendSoon(line) {
-    this.#unsent += line + '\n'
+  sendEvent(session, event) {
+    if (this.#batch.session !== session || this.#batch.events.length > BATCH_CHARS) this.#seal()
+    this.#batch.session = session
+    this.#batch.events += this.#batch.events ? `,${event}` : event
     this.#flusher ??= setTimeout(() => this.flush(), GATHER_MS).unref()
   }
 
   flush() {
     this.#flusher = void clearTimeout(this.#flusher)
+    this.#seal()
     if (this.ready && this.#unsent) this.#socket?.write(this.#unsent)
     this.#unsent = ''
+  }
+
+  #seal() {
+    const { session, events } = this.#batch
+    if (events)
+      this.#unsent += `{"type":"events","session":${JSON.stringify(session)},"events":[${events}]}\n`
+    this.#batch.events = ''
   }
 
   /**

@@ -3,11 +3,9 @@ import { trimmed, trimmedLog } from './trim.mjs'
 /** @import { Link } from './link.mjs' */
 /** @import { Decision, DshEvent, Session } from './types.d.ts' */
 
-const BATCH_CHARS = 200_000
 const KEPT_CLOSED = 100
 const STREAM_CHARS = 500
-// The engine folds these while dsh gets ready to ask, and is awake by then.
-const BEFORE_A_HOOK = new Set(['assistant/message', 'tool/result'])
+const MOST_STREAM_CHARS = 200_000
 
 /**
  * @typedef {object} Tracked
@@ -18,6 +16,7 @@ const BEFORE_A_HOOK = new Set(['assistant/message', 'tool/result'])
  * @property {string} [checkpoint]
  * @property {number} [turn]
  * @property {number} [turnStarted]
+ * @property {boolean} [lacksGoal]
  * @property {string} [end] how its newest turn ended
  * @property {Record<string, string>} [streams] what a response has written since it was last sent
  * @property {Decision} [outage] stands for the rest of a turn that has waited for an engine in vain
@@ -99,16 +98,7 @@ export class Sessions {
     const parent = this.#tracked.get(session.header.parentSession)
     if (parent) this.sync(parent)
     this.#link.send({ type: 'session', header: session.header })
-    let batch = []
-    let size = 0
-    for (const line of lines) {
-      batch.push(line)
-      if ((size += line.length) < BATCH_CHARS) continue
-      this.#sendEvents(session, batch)
-      batch = []
-      size = 0
-    }
-    this.#sendEvents(session, batch)
+    for (const line of lines) this.#link.sendEvent(session.header.id, line)
     this.#link.send({ type: 'synced', session: session.header.id, checkpoint })
   }
 
@@ -128,13 +118,13 @@ export class Sessions {
         outage: undefined,
       })
     }
+    if (event.type === 'turn/start' || event.type === 'goal/change') entry.lacksGoal = false
     if (event.type === 'turn/end') entry.end = event.data?.reason?.kind
     if (!this.#link.ready) return
     if (entry.synced) {
       const line = trimmed(event)
-      if (line) this.#sendEvents(session, [line])
+      if (line) this.#link.sendEvent(session.header.id, line)
     } else if (entry.active) this.#syncEarly(entry)
-    if (BEFORE_A_HOOK.has(event.type)) this.#link.flush()
     if (event.type !== 'turn/end') return
     entry.active = false
     this.#link.flush() // dsh may be about to exit
@@ -150,9 +140,10 @@ export class Sessions {
     if (type === 'start' || type === 'finish') entry.streams = undefined
     if (type !== 'text-delta' && type !== 'reasoning-delta') return
     let rest = (entry.streams?.[type] ?? '') + text
-    for (; rest.length >= STREAM_CHARS; rest = rest.slice(BATCH_CHARS)) {
-      const data = { kind: type, text: rest.slice(0, BATCH_CHARS) }
+    for (; rest.length >= STREAM_CHARS; rest = rest.slice(MOST_STREAM_CHARS)) {
+      const data = { kind: type, text: rest.slice(0, MOST_STREAM_CHARS) }
       this.forward(session, { type: 'assistant/stream', data })
+      this.#link.flush() // so that it is looked at before the response's end
     }
     entry.streams = { ...entry.streams, [type]: rest }
   }
@@ -170,14 +161,5 @@ export class Sessions {
     } catch {
       // The session's next hook tries again, and can fail its turn with the cause.
     }
-  }
-
-  /**
-   * @param {Session} session
-   * @param {string[]} lines
-   */
-  #sendEvents(session, lines) {
-    const id = JSON.stringify(session.header.id)
-    this.#link.sendSoon(`{"type":"events","session":${id},"events":[${lines.join(',')}]}`)
   }
 }

@@ -11,8 +11,9 @@ const AGENT_JOBS = ['workflow', 'subagent']
  * @param {Agent} agent
  */
 export function runningJobs(ctx, agent) {
+  const jobs = ctx.get('jobs')
   return [agent.id, agent].flatMap(owner =>
-    (ctx.get('jobs')?.list(owner) ?? [])
+    (jobs?.list(owner) ?? [])
       .filter(job => job.finishedAt === undefined)
       .map(job => ({ ...job, owner })),
   )
