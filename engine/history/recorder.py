@@ -13,6 +13,7 @@ from dsh_guard.engine.phrases import GuardError, Phrase
 
 GATHER_SECONDS = 0.5
 """Turns are written in batches, but a stop at once: no log could give its reason back."""
+BATCH_TURNS = 100
 RETRY_SECONDS = 2
 PRUNE_EVERY = 1000
 WAITING_TURNS = 2000
@@ -46,6 +47,8 @@ class Recorder:
         if stop := last_stop.of(record.view):
             if not (record.late and self.last_stop and self.last_stop["time"] > stop["time"]):
                 self.last_stop = stop
+            self._hurry.set()
+        if len(self._turns) >= BATCH_TURNS and not self.problem:
             self._hurry.set()
         self._work.set()
 

@@ -257,6 +257,16 @@ def test_the_recorder_reports_a_damaged_file_and_keeps_the_turn_until_it_is_mend
     assert render(last_stop.read(home)["reason"]) == "Stopped"
 
 
+def test_a_full_batch_of_turns_is_written_without_waiting_for_more(home, monkeypatch):
+    monkeypatch.setattr(recorder, "GATHER_SECONDS", 3600)
+    written = queue.Queue()
+    writer = recorder.Recorder(home, written.put, print)
+    for number in range(recorder.BATCH_TURNS):
+        writer.add(record(turn(number + 1, READ)))
+    assert len(written.get(timeout=PATIENCE)) == recorder.BATCH_TURNS
+    writer.close()
+
+
 def test_the_worker_reports_a_damaged_file_and_carries_on_once_it_is_set_aside(home):
     write_log(home, "s", turn(1, READ, READ))
     home.make_guard_folder()
