@@ -181,14 +181,22 @@ def no_verdict(cause: Phrase, seconds: float) -> Verdict:
     }
 
 
+def undecided(tokens: int) -> Phrase:
+    return phrase("The model had not chosen after {most:,} tokens.", most=tokens)
+
+
+def error_of(reply: Reply) -> str | None:
+    error = reply.error or (reply.finish in ("error", "aborted") and reply.finish)
+    return one_line(str(error), ERROR_CHARS) if error else None
+
+
 def verdict_of(reply: Reply, seconds: float) -> Verdict:
     answer = clean(reply.text, KEPT_TEXT_CHARS)
     word = re.sub(r"(?is)\A.*</think>", "", answer).lower()
     word = word.lstrip(_WRAPPING).rstrip(_WRAPPING + _FINAL_PUNCTUATION)
-    error = reply.error or (reply.finish in ("error", "aborted") and reply.finish)
-    cause = None
-    if error:
-        cause = phrase("The judge call failed: {error}", error=one_line(str(error), ERROR_CHARS))
+    error, cause = error_of(reply), None
+    if error is not None:
+        cause = phrase("The judge call failed: {error}", error=error)
     elif reply.finish == "max-tokens":
         cause = CUT_OFF
     elif not word:
@@ -197,7 +205,7 @@ def verdict_of(reply: Reply, seconds: float) -> Verdict:
         cause = phrase("The answer was neither true nor false.")
     verdict: Verdict = {
         "value": None if cause else word == "true",
-        "failed": bool(error),
+        "failed": error is not None,
         "cause": cause,
         "answer": answer,
         "tokens": None,

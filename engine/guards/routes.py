@@ -10,7 +10,15 @@ from operator import or_
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import report_of
-from dsh_guard.engine.guards.judge import CUT_OFF, JudgeCall, Reply, Route, Verdict, setup_for
+from dsh_guard.engine.guards.judge import (
+    CUT_OFF,
+    JudgeCall,
+    Reply,
+    Route,
+    Verdict,
+    setup_for,
+    undecided,
+)
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import LoopContinue
 
@@ -54,9 +62,7 @@ class Needs(NamedTuple):
         if "temperature" in call and "temperature" not in fitted:
             found["without_temperature"] = True
         if verdict["cause"] == CUT_OFF and call.get("mayGrow"):
-            found["cause"] = phrase(
-                "The model had not chosen after {most:,} tokens.", most=fitted["maxTokens"]
-            )
+            found["cause"] = undecided(fitted["maxTokens"])
         return found
 
 

@@ -3,10 +3,10 @@
 from typing import TypedDict
 
 from dsh_guard.engine.events.reading import event_of
-from dsh_guard.engine.events.text import clean, one_line
+from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.events.values import Called
 from dsh_guard.engine.guards.calls import Call
-from dsh_guard.engine.guards.judge import ERROR_CHARS, Reply, Route, Verdict, verdict_of
+from dsh_guard.engine.guards.judge import Reply, Route, Verdict, error_of, undecided, verdict_of
 from dsh_guard.engine.phrases import phrase
 
 MAX_TOKENS = 2000
@@ -48,15 +48,10 @@ def reaction_of(reply: Reply, seconds: float) -> Verdict:
     calls = [Call.of(event, 0, 0) for event in events if isinstance(event, Called)]
     verdict, words = verdict_of(reply, seconds), clean(reply.text, SHOWN_CHARS).strip()
     verdict["answer"] = "\n".join([*(f"→ {call.label}" for call in calls), words]).strip()
-    if verdict["failed"]:
-        verdict["cause"] = phrase(
-            "The trial failed: {error}",
-            error=one_line(str(reply.error or reply.finish), ERROR_CHARS),
-        )
+    if (error := error_of(reply)) is not None:
+        verdict["cause"] = phrase("The trial failed: {error}", error=error)
     elif reply.finish == "max-tokens" and not calls:
-        verdict["cause"] = phrase(
-            "The model had not chosen after {most:,} tokens.", most=MAX_TOKENS
-        )
+        verdict["cause"] = undecided(MAX_TOKENS)
     else:
         verdict["value"] = any(call.name != _ASKS_USER for call in calls)
         verdict["cause"] = None

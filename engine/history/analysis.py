@@ -169,14 +169,15 @@ class Analysis:
         caps = [budget.cap(limit) or math.inf for budget in self._budgets]
         asked = caps, [_counting(budget.settings) for budget in self._budgets]
         if self._refused.get(limit, [None])[0] != asked:
-            each = list(map(caps.__getitem__, self._rule_of))
-            if all(cap == math.inf for cap in caps):
-                used = []
-            elif limit.in_money:
-                used = self._costs_of(db, limit).figures(db, each)
-            else:
-                used = self._measured(db, limit, self._budgets, _checked)
-            self._refused[limit] = asked, set(compress(count(), map(ge, used, each)))
+            found: set[int] = set()
+            if any(cap < math.inf for cap in caps):
+                each = list(map(caps.__getitem__, self._rule_of))
+                if limit.in_money:
+                    used = self._costs_of(db, limit).figures(db, each)
+                else:
+                    used = self._measured(db, limit, self._budgets, _checked)
+                found = set(compress(count(), map(ge, used, each)))
+            self._refused[limit] = asked, found
         return self._refused[limit][1]
 
     def _outcome(self, db: sqlite3.Connection, number: int) -> Outcome:

@@ -30,7 +30,7 @@ class RunningCosts:
 
     def __init__(self, past: Past, limit: Limit, checked: Sequence[Spend]) -> None:
         self._past, self._limit, self._checked = past, limit, checked
-        self._by_row = by_row = past.by_row
+        by_row = past.by_row
         day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
         self._spent: dict[str, list[Paid]] = defaultdict(list)
         self._group: Callable[[Summary, int], str] = (
@@ -48,8 +48,10 @@ class RunningCosts:
 
     def figures(self, db: sqlite3.Connection, caps: Sequence[float]) -> list[int]:
         """One for each turn, which reaches its cap exactly if one of its checks did."""
+        if not self._unsettled:
+            return self._least
         undecided = map(and_, map(lt, self._least, caps), map(ge, self._most, caps))
-        for number in list(compress(count(), undecided)) if self._unsettled else ():
+        for number in list(compress(count(), undecided)):
             self._bound(number, caps[number])
             if self._least[number] < caps[number] <= self._most[number]:
                 self._settle(db, number)
@@ -81,8 +83,8 @@ class RunningCosts:
         first, last = slot_of(turn.started), slot_of(turn.ended)
         if (group := self._group(turn, first)) != self._group(turn, last):
             return
-        if self.totals.get(group, 0) < cap:
-            self._most[number] = self.totals.get(group, 0)
+        if (total := self.totals.get(group, 0)) < cap:
+            self._most[number] = total
         elif turn.steps:
             slots, sums = self._sums(group)
             self._least[number] = sums[bisect_left(slots, first)]
@@ -119,14 +121,14 @@ class RunningCosts:
         start, stop = bisect_left(slots, slot), bisect_left(slots, slot + 1)
         total, own, overlapping = sums[start], 0, set()
         for paid in self._spent[group][start:stop]:
-            if (other := self._by_row[paid[0]]) is turn:
+            if (other := self._past.by_row[paid[0]]) is turn:
                 own += paid[4]
             elif other.ended < time:
                 total += paid[4]
             elif other.started < time:
                 overlapping.add(other.row)
         for row in overlapping:
-            charges = self._charges_of(db, self._by_row[row])
+            charges = self._charges_of(db, self._past.by_row[row])
             total += sum(self._price(c) for c in charges if slot * SLOT_SECONDS <= c.time < time)
         return total + max(0, own - own_later)
 

@@ -74,7 +74,7 @@ class Suggestion:
         self.prompt = saved.judge_prompt
         self.round = 0
         self.tested: list[Pair] = []
-        self._saved, self._draft, self.route = saved.judge_prompt, draft, route
+        self._saved_prompt, self._draft, self.route = saved.judge_prompt, draft, route
 
     @property
     def most_calls(self) -> int:
@@ -110,9 +110,11 @@ class Suggestion:
             else:
                 rejected.append(written)
                 cause = phrase("No rewrite did better than the saved prompt on the studied cases.")
-        if self.prompt == self._saved:
+        if self.prompt == self._saved_prompt:
             raise GuardError(cause)
-        saved, best = (replace(self._draft, judge_prompt=one) for one in (self._saved, self.prompt))
+        saved, best = (
+            replace(self._draft, judge_prompt=one) for one in (self._saved_prompt, self.prompt)
+        )
         self.tested = comparison.pairs(self.held_out, saved, best, self.route)
         yield comparison.trials_of(self.tested)
 

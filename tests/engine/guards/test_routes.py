@@ -58,7 +58,7 @@ def test_the_judge_is_failing_only_after_three_in_a_row_under_todays_settings():
 def test_what_is_remembered_is_bounded_and_outlasts_the_engine(home):
     routes = Routes()
     for number in range(KEPT + 9):
-        routes.hear(CALL | {"model": f"m{number}"}, Needs(True), answer("maybe"), 0)
+        routes.hear(CALL | {"model": f"m{number}"}, Needs(no_temperature=True), answer("maybe"), 0)
     home.make_guard_folder()
     judge_routes.keep(home, routes)
     assert (len(routes.needs), len(routes.failures)) == (KEPT, KEPT)
