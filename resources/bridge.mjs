@@ -163,6 +163,16 @@ export function apply(ctx) {
   }
 
   /**
+   * dsh saves its log before each step and root call. Begun now, that runs while the engine decides.
+   * A save that fails is tried again, and reported, by dsh's own.
+   * @param {Agent} agent
+   */
+  function startSaving({ session }) {
+    const saving = ctx.get('sessions').flush(session)
+    saving.catch(() => {})
+  }
+
+  /**
    * When each subagent and background job of this agent that still runs was started.
    * @param {Agent} agent
    */
@@ -221,12 +231,14 @@ export function apply(ctx) {
   ctx.on(
     'agent/pre-step',
     async ({ agent, turn, step, messages, signal }, next) => {
-      const decision = await ask(agent, signal, 'step', () => ({
+      const asked = ask(agent, signal, 'step', () => ({
         turn,
         step,
         sources: messages.map(forEngine),
         ...underWay(agent),
       }))
+      startSaving(agent)
+      const decision = await asked
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
         keepForNextTurn(agent, messages)
         if (decision.failure) throw new Error(`dsh-guard: ${decision.failure}.`)
@@ -260,9 +272,11 @@ export function apply(ctx) {
 
   ctx.on(
     'tools/pre-execute',
-    async ({ agent, name, callId, signal }, next) => {
+    async ({ agent, name, callId, parent, signal }, next) => {
       if (!agent) return next()
-      const { failure, reason } = await ask(agent, signal, 'tool', () => ({ name, callId }))
+      const asked = ask(agent, signal, 'tool', () => ({ name, callId }))
+      if (!parent) startSaving(agent)
+      const { failure, reason } = await asked
       if (reason) return { kind: 'deny', reason }
       if (failure || signal.aborted)
         return { kind: 'deny', reason: `dsh-guard: ${failure ?? 'cancelled'}.` }

@@ -58,7 +58,7 @@ export class Link {
   }
 
   /**
-   * Most events ride along with the next hook, in one message: the engine's work competes with dsh's.
+   * Events are gathered into one message, since each message wakes the engine.
    * @param {string} session
    * @param {string} event as JSON
    */

@@ -75,7 +75,7 @@ interface Listeners {
   >
   'agent/request-error': Waterfall<Hooked, RetryAnswer>
   'tools/pre-execute': Waterfall<
-    { agent?: Agent; signal: AbortSignal; name: string; callId: string },
+    { agent?: Agent; signal: AbortSignal; name: string; callId: string; parent?: unknown },
     CallAnswer
   >
   'agent/turn-stopping'(payload: Hooked): Promise<void>
@@ -134,7 +134,10 @@ export interface Context {
     stream(request: object): AsyncIterable<Chunk>
   }
   get(name: 'agents'): { list(): Agent[] }
-  get(name: 'sessions'): { prepare(id: string, options: { seed: DshEvent[] }): Copy }
+  get(name: 'sessions'): {
+    prepare(id: string, options: { seed: DshEvent[] }): Copy
+    flush(session: Session): Promise<unknown>
+  }
   get(
     name: 'sessionQuery',
   ): { readSession(id: string): Promise<{ events: DshEvent[] }> } | undefined
