@@ -1,7 +1,7 @@
 """Carries out what a window or a command asks of the engine."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from typing import Any, assert_never
@@ -61,8 +61,8 @@ class Commands:
             pending.pop(command.id, None)
             peer.send(outcome)
 
-        try:
-            async for fields in peer.lines():
+        def take(arrived: Iterator[Fields]) -> None:
+            for fields in arrived:
                 try:
                     message = commands.from_client(fields)
                 except ValueError:
@@ -74,6 +74,9 @@ class Commands:
                     pending[message.id] = asyncio.create_task(reply(message))
                 elif task := pending.pop(message.id, None):
                     task.cancel()
+
+        try:
+            await peer.listen(take)
         finally:
             for task in pending.values():
                 task.cancel()

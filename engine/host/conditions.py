@@ -31,7 +31,6 @@ class Conditions:
         self._can_ask = can_ask
         self._on_change = on_change
         self._changed = asyncio.Event()
-        self._looked = False
         self._pause_timer: asyncio.TimerHandle | None = None
         store = SettingsStore(home)
         self.snapshot = store.load()
@@ -55,13 +54,6 @@ class Conditions:
     def pause(self, seconds: float) -> None:
         self._pause_until(pause.start(self._home, seconds))
         self._announce()
-
-    def is_current(self) -> bool:
-        """Looks at the files once for all the hooks that have arrived together."""
-        if not self._looked and not self.snapshot.is_stale():
-            self._looked = True
-            self._loop.call_soon(setattr, self, "_looked", False)
-        return self._looked
 
     async def refresh(self) -> None:
         """Covers a change that watchdog missed, or has not delivered yet."""

@@ -42,6 +42,7 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import bridge
 from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.protocol.wire import Fields
 from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.wishes import Outcome, Wish
 from dsh_guard.engine.views.shapes import Gap, MeterView
@@ -76,6 +77,8 @@ class DshLink:
         self._hooks: dict[int | str, tuple[Hook, asyncio.Task[None]]] = {}
         self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
         self._listens = False
+        self._is_current = False
+        """The settings files are looked at once for all the hooks that arrive together."""
         self._closed: dict[str, Session] = {}
         """Sessions that dsh has closed, until the bridge has heard that History has them."""
         self._faults: dict[str, Fail] = {}
@@ -96,18 +99,7 @@ class DshLink:
 
     async def serve(self) -> None:
         self.review()
-        async for fields in self.peer.lines():
-            try:
-                message = bridge.from_bridge(fields)
-            except ValueError as error:
-                self._services.log.warning("Passed over a message from dsh: %.500s", error)
-                if fields.get("type") == "hook" and isinstance(number := fields.get("id"), int):
-                    self._reply(number, Fail("the guard engine cannot read this dsh's hooks"))
-                continue
-            try:
-                self._handle(message)
-            except Exception as error:  # its count may now be wrong, so that session fails closed
-                self._faults[str(fields.get("session"))] = self._failed(error)
+        await self.peer.listen(self._take)
 
     def close(self, *, dsh_left: bool) -> None:
         """When it is the engine that leaves, open turns go on under the next one."""
@@ -128,19 +120,19 @@ class DshLink:
         for family, session in self.sessions():
             if session.open_turn:
                 self.settle(family, session.id)
-            elif session.id in self.gaps:
-                self._note_gaps(self.rules(family), [session])
+            if session.open_turn or session.id in self.gaps:
+                self._note_route(session, self.rules(family))
 
-    def settle(self, family: Family, name: str) -> None:
+    def settle(self, family: Family, name: str, rules: Rules | None = None) -> None:
         """Follows any change to a session: watches what runs, and passes on what has changed."""
-        cancels = []
+        rules, cancels = rules or self.rules(family), []
         if family.is_running(name):
-            match family.decide(WhileRunning(name), self.rules(family), self._clock.now()):
+            match family.decide(WhileRunning(name), rules, self._clock.now()):
                 case Wait(until):
                     self._look_again(family, name, until)
                 case Cancel() as cancel:
                     cancels.append(Order(name, cancel))
-        self._publish(family, *cancels)
+        self._publish(family, rules, *cancels)
 
     def changed(self, family: Family, name: str) -> None:
         """The user has stepped in, so whatever waits is decided afresh."""
@@ -177,6 +169,21 @@ class DshLink:
         seconds = self._clock.seconds_until(until)
         self._timers[name] = until, asyncio.get_running_loop().call_later(seconds, look)
 
+    def _take(self, arrived: Iterator[Fields]) -> None:
+        self._is_current = False
+        for fields in arrived:
+            try:
+                message = bridge.from_bridge(fields)
+            except ValueError as error:
+                self._services.log.warning("Passed over a message from dsh: %.500s", error)
+                if fields.get("type") == "hook" and isinstance(number := fields.get("id"), int):
+                    self._reply(number, Fail("the guard engine cannot read this dsh's hooks"))
+                continue
+            try:
+                self._handle(message)
+            except Exception as error:  # its count may now be wrong, so that session fails closed
+                self._faults[str(fields.get("session"))] = self._failed(error)
+
     def _handle(self, message: bridge.FromBridge) -> None:
         match message:
             case bridge.Events():
@@ -198,7 +205,7 @@ class DshLink:
             case bridge.JobsLeft():
                 if family := self.families.get(message.session):
                     family.note_jobs(message.session, message.task, message.labels())
-                    self._publish(family)
+                    self._publish(family, self.rules(family))
             case bridge.Closed():
                 self._close_session(message.session)
             case _:
@@ -214,7 +221,8 @@ class DshLink:
             now = self._clock.now().steady
             for event in events:
                 family.fold(name, event, now)
-            self.settle(family, name)
+            self.settle(family, name, rules := self.rules(family))
+            self._note_route(family.sessions[name], rules)
 
     def _join(self, synced: bridge.Synced) -> None:
         if synced.session not in self._opening:
@@ -230,8 +238,9 @@ class DshLink:
         family = family or Family(hears_of_goals="tasks" in self.peer.capabilities)
         self.families[header.id] = family
         self._closed.pop(header.id, None)
-        family.join(header, log, checkpoint, self._clock.now().steady)
+        session = family.join(header, log, checkpoint, self._clock.now().steady)
         self.settle(family, header.id)
+        self._note_route(session, self.rules(family))
         if checkpoint.paused:
             self._services.announce()
 
@@ -260,7 +269,8 @@ class DshLink:
     def _ask(self, number: int, hook: Hook) -> None:
         """Most hooks are answered at once. Only one that must wait for something gets a task."""
         decision = None
-        if self._services.conditions.is_current() and not self._awaits_prices(hook):
+        self._is_current = self._is_current or not self._services.conditions.snapshot.is_stale()
+        if self._is_current and not self._awaits_prices(hook):
             try:
                 decision = self._decide(hook)
             except Exception as error:
@@ -304,8 +314,9 @@ class DshLink:
         if hook.session in self._faults:
             return self._faults[hook.session]
         family = self.families[hook.session]
-        decision = family.decide(hook, self.rules(family), self._clock.now())
-        self.settle(family, hook.session)  # so that the checkpoint reaches the bridge first
+        rules = self.rules(family)
+        decision = family.decide(hook, rules, self._clock.now())
+        self.settle(family, hook.session, rules)  # so that the checkpoint reaches the bridge first
         session = family.sessions[hook.session]
         if session.model and not session.header.parent:
             self.route = {"provider": session.provider, "model": session.model}
@@ -318,14 +329,14 @@ class DshLink:
     def _reply(self, number: int, answer: Answer) -> None:
         self.peer.send(bridge.Decided.of(number, answer))
 
-    def _publish(self, family: Family, *orders: Order) -> None:
+    def _publish(self, family: Family, rules: Rules, *orders: Order) -> None:
         services, changes = self._services, family.take_changes()
         messages = [bridge.message_of(one, self._page.say) for one in (*changes.orders, *orders)]
         if self._page.is_asking or any(one.turn and one.turn.hold for one in changes.sessions):
             messages += self._page.follow(self._granter(family), changes.sessions)
         self._keep(changes.sessions, *messages)
-        if changes.sessions:
-            self._account(self.rules(family), changes)
+        if changes.billed or changes.orders:
+            self._account(rules, changes)
         for evaluation in changes.evaluations:
             if evaluation["debug"]:
                 services.log.info("%s", _log_line(evaluation))
@@ -346,19 +357,18 @@ class DshLink:
         if ledger.add(changes.billed) or changes.orders:  # one of which may warn of the day
             ledger.save_soon()
             self._services.feed.day_changed()
-        routes = [(one.provider, one.model) for one in changes.sessions]
-        ledger.want(rules.tariff, [*routes, *(one.charge[2:4] for one in changes.billed)])
-        self._note_gaps(rules, changes.sessions)
+        ledger.want(rules.tariff, (one.charge[2:4] for one in changes.billed))
 
-    def _note_gaps(self, rules: Rules, sessions: Iterable[Session]) -> None:
+    def _note_route(self, session: Session, rules: Rules) -> None:
+        """Has its price looked up, and notes whether money limits can hold it."""
         gaps = self.gaps
-        for session in sessions:
-            if gaps and session.open_turn and session.model:
-                gaps = {name: gap for name, gap in gaps.items() if self._is_open(name)}
-            if gap := session.turn and gap_of(session.turn, rules):
-                gaps = gaps | {session.id: gap}
-            elif session.id in gaps:
-                gaps = {name: gap for name, gap in gaps.items() if name != session.id}
+        self._services.conditions.ledger.want(rules.tariff, [(session.provider, session.model)])
+        if gaps and session.open_turn and session.model:
+            gaps = {name: gap for name, gap in gaps.items() if self._is_open(name)}
+        if gap := session.turn and gap_of(session.turn, rules):
+            gaps = gaps | {session.id: gap}
+        elif session.id in gaps:
+            gaps = {name: gap for name, gap in gaps.items() if name != session.id}
         if gaps != self.gaps:
             self.gaps = gaps
             self._services.announce()

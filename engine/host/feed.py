@@ -31,7 +31,7 @@ class Feed:
         self.windows: set[Peer] = set()
         self._due: dict[TurnKey, Callable[[], MeterView]] = {}
         self._timer: asyncio.TimerHandle | None = None
-        self._pushed = 0.0
+        self._pushed = self._day_pushed = 0.0
         self._ended: dict[TurnKey, bytes] = {}
         self._kept = Ended()
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
@@ -78,8 +78,9 @@ class Feed:
 
     def _flush(self) -> None:
         self._timer, self._pushed = None, time.monotonic()
-        if self._day_is_due:
-            self._day_is_due = False
+        is_backlog = len(self._due) > METERS_PER_PUSH
+        if self._day_is_due and not (is_backlog and self._pushed < self._day_pushed + PUSH_SECONDS):
+            self._day_is_due, self._day_pushed = False, self._pushed
             self.broadcast(DayChanged(self._day()))
         for key in list(islice(self._due, METERS_PER_PUSH)):
             self.broadcast(MeterChanged(self._due.pop(key)()))

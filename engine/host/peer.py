@@ -1,9 +1,13 @@
-"""The engine's end of one connection."""
+"""The engine's end of one connection.
+
+Messages are handled in the call that receives them: a hook waits for no further turn of the loop.
+"""
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.protocol import handshake, wire
@@ -12,19 +16,42 @@ from dsh_guard.engine.protocol.wire import Fields
 
 GREETING_SECONDS = 5
 MAX_UNREAD_BYTES = 16_000_000
+CHUNK_BYTES = 1 << 16
 
 
-class Peer:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+class Peer(asyncio.BufferedProtocol):
+    def __init__(self, on_connected: Callable[["Peer"], None]) -> None:
         self.capabilities: list[str] = []
-        self._reader = reader
-        self._writer = writer
+        self._on_connected = on_connected
+        self._on_news: Callable[[], None] = lambda: None
+        self._chunk = memoryview(bytearray(CHUNK_BYTES))
+        self._received = bytearray()
+        self._unsent: list[bytes] | None = None
         self._answers: dict[str, asyncio.Future[Fields | None]] = {}
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._on_connected(self)
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._chunk
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._received += self._chunk[:nbytes]
+        self._on_news()
+
+    def eof_received(self) -> None:
+        """A client that has left may never take what is still to be sent."""
+        self._transport.close()
+        self._on_news()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._on_news()
 
     async def greet(self, token: str) -> Hello | None:
         """None if the client did not prove itself, or speaks another version."""
         async with asyncio.timeout(GREETING_SECONDS):
-            greeted = wire.decode(await self._line())
+            greeted = await self._next()
         nonce = greeted.get("nonce")
         if not handshake.proves(greeted, token, "client", nonce):
             return None
@@ -32,21 +59,24 @@ class Peer:
         if greeted.get("protocol") != handshake.VERSION:
             return None
         self.capabilities = handshake.capabilities(greeted)
-        hello = wire.decode(await self._line())
+        hello = await self._next()
         return Hello(clean(hello.get("role")), clean(hello.get("profile")))
 
-    async def lines(self) -> AsyncIterator[Fields]:
-        """Everything but pings and answers, which are dealt with here."""
-        while line := await self._line():
-            fields = wire.decode(line)
-            if fields.get("type") == "ping":
-                self.send(Pong())
-            elif fields.get("type") == "answer":
-                answer = self._answers.get(str(fields.get("id")))
-                if answer and not answer.done():
-                    answer.set_result(fields)
-            else:
-                yield fields
+    async def listen(self, take: Callable[[Iterator[Fields]], None]) -> None:
+        """Until the client leaves, gives `take` the messages that have arrived together.
+
+        Their answers go in one write: at each, an embedded engine must win Python's lock anew.
+        """
+
+        def answer() -> None:
+            self._unsent = unsent = list[bytes]()
+            try:
+                take(self._messages())
+            finally:
+                self._unsent = None
+                self.write(b"".join(unsent))
+
+        await self._until(answer)
 
     def send(self, *messages: Message) -> None:
         """In one write, so that an engine that is killed has sent all of them or none."""
@@ -54,11 +84,12 @@ class Peer:
 
     def write(self, line: bytes) -> None:
         """Never waits: a client that does not read is dropped, so that it slows no one."""
-        transport = self._writer.transport
-        if transport.get_write_buffer_size() > MAX_UNREAD_BYTES:
-            transport.abort()
-        elif not transport.is_closing():
-            transport.write(line)
+        if self._unsent is not None:
+            self._unsent.append(line)
+        elif self._transport.get_write_buffer_size() > MAX_UNREAD_BYTES:
+            self._transport.abort()
+        elif not self._transport.is_closing():
+            self._transport.write(line)
 
     @contextmanager
     def question(
@@ -67,7 +98,7 @@ class Peer:
         """The answer is None if the peer leaves. Leaving the block without one withdraws it."""
         number = secrets.token_hex(8)
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
-        if self._writer.is_closing():
+        if self._transport.is_closing():
             answer.set_result(None)
         self.send(with_id(number))
         try:
@@ -77,14 +108,42 @@ class Peer:
             if not answer.done():
                 self.send(Withdraw(number))
 
-    async def _line(self) -> bytes:
-        try:
-            return await self._reader.readline()
-        except ValueError as error:
-            raise wire.BadLine from error
-
     def close(self) -> None:
-        self._writer.close()
+        self._transport.close()
+        self._on_news = lambda: None
         for answer in self._answers.values():
             if not answer.done():
                 answer.set_result(None)
+
+    async def _next(self) -> Fields:
+        """Empty if the client leaves first."""
+        return await self._until(lambda: wire.take(self._received)) or {}
+
+    async def _until(self, read: Callable[[], Fields | None]) -> Fields | None:
+        """Calls `read` now and as more arrives, until it gives fields or the client leaves."""
+        outcome: asyncio.Future[Fields | None] = asyncio.get_running_loop().create_future()
+
+        def attempt() -> None:
+            if outcome.done():
+                return
+            try:
+                if (fields := read()) is not None or self._transport.is_closing():
+                    outcome.set_result(fields)
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self._on_news = attempt
+        attempt()
+        return await outcome
+
+    def _messages(self) -> Iterator[Fields]:
+        """Everything but pings and answers, which are dealt with here."""
+        while (fields := wire.take(self._received)) is not None:
+            if fields.get("type") == "ping":
+                self.send(Pong())
+            elif fields.get("type") == "answer":
+                answer = self._answers.get(str(fields.get("id")))
+                if answer and not answer.done():
+                    answer.set_result(fields)
+            else:
+                yield fields

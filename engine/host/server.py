@@ -81,9 +81,7 @@ class Engine:
             closing(services.judging),
             closing(services.conditions),
         ):
-            server = await asyncio.start_server(
-                self._accept, "127.0.0.1", 0, limit=wire.MAX_LINE_BYTES
-            )
+            server = await self._loop.create_server(lambda: Peer(self._accept), "127.0.0.1", 0)
             try:
                 port = server.sockets[0].getsockname()[1]
                 self._tenure.publish(Endpoint(port, self._token, os.getpid()))
@@ -107,8 +105,8 @@ class Engine:
                 if not self._tenure.renew():
                     return
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = asyncio.create_task(self._serve(Peer(reader, writer)))
+    def _accept(self, peer: Peer) -> None:
+        client = asyncio.create_task(self._serve(peer))
         self._clients.add(client)
         client.add_done_callback(self._clients.discard)
 
@@ -121,7 +119,7 @@ class Engine:
                     await self._serve_window(peer)
                 case Hello("command"):
                     await self._commands.serve(peer)
-        except (OSError, wire.BadLine):
+        except (TimeoutError, wire.BadLine):
             pass
         except Exception:
             self._log.exception("Dropped a client after a fault of the engine's")

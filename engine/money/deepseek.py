@@ -2,7 +2,7 @@
 
 import re
 from calendar import timegm
-from functools import cache
+from functools import cache, lru_cache
 
 from dsh_guard import resources
 from dsh_guard.engine.money.bands import SLOT_SECONDS
@@ -34,6 +34,7 @@ def is_peak(slot: int) -> bool:
     return hour in _PEAK_HOURS and (day + _THURSDAY) % 7 < 5 and day not in _holidays()
 
 
+@lru_cache(maxsize=1)
 def next_change(slot: int) -> float:
     """When peak hours next end, or begin."""
     now = is_peak(slot)

@@ -109,14 +109,11 @@ class Client:
     def _line(self) -> wire.Fields | None:
         """None if the engine stays silent."""
         try:
-            while (end := self._buffer.find(b"\n")) < 0:
-                chunk = self._socket.recv(1 << 16)
-                if not chunk or len(self._buffer) > wire.MAX_LINE_BYTES:
+            while (fields := wire.take(self._buffer)) is None:
+                if not (chunk := self._socket.recv(1 << 16)):
                     raise NoEngine
                 self._buffer += chunk
-            line = bytes(self._buffer[:end])
-            del self._buffer[: end + 1]
-            return wire.decode(line)
+            return fields
         except TimeoutError:
             return None
         except (OSError, ValueError) as error:

@@ -1,8 +1,10 @@
+import json
 import socket
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
@@ -70,6 +72,17 @@ def test_an_over_long_line_drops_that_client_alone(home, bridge):
     with Client(home, "command") as client, pytest.raises(NoEngine):
         client.request(Status(id="x" * wire.MAX_LINE_BYTES))
     assert stops_at_three_steps(bridge)
+
+
+def test_a_line_reads_the_same_whole_and_byte_by_byte():
+    messages = [{"text": "预算\n"}, {"type": "ping"}]
+    sent = "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in messages).encode()
+    for size in (1, len(sent)):
+        received, read = bytearray(), []
+        for start in range(0, len(sent), size):
+            received += sent[start : start + size]
+            read += iter(partial(wire.take, received), None)
+        assert (read, received) == (messages, b"")
 
 
 def test_a_window_that_never_reads_is_dropped_and_holds_no_one_up(home, bridge, monkeypatch):
