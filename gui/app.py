@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from dsh_guard.engine.demo.run import Demo
 
 FIRST_PAINT_MS = 300
+YOUNG_OBJECTS = 50_000
+"""Each collection walks every meter that has come since the last, so they should be rare."""
 SWITCH_SECONDS = 0.0005
 """How long the window's Python code may keep the embedded engine's thread waiting."""
 
@@ -84,6 +86,7 @@ def new_application() -> QApplication:
 def collect_little() -> None:
     """What has been loaded stays for good, and a collection that walks it stalls every thread."""
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
 
 

@@ -26,7 +26,8 @@ SETTLE_MS = 100
 class TaskList(QWidget):
     """While the pointer or the focus is in it, no row moves: a new task joins at the end.
 
-    A top row's value is its task's name, and that of a row under it is its turn's key.
+    A top row's value is its task's name, and that of a row under it is its turn's key. Only rows in
+    view are kept up: this thread's work delays the decisions of an embedded engine.
     """
 
     settled = Signal()
@@ -38,6 +39,7 @@ class TaskList(QWidget):
         self._turns = turns
         self._names = words.state_names()
         self._shapes: dict[str, object] = {}
+        self._unseen: set[object] = set()
         self._is_due = False
         self.tree = Tree(
             tr("Tasks"),
@@ -53,6 +55,7 @@ class TaskList(QWidget):
         )
         self.tree.setMinimumHeight(self.tree.height_for(2))
         self.tree.itemExpanded.connect(self._unfold)
+        self.tree.view_moved.connect(self._catch_up)
         self.summary = Line("muted")
         self._update = button(tr("Update the order"), self._arrange, "link")
         keep_room(self._update)
@@ -77,9 +80,8 @@ class TaskList(QWidget):
 
     def tick(self) -> None:
         """Only the ages move with the clock; every figure is pushed."""
-        for task in self._turns.tasks.values():
-            if task.is_active:
-                self._show_task(task.name)
+        for item in self.tree.in_view():
+            self._fill(item)
 
     def showEvent(self, event: QShowEvent) -> None:
         for name in self._turns.tasks:
@@ -100,12 +102,28 @@ class TaskList(QWidget):
         if (item := self.rows.get(name)) is None:
             item = self.rows[name] = Item(name)
             self.tree.addTopLevelItem(item)
-        self.tree.fill(item, self._task_cells(task))
+            self._unseen.discard(name)
         if len(task.turns) > 1:
             item.set_folds(True)
-        for child in item.items() if item.isExpanded() else ():
-            if meter := self._turns.meters.get(child.value):
-                self.tree.fill(child, self._turn_cells(meter))
+        for one in (item, *item.items()) if item.isExpanded() else (item,):
+            if one.value not in self._unseen:
+                self._fill(one)
+
+    def _catch_up(self) -> None:
+        stale, self._unseen = self._unseen, self._out_of_view()
+        for item in self.tree.in_view():
+            if item.value in stale:
+                self._fill(item)
+
+    def _out_of_view(self) -> set[object]:
+        every: set[object] = {*self.rows, *self._turns.meters}
+        return every - {item.value for item in self.tree.in_view()}
+
+    def _fill(self, item: Item) -> None:
+        if task := self._turns.tasks.get(item.value):
+            self.tree.fill(item, self._task_cells(task))
+        elif meter := self._turns.meters.get(item.value):
+            self.tree.fill(item, self._turn_cells(meter))
 
     def _settle_soon(self) -> None:
         self._is_due = True
@@ -170,6 +188,7 @@ class TaskList(QWidget):
             if key not in kept:
                 item.insertChild(place, kept.setdefault(key, Item(key)))
             self.tree.fill(kept[key], self._turn_cells(meter))
+        self._catch_up()
         self._settle_soon()
 
     def _task_cells(self, task: LiveTask) -> list[Cell | str]:

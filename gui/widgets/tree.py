@@ -1,9 +1,9 @@
 """A list in columns whose rows may fold. Qt holds the cells, so painting runs no code of ours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -56,6 +56,9 @@ class Item(QTreeWidgetItem):
 
 
 class Tree(QTreeWidget):
+    view_moved = Signal()
+    """Other rows may have come into view."""
+
     def __init__(self, name: str, headings: Sequence[Heading], *, folds: bool = False) -> None:
         super().__init__()
         self._headings = headings
@@ -80,9 +83,20 @@ class Tree(QTreeWidget):
                 self.headerItem().setTextAlignment(index, _RIGHT)
             if heading.has_bars:
                 self.setItemDelegateForColumn(index, _Bars(self))
+        bar = self.verticalScrollBar()
+        for moved in (bar.valueChanged, bar.rangeChanged, self.itemCollapsed):
+            moved.connect(self.view_moved)
 
     def items(self) -> list[Item]:
         return _children(self.invisibleRootItem())
+
+    def in_view(self) -> Iterator[Item]:
+        """With the next row too, whose edge can come into view unannounced."""
+        item = self.itemAt(0, 0)
+        for _ in range(self.viewport().height() // max(1, self.sizeHintForRow(0)) + 2):
+            if isinstance(item, Item):
+                yield item
+                item = self.itemBelow(item)
 
     def chosen(self) -> Item | None:
         return next((item for item in self.selectedItems() if isinstance(item, Item)), None)
@@ -111,6 +125,7 @@ class Tree(QTreeWidget):
         for place, item in enumerate(order):
             item.setText(last, f"{place:06}")
         self.invisibleRootItem().sortChildren(last, Qt.SortOrder.AscendingOrder)
+        self.view_moved.emit()
 
     def height_for(self, rows: int) -> int:
         row = max(self.sizeHintForRow(0), self.fontMetrics().height() + 8)

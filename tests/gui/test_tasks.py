@@ -95,6 +95,26 @@ def test_twelve_tasks_fit_in_the_default_window(user, bridge, board):
     assert tree.verticalScrollBar().value() == 0 and board.detail.activity.height() > 100
 
 
+@pytest.mark.parametrize("how", ["scrolling", "others ending"])
+def test_a_row_that_comes_into_view_is_up_to_date(user, bridge, board, how):
+    tree, names = board.list.tree, [f"t{number}" for number in range(40)]
+    for name in names:
+        begin(bridge, name)
+    user.until(lambda: len(tree.items()) == 41 and tree.verticalScrollBar().maximum())
+    last = tree.items()[-1]
+    name = user.workspace.turns.tasks[last.value].root["session"]
+    emit(bridge, name, *request(input=1), *request(input=1))
+    user.until(lambda: user.workspace.turns.meters[name, 1]["used"]["steps"] == 2)
+    if how == "scrolling":
+        tree.scrollToBottom()
+        assert last.cells[METER].text == "Steps 2 / 24"
+    else:
+        for other in set(names) - {name}:
+            end(bridge, other)
+        user.until(lambda: tree.items()[1] is last)
+        assert last.cells[METER].text == "Steps 2 / 24"
+
+
 @pytest.mark.parametrize("by", ["pointer", "focus"])
 def test_rows_stay_put_while_the_user_is_at_the_list(user, bridge, board, by):
     tree = board.list.tree
