@@ -1,10 +1,10 @@
 """Versions for the JSON that we store. Each format has a ladder of migrations of its own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.readonly import readonly
 
 Stored = dict[str, Any]
 
@@ -13,7 +13,7 @@ class Newer(ValueError):
     """A later release wrote this, so we can neither read it nor write over it."""
 
 
-@dataclass(frozen=True)
+@readonly
 class Format:
     """The first migration turns version 1 into version 2, and so on. Never change an old one."""
 

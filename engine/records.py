@@ -1,7 +1,7 @@
 """Our small JSON files, each with its format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -9,11 +9,12 @@ from dsh_guard.engine import files
 from dsh_guard.engine.formats import Format, Newer, Stored, newer_file
 from dsh_guard.engine.home import Home, app_data
 from dsh_guard.engine.phrases import GuardError, Phrase
+from dsh_guard.engine.readonly import readonly
 
 KEPT_HOMES = 20
 
 
-@dataclass(frozen=True)
+@readonly
 class Record:
     name: str
     format: Format = field(default_factory=Format)

@@ -1,6 +1,8 @@
 """Checks a home's set-up, and says how to fix each finding."""
 
 import os
+import re
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -26,6 +28,8 @@ _OWN_HOME = phrase(
     "A home can be guarded from one system only. Give dsh in WSL or a container a home of its "
     "own, and install and connect dsh-guard there."
 )
+
+PROBE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ def _interpreter(home: Home) -> Iterator[Finding]:
             system=", ".join(map(str, found.system)),
         )
         yield Finding("problem", what, _OWN_HOME)
-    elif cause := launch.probe(home, found):
+    elif cause := _probe(home, found):
         what = phrase("{python} cannot start the engine ({cause}).", python=python, cause=cause)
         yield Finding("problem", what, _RECONNECT)
     elif found.command != launch.record()["command"]:
@@ -291,3 +295,25 @@ def _records(home: Home) -> Iterator[Finding]:
     fix = phrase("It is left as it is, and nothing is saved to it. To start afresh, delete it.")
     for what in records.from_newer_release(home):
         yield Finding("warning", what, fix)
+
+
+def _probe(home: Home, found: launch.Launch) -> str | None:
+    """Why the engine could not be started as the bridge starts it, or None if it can."""
+    inherited = {
+        k: v for k, v in os.environ.items() if re.fullmatch(launch.INHERITED, k, re.IGNORECASE)
+    }
+    try:
+        done = subprocess.run(
+            [found.command[0], "-P", "-c", "import dsh_guard.engine.host.hosting"],
+            cwd=home.guard,
+            env=inherited | found.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", None) or str(error)
+    if done.returncode == 0:
+        return None
+    lines = done.stderr.decode(errors="replace").strip().splitlines()
+    return lines[-1] if lines else f"exit code {done.returncode}"

@@ -1,10 +1,8 @@
 """How a process of this installation is started from outside: by dsh, or by a launcher."""
 
 import os
-import re
 import site
 import socket
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +14,6 @@ from dsh_guard.engine.home import Home
 
 INHERITED = "PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE"
 """All that the bridge passes on of dsh's environment, which holds API keys."""
-PROBE_SECONDS = 30
 _PACKAGES = ("dsh_guard", "pydantic", "ruamel", "watchdog", "filelock", "psutil", "PySide6")
 
 
@@ -86,26 +83,6 @@ def read(home: Home) -> Launch | None:
         }:
             return Launch(list(map(str, words)), env, list(map(str, needs)), system)
     return None
-
-
-def probe(home: Home, launch: Launch) -> str | None:
-    """Why the engine could not be started as the bridge starts it, or None if it can."""
-    inherited = {k: v for k, v in os.environ.items() if re.fullmatch(INHERITED, k, re.IGNORECASE)}
-    try:
-        done = subprocess.run(
-            [launch.command[0], "-P", "-c", "import dsh_guard.engine.host.hosting"],
-            cwd=home.guard,
-            env=inherited | launch.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=PROBE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return getattr(error, "strerror", None) or str(error)
-    if done.returncode == 0:
-        return None
-    lines = done.stderr.decode(errors="replace").strip().splitlines()
-    return lines[-1] if lines else f"exit code {done.returncode}"
 
 
 def _system() -> list[str]:

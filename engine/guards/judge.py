@@ -57,6 +57,18 @@ class JudgeCall(Route):
     """`maxTokens` is not the user's choice, so a model that must think can be given more."""
 
 
+class Place(TypedDict):
+    session: str
+    turn: int
+    step: int
+
+
+class SteerCall(Place):
+    """Asks what the model would do if it were steered there with `text`."""
+
+    text: str
+
+
 class Verdict(TypedDict):
     """`value` is None for no verdict, and then `cause` says why. `failed`: no answer came."""
 

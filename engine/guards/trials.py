@@ -6,19 +6,21 @@ from dsh_guard.engine.events.reading import event_of
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.events.values import Called
 from dsh_guard.engine.guards.calls import Call
-from dsh_guard.engine.guards.judge import Reply, Route, Verdict, error_of, undecided, verdict_of
+from dsh_guard.engine.guards.judge import (
+    Place,
+    Reply,
+    Route,
+    Verdict,
+    error_of,
+    undecided,
+    verdict_of,
+)
 from dsh_guard.engine.phrases import phrase
 
 MAX_TOKENS = 2000
 SECONDS = 180
 SHOWN_CHARS = 2000
 _ASKS_USER = "ask_user_question"
-
-
-class Place(TypedDict):
-    session: str
-    turn: int
-    step: int
 
 
 class Scene(TypedDict):
@@ -32,10 +34,6 @@ class Scene(TypedDict):
     steered: bool
     nudged: bool
     """The user's next message only asked to continue."""
-
-
-class SteerCall(Place):
-    text: str
 
 
 def reaction_of(reply: Reply, seconds: float) -> Verdict:

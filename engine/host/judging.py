@@ -10,8 +10,7 @@ from functools import partial
 from dsh_guard.engine import judge_routes
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards import judge, trials
-from dsh_guard.engine.guards.judge import JudgeCall, Reply, Verdict
-from dsh_guard.engine.guards.trials import SteerCall
+from dsh_guard.engine.guards.judge import JudgeCall, Reply, SteerCall, Verdict
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.clock import Clock
 from dsh_guard.engine.host.peer import Peer

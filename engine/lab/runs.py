@@ -6,9 +6,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from dsh_guard.engine.guards.judge import CUT_OFF, JudgeCall, Route, Verdict
+from dsh_guard.engine.guards.judge import CUT_OFF, JudgeCall, Route, SteerCall, Verdict
 from dsh_guard.engine.guards.routes import FAILURES_IN_A_ROW, name_of
-from dsh_guard.engine.guards.trials import SteerCall
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.protocol.commands import Judge, TrySteer
 from dsh_guard.engine.settings.schema import LoopContinue

@@ -1,7 +1,6 @@
 """The messages between the bridge and the engine. The bridge's side is in its `types.d.ts`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Literal, assert_never
 
 from typing_extensions import TypedDict
@@ -10,10 +9,10 @@ from dsh_guard.engine.events.reading import ID_CHARS, sender_of
 from dsh_guard.engine.events.text import clean, one_line
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.calls import LABEL_CHARS
-from dsh_guard.engine.guards.judge import JudgeCall
-from dsh_guard.engine.guards.trials import SteerCall
+from dsh_guard.engine.guards.judge import JudgeCall, SteerCall
 from dsh_guard.engine.phrases import Phrase, phrase, render
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.speech.questions import Choice, Question
 
 NAMED_JOBS = 10
@@ -21,7 +20,7 @@ Say = Callable[[Phrase], str]
 """Puts a sentence in the user's language."""
 
 
-@dataclass(frozen=True)
+@readonly
 class Opened(Message):
     """A session's log so far follows as `Events`, and then `Synced`."""
 
@@ -29,27 +28,27 @@ class Opened(Message):
     type: Literal["session"] = "session"
 
 
-@dataclass(frozen=True)
+@readonly
 class Events(Message):
     session: str
     events: list[Any]
     type: Literal["events"] = "events"
 
 
-@dataclass(frozen=True)
+@readonly
 class Synced(Message):
     session: str
     checkpoint: Any = None
     type: Literal["synced"] = "synced"
 
 
-@dataclass(frozen=True)
+@readonly
 class Closed(Message):
     session: str
     type: Literal["closed"] = "closed"
 
 
-@dataclass(frozen=True)
+@readonly
 class Asked(Message):
     """One of dsh's hooks. Fields that hold a model's or a plugin's words are taken as they come."""
 
@@ -85,7 +84,7 @@ class Asked(Message):
                 return hooks.BrokeOff(self.session, self.queued)
 
 
-@dataclass(frozen=True)
+@readonly
 class Typed(Message):
     """The user has typed `/guard` and this text. It is answered as a hook is."""
 
@@ -95,7 +94,7 @@ class Typed(Message):
     type: Literal["typed"] = "typed"
 
 
-@dataclass(frozen=True)
+@readonly
 class Chose(Message):
     """Answers `Ask`. It has neither a choice nor text if the page could not ask."""
 
@@ -106,7 +105,7 @@ class Chose(Message):
     type: Literal["chose"] = "chose"
 
 
-@dataclass(frozen=True)
+@readonly
 class JobsLeft(Message):
     """Answers `EndWorkflows`. `jobs` are their labels."""
 
@@ -123,7 +122,7 @@ FromBridge = Opened | Events | Synced | Closed | Asked | Typed | Chose | JobsLef
 from_bridge = Decoder[FromBridge](FromBridge)
 
 
-@dataclass(frozen=True)
+@readonly
 class Decided(Message):
     """`cancel` is a reason to cancel the turn with. `wake`: a queued message may run afterwards."""
 
@@ -163,7 +162,7 @@ class Decided(Message):
                 assert_never(answer)
 
 
-@dataclass(frozen=True)
+@readonly
 class CancelTurn(Message):
     session: str
     turn: int
@@ -172,13 +171,13 @@ class CancelTurn(Message):
     type: Literal["cancel"] = "cancel"
 
 
-@dataclass(frozen=True)
+@readonly
 class PauseGoal(Message):
     session: str
     type: Literal["pause-goal"] = "pause-goal"
 
 
-@dataclass(frozen=True)
+@readonly
 class EndWorkflows(Message):
     session: str
     task: str
@@ -187,7 +186,7 @@ class EndWorkflows(Message):
     type: Literal["end-workflows"] = "end-workflows"
 
 
-@dataclass(frozen=True)
+@readonly
 class Listen(Message):
     """Whether the bridge is to forward the text of responses as they stream."""
 
@@ -195,7 +194,7 @@ class Listen(Message):
     type: Literal["listen"] = "listen"
 
 
-@dataclass(frozen=True)
+@readonly
 class Tell(Message):
     """`jobs` is a sentence to add if shell jobs run on, with `{jobs}` for their labels."""
 
@@ -206,7 +205,7 @@ class Tell(Message):
     type: Literal["tell"] = "tell"
 
 
-@dataclass(frozen=True)
+@readonly
 class OpenTurn(Message):
     session: str
     message: dict[str, Any]
@@ -214,7 +213,7 @@ class OpenTurn(Message):
     type: Literal["open-turn"] = "open-turn"
 
 
-@dataclass(frozen=True)
+@readonly
 class Ask(Message):
     """It stands in the page until it is answered or withdrawn."""
 
@@ -233,7 +232,7 @@ class Ask(Message):
         return Ask(question.id, question.session, say(question.words), options)
 
 
-@dataclass(frozen=True)
+@readonly
 class TakeUp(Message):
     """The bridge sends this idle session if dsh has it or is to `load` it, and then answers."""
 
@@ -273,7 +272,7 @@ class Kept(TypedDict):
     wanted: bool
 
 
-@dataclass(frozen=True)
+@readonly
 class Checkpoints(Message):
     """Those in one message reach the bridge together or not at all."""
 
@@ -281,7 +280,7 @@ class Checkpoints(Message):
     type: Literal["checkpoints"] = "checkpoints"
 
 
-@dataclass(frozen=True)
+@readonly
 class CallJudge(Message):
     id: str
     call: JudgeCall
@@ -289,7 +288,7 @@ class CallJudge(Message):
     type: Literal["judge"] = "judge"
 
 
-@dataclass(frozen=True)
+@readonly
 class CallSteered(Message):
     id: str
     call: SteerCall
@@ -298,13 +297,13 @@ class CallSteered(Message):
     type: Literal["try-steer"] = "try-steer"
 
 
-@dataclass(frozen=True)
+@readonly
 class TellRoute(Message):
     id: str
     type: Literal["route"] = "route"
 
 
-@dataclass(frozen=True)
+@readonly
 class TellRoutes(Message):
     id: str
     type: Literal["routes"] = "routes"

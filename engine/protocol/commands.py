@@ -1,15 +1,15 @@
 """What a window or a command can ask of the engine, and what the engine tells a window."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any, Literal
 
 from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.checking import Checked
-from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route
-from dsh_guard.engine.guards.trials import SteerCall
+from dsh_guard.engine.guards.judge import Evaluation, JudgeCall, Route, SteerCall
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.messages import Decoder, Message, Withdraw
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings.kinds import MAX_SAFE_INTEGER
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.shapes import DayView, EngineState, MeterView
@@ -18,17 +18,17 @@ _AS_IS = Checked("any")
 """Views pass unchecked, so that a field or a sign from a newer release does not spoil one."""
 
 
-@dataclass(frozen=True)
+@readonly
 class Request(Message):
     id: int | str = field(default=0, kw_only=True)
 
 
-@dataclass(frozen=True)
+@readonly
 class Status(Request):
     type: Literal["status"] = "status"
 
 
-@dataclass(frozen=True)
+@readonly
 class Allow(Request):
     """`amounts` are by the name of the limit."""
 
@@ -38,21 +38,21 @@ class Allow(Request):
     type: Literal["allow"] = "allow"
 
 
-@dataclass(frozen=True)
+@readonly
 class Stop(Request):
     session: str
     turn: int
     type: Literal["stop"] = "stop"
 
 
-@dataclass(frozen=True)
+@readonly
 class PauseSession(Request):
     session: str
     paused: bool
     type: Literal["pause-session"] = "pause-session"
 
 
-@dataclass(frozen=True)
+@readonly
 class Grant(Request):
     """`session` may be the start of an id. The result is an `Outcome`."""
 
@@ -61,7 +61,7 @@ class Grant(Request):
     type: Literal["grant"] = "grant"
 
 
-@dataclass(frozen=True)
+@readonly
 class Pause(Request):
     """Pauses all limits. Zero seconds ends a pause."""
 
@@ -69,7 +69,7 @@ class Pause(Request):
     type: Literal["pause"] = "pause"
 
 
-@dataclass(frozen=True)
+@readonly
 class FindRoute(Request):
     """That of the latest conversation; before any, the `earlier` one or dsh's default."""
 
@@ -77,14 +77,14 @@ class FindRoute(Request):
     type: Literal["route"] = "route"
 
 
-@dataclass(frozen=True)
+@readonly
 class ListRoutes(Request):
     """Every model of every provider that dsh has."""
 
     type: Literal["routes"] = "routes"
 
 
-@dataclass(frozen=True)
+@readonly
 class Judge(Request):
     """With `afresh`, what the route needs is found out again."""
 
@@ -94,7 +94,7 @@ class Judge(Request):
     type: Literal["judge"] = "judge"
 
 
-@dataclass(frozen=True)
+@readonly
 class TrySteer(Request):
     """The result is a `Verdict`. The day is billed for it on `route`."""
 
@@ -103,14 +103,14 @@ class TrySteer(Request):
     type: Literal["try-steer"] = "try-steer"
 
 
-@dataclass(frozen=True)
+@readonly
 class Raise(Request):
     """Asks the window to come forward. The engine passes it on."""
 
     type: Literal["raise"] = "raise"
 
 
-@dataclass(frozen=True)
+@readonly
 class Leave(Request):
     """Only an engine without a window agrees to."""
 
@@ -134,7 +134,7 @@ Command = (
 from_client = Decoder[Command | Withdraw](Command | Withdraw)
 
 
-@dataclass(frozen=True)
+@readonly
 class Reply(Message):
     id: Any
     result: Any = None
@@ -147,38 +147,38 @@ class Reply(Message):
         return wire.encode({"type": self.type, "id": self.id, **outcome})
 
 
-@dataclass(frozen=True)
+@readonly
 class StateChanged(Message):
     state: Annotated[EngineState, _AS_IS]
     type: Literal["state"] = "state"
 
 
-@dataclass(frozen=True)
+@readonly
 class MeterChanged(Message):
     meter: Annotated[MeterView, _AS_IS]
     type: Literal["meter"] = "meter"
 
 
-@dataclass(frozen=True)
+@readonly
 class DayChanged(Message):
     day: Annotated[DayView, _AS_IS]
     type: Literal["day"] = "day"
 
 
-@dataclass(frozen=True)
+@readonly
 class Evaluated(Message):
     evaluation: Annotated[Evaluation, _AS_IS]
     type: Literal["evaluation"] = "evaluation"
 
 
-@dataclass(frozen=True)
+@readonly
 class CaughtUp(Message):
     """What came before this was a retelling of what happened before the window attached."""
 
     type: Literal["caught-up"] = "caught-up"
 
 
-@dataclass(frozen=True)
+@readonly
 class Recorded(Message):
     """History has more turns."""
 

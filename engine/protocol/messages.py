@@ -1,13 +1,13 @@
-"""What all messages share: each is a frozen dataclass whose `type` field names it on the wire.
+"""What all messages share: each is a read-only dataclass whose `type` field names it on the wire.
 
 Unknown fields are ignored and new ones have defaults, which is how releases understand each other.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from dsh_guard.engine.protocol import wire
+from dsh_guard.engine.readonly import readonly
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@readonly
 class Message:
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
     def encode(self) -> bytes:
         """A field that is None is left out."""
         return wire.encode({name: value for name, value in vars(self).items() if value is not None})
@@ -39,7 +42,7 @@ class Decoder(Generic[T]):
         return TypeAdapter(tagged)
 
 
-@dataclass(frozen=True)
+@readonly
 class Hello(Message):
     """A client's first message after the handshake."""
 
@@ -48,17 +51,17 @@ class Hello(Message):
     type: Literal["hello"] = "hello"
 
 
-@dataclass(frozen=True)
+@readonly
 class Ping(Message):
     type: Literal["ping"] = "ping"
 
 
-@dataclass(frozen=True)
+@readonly
 class Pong(Message):
     type: Literal["pong"] = "pong"
 
 
-@dataclass(frozen=True)
+@readonly
 class Withdraw(Message):
     """The question `id` needs no answer any more."""
 

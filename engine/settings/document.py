@@ -15,6 +15,7 @@ from ruamel.yaml.scanner import Scanner
 
 from dsh_guard.engine.files import patiently, read_failure
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.readonly import readonly
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
@@ -69,7 +70,7 @@ class Node:
         return next((entry for entry in self.entries if entry[0].data == name), None)
 
 
-@dataclass(frozen=True)
+@readonly
 class Document:
     path: Path
     text: str

@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.readonly import readonly
 
 Value = bool | int | float | str | dict[str, "Value"] | None
 MAX_SAFE_INTEGER = 2**53 - 1
@@ -50,7 +51,7 @@ class Kind:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@readonly
 class Count(Kind):
     low: int = 1
     high: int = MAX_SAFE_INTEGER
@@ -77,7 +78,7 @@ class Count(Kind):
         )
 
 
-@dataclass(frozen=True)
+@readonly
 class Limit(Count):
     """A count that can be off. `usual` is where it starts when it is switched on."""
 
@@ -95,7 +96,7 @@ class TokenLimit(Limit):
         return GuardError(phrase("Use a token count such as 250000, 250k or 2M, or off."))
 
 
-@dataclass(frozen=True)
+@readonly
 class Price(Kind):
     currency: str | None = None
 
@@ -123,7 +124,7 @@ class Price(Kind):
         return GuardError(phrase("Use an amount such as 4 or 0.15, with up to six decimals."))
 
 
-@dataclass(frozen=True)
+@readonly
 class MoneyLimit(Price):
     """An amount that can be off. `usual` is where it starts when it is switched on, in dollars."""
 
@@ -149,7 +150,7 @@ class Currency(Kind):
         return "USD" if word in _DOLLAR else "CNY"
 
 
-@dataclass(frozen=True)
+@readonly
 class Number(Kind):
     low: int
     high: int
@@ -172,7 +173,7 @@ class Switch(Kind):
         return word in ("true", "yes", "on")
 
 
-@dataclass(frozen=True)
+@readonly
 class Choice(Kind):
     names: tuple[str, ...]
 

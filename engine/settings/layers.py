@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import projects
 from dsh_guard.engine.settings.document import Document, Node, located
 from dsh_guard.engine.settings.kinds import Limit, MoneyLimit, TokenLimit
@@ -81,7 +82,7 @@ class Layer:
         return {key: value for key, value in values.items() if key not in PER_TURN_LIMITS}
 
 
-@dataclass(frozen=True, eq=False)
+@readonly
 class Resolved:
     """One profile's settings. `sources` names the file behind each value that is not built in."""
 

@@ -3,7 +3,6 @@
 The limits bring their own settings, from `engine.limits`.
 """
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -13,6 +12,7 @@ from dsh_guard import resources
 from dsh_guard.engine import amounts, limits
 from dsh_guard.engine.limits import LIMITS, WITHIN_TASK, Scope
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings.kinds import (
     Choice,
     Count,
@@ -31,7 +31,7 @@ from dsh_guard.engine.settings.kinds import (
 from dsh_guard.engine.settings.tables import Row, Table, folder_fault
 
 
-@dataclass(frozen=True, eq=False)
+@readonly
 class Shown:
     """How a field is presented: on which card, under what label, with what help."""
 
@@ -340,7 +340,7 @@ class Settings:
         return cls(TurnBudget(caps, project, **budget), LoopContinue(cap_is_set, **loop))  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True, eq=False)
+@readonly
 class Option:
     section: str
     name: str
@@ -484,5 +484,7 @@ def near(typo: str, names: Iterable[str], cutoff: float = 0.8) -> list[str]:
     shortened = [
         name for name in by_bare.values() if len(words(typo)) > 1 and words(typo) < words(name)
     ]
+    import difflib  # only a typo needs it, and this module loads before the first page
+
     close = difflib.get_close_matches(bare(typo), by_bare, cutoff=cutoff)
     return shortened or [by_bare[name] for name in close]

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from dsh_guard.engine import files, records
 from dsh_guard.engine.formats import Stored
 from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
 from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.kinds import Kind, Value
@@ -36,7 +36,7 @@ from dsh_guard.engine.settings.schema import (
 )
 
 
-@dataclass(frozen=True)
+@readonly
 class Snapshot:
     """`base` leaves out profiles' patches; `profiles` has each profile that a patch changes."""
 

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document
 from dsh_guard.engine.settings.kinds import Kind, Value
 
@@ -17,7 +18,7 @@ class Entries(list[tuple[str, object]]):
     """A table as it was typed, in which a name may stand twice."""
 
 
-@dataclass(frozen=True)
+@readonly
 class Row(Kind):
     cells: Mapping[str, Kind]
 
@@ -36,7 +37,7 @@ class Row(Kind):
         return GuardError(phrase("Use these keys: {names}.", names=", ".join(self.cells)))
 
 
-@dataclass(frozen=True)
+@readonly
 class Table(Kind):
     """`fault` says what is wrong with a row's name, if anything."""
 

@@ -24,8 +24,8 @@ from dsh_guard.gui.widgets.basics import (
     row,
     scrolling,
 )
-from dsh_guard.gui.widgets.inputs import Switch
 from dsh_guard.gui.widgets.page import Page
+from dsh_guard.gui.widgets.switch import Switch
 from dsh_guard.gui.widgets.words import say, tip, tr
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import itertools
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import shiboken6
@@ -16,6 +16,7 @@ from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.client import Client, NoEngine
 from dsh_guard.engine.protocol.commands import Command, Notice, Reply, StateChanged
 from dsh_guard.engine.protocol.messages import Message, Withdraw
+from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.views.shapes import EngineState
 
 RETRY_SECONDS = 0.05
@@ -26,7 +27,7 @@ OnResult = Callable[[Any], object]
 OnError = Callable[[Phrase], object]
 
 
-@dataclass(frozen=True)
+@readonly
 class Lost:
     """The engine has gone. With no `trouble`, another is expected at once."""
 

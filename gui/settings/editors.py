@@ -11,7 +11,8 @@ from dsh_guard.engine.settings import currency, kinds
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import JUDGE_PROMPT, Option
 from dsh_guard.gui.widgets.basics import row
-from dsh_guard.gui.widgets.inputs import LineBox, NumberBox, Picker, Switch, TextBox
+from dsh_guard.gui.widgets.inputs import LineBox, NumberBox, Picker, TextBox
+from dsh_guard.gui.widgets.switch import Switch
 from dsh_guard.gui.widgets.words import exact, say, tr
 
 

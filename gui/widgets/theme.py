@@ -1,6 +1,6 @@
 """Light and dark colours, as a palette and a style sheet."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from dsh_guard import resources
+from dsh_guard.engine.readonly import readonly
 
 
-@dataclass(frozen=True)
+@readonly
 class Colors:
     window: str
     sidebar: str
