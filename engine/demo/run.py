@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from dsh_guard.engine.demo import scenes
+from dsh_guard.engine.demo import earlier_days, scenes
 from dsh_guard.engine.demo.model import ScriptedModel
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.history import endings, store
@@ -40,6 +40,7 @@ class Demo:
         self._closing = threading.Event()
         self._booting = threading.Lock()
         self._stocked: list[str] = []
+        self._copied: set[str] = set()
         self._threads: list[threading.Thread] = []
         self._prompts = itertools.cycle(scenes.SCENES)
         with ExitStack() as cleanup:
@@ -99,10 +100,17 @@ class Demo:
                 session.run(prompt)
                 self._closing.wait(PAUSE_SECONDS)
                 with suppress(GuardError):
+                    self._stock_history(session.id, prompt)
                     self._stock_lab()
         except Exception as error:
             if not self._closing.is_set():
                 on_failure(phrase("The demo's dsh stopped: {cause}", cause=explain(error)))
+
+    def _stock_history(self, session: str, prompt: str) -> None:
+        if prompt not in self._copied:
+            self._copied.add(prompt)
+            with store.opened(self.home) as db:
+                earlier_days.add(db, session)
 
     def _stock_lab(self) -> None:
         """With the endings so far, so that there is something to try a steer on."""

@@ -84,7 +84,7 @@ class MainWindow(QWidget):
             self._demo.set_text(
                 tr(
                     "Demo: the real dsh with a scripted model and judge, in a throwaway home. "
-                    "Your own settings are untouched."
+                    "Its earlier days are made up. Your own settings are untouched."
                 )
             )
         workspace.failed.connect(self._show_failure)

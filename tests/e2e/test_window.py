@@ -5,15 +5,16 @@ import sys
 import psutil
 import pytest
 
-from dsh_guard.engine.demo import scenes
+from dsh_guard.engine.demo import run, scenes
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.history import store as history
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from tests.e2e.rig import PROMISE, WORK, Gate, said_by
-from tests.gui.user import cells
+from tests.gui.user import User, cells
 from tests.waiting import Onlooker, until_files
 
 
@@ -126,6 +127,30 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     assert (demo.returncode, "Traceback" in errors) == (0, False)
     assert children and psutil.wait_procs(children, 5)[1] == []
     assert list(scratch.iterdir()) == list(home.path.iterdir()) == []
+
+
+def test_the_demo_has_earlier_days_for_spending_to_show(qapp, qtbot, monkeypatch):
+    monkeypatch.setattr(scenes, "STEP_SECONDS", 0.02)
+    monkeypatch.setattr(run, "PAUSE_SECONDS", 1)
+    with run.Demo() as demo:
+        user, failures = User(demo.home, qapp, qtbot, is_demo=True), []
+
+        def groups(by):
+            with history.opened(demo.home) as db:
+                return db.execute(f"SELECT count(DISTINCT {by}) FROM turns").fetchone()[0]
+
+        try:
+            demo.start(failures.append)
+            user.until(lambda: groups("round(started / 86400)") > 4 and groups("model") > 1)
+            user.until(lambda: groups("project") == 3)
+            page = user.go("history")
+            page.tabs.setCurrentIndex(1)
+            user.until(lambda: len(page.spending.by_project.items()) == 3)
+            assert len(page.spending.by_model.items()) > 1
+        finally:
+            demo.stop()
+            user.quit()
+    assert failures == []
 
 
 def test_the_detail_has_each_calls_result_and_the_open_todos(rig, open_window):
