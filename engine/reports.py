@@ -119,7 +119,7 @@ def replay(home: Home, path: Path, snapshot: Snapshot, profile: str | None) -> R
             _logged_turn(turn, outcomes[session.id, turn.number], cache_reads)
             | {
                 "cost": _cost([turn], tariff),
-                "approximate": Tally.of(turn.charges).cost(tariff).approximate,
+                "approximate": turn.tally.cost(tariff).approximate,
                 "subagentCost": _cost(helpers[session.id, turn.number], tariff),
             }
             for turn in turns

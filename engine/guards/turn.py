@@ -14,6 +14,7 @@ from dsh_guard.engine.guards.repetition import Repetition
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.limits import METERED, Counting, Limit, Scope, Spend
 from dsh_guard.engine.money.bands import Charge
+from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, phrase
 
 
@@ -111,6 +112,8 @@ class Turn:
     """The newest text of any step."""
     usage: Usage = field(default_factory=Usage)
     charges: list[Charge] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    """Of `charges`."""
     trace: list[Spend] = field(default_factory=list)
     """The spend before each request, and at the end. What if reads it."""
     unreported_steps: int = 0
@@ -322,6 +325,7 @@ class Turn:
             self.notes.judge_charges += (charge,)
         else:
             self.charges.append(charge)
+            self.tally.add(charge)
         self.unbilled.append((charge, self.task))
 
     def add_tool(self, name: str, label: str) -> None:

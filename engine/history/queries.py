@@ -10,6 +10,7 @@ from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.history.past import TASK
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.views.activity import lead_up
 from dsh_guard.engine.views.meters import can_continue
 from dsh_guard.engine.views.shapes import TurnView
 from dsh_guard.engine.views.tasks import key_of, session_of, task_of
@@ -19,6 +20,8 @@ OFFERED = 20
 
 class Detail(TypedDict):
     view: TurnView
+    earlier: list[TurnView]
+    """The turns that led up to it, if its whole task was asked for."""
     ending: Ending | None
     usage: list[int] | None
     """The four buckets over the turn's own steps. The first release did not keep them."""
@@ -32,7 +35,7 @@ class SteerRecord(TypedDict):
     followed: int
 
 
-def detail(db: sqlite3.Connection, row: int) -> Detail | None:
+def detail(db: sqlite3.Connection, row: int, *, whole_task: bool = False) -> Detail | None:
     found = db.execute(
         "SELECT view, endings.ending, charges, task FROM turns JOIN details USING (id)"
         " LEFT JOIN endings USING (id) WHERE id = ?",
@@ -44,7 +47,23 @@ def detail(db: sqlite3.Connection, row: int) -> Detail | None:
     usages = [c.usage for c in starmap(Charge, charges or []) if c.purpose == "step"]
     usage = [sum(bucket) for bucket in zip(*usages, strict=True)] or None
     carry_on = _carry_on(db, task_of(view | {"task": found[3]}))
-    return {"view": view, "ending": ending, "usage": usage, "carry_on": carry_on}
+    earlier = _before(db, view, found[3]) if whole_task else []
+    return {
+        "view": view,
+        "earlier": earlier,
+        "ending": ending,
+        "usage": usage,
+        "carry_on": carry_on,
+    }
+
+
+def _before(db: sqlite3.Connection, view: TurnView, task: str) -> list[TurnView]:
+    rows = db.execute(
+        "SELECT view FROM turns JOIN details USING (id)"
+        " WHERE session = ? AND turn < ? AND task = nullif(?, '') ORDER BY turn DESC",
+        (*key_of(view), task),
+    )
+    return lead_up(json.loads(stored) for (stored,) in rows)
 
 
 def _carry_on(db: sqlite3.Connection, task: str) -> TurnKey | None:

@@ -17,7 +17,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.limits import Spend
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.views import tasks
-from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.shapes import GaugedView, TurnView
 from dsh_guard.engine.views.turns import turn_view
 
 KEPT_TURNS = 100_000
@@ -38,11 +38,17 @@ class Record(NamedTuple):
 
 
 def record_of(
-    session: Session, turn: Turn, profile: str | None = None, *, late: bool = False
+    session: Session,
+    turn: Turn,
+    profile: str | None = None,
+    *,
+    late: bool = False,
+    gauged: GaugedView | None = None,
 ) -> Record:
+    """A turn is `gauged` only if the engine saw it end: at any later time its limits may differ."""
     on_text = turn.steps and not turn.steps[-1].tools and turn.text.strip()
     return Record(
-        turn_view(session, turn),
+        gauged or turn_view(session, turn),
         profile,
         late,
         turn.trace,

@@ -46,7 +46,7 @@ from dsh_guard.engine.protocol.wire import Fields
 from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.wishes import Outcome, Wish
 from dsh_guard.engine.views.shapes import Gap, MeterView
-from dsh_guard.engine.views.turns import gap_of, meter_view
+from dsh_guard.engine.views.turns import gap_of, gauged_view, meter_view
 
 
 @dataclass(frozen=True)
@@ -342,7 +342,8 @@ class DshLink:
                 services.log.info("%s", _log_line(evaluation))
             services.feed.evaluated(evaluation)
         for session, turn, late in changes.ended:
-            services.recorder.add(record_of(session, turn, self.profile, late=late))
+            gauged = None if late else gauged_view(family, session, turn, rules)
+            services.recorder.add(record_of(session, turn, self.profile, late=late, gauged=gauged))
         for session, turn in changes.followed:
             services.feed.ended(self.meter(family, session, turn))
         for session in changes.sessions:

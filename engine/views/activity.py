@@ -1,10 +1,15 @@
-"""A turn step by step: its calls, and between them what the guards did."""
+"""A task step by step: its calls, and between them what the guards did."""
 
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from dsh_guard.engine.guards.calls import Act
 from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.views.shapes import TurnView
+
+SHOWN_LINES = 500
+EARLIER_TURNS = 30
 
 
 class Unrecorded(NamedTuple):
@@ -14,7 +19,42 @@ class Unrecorded(NamedTuple):
     label: str
 
 
+class Opening(NamedTuple):
+    """Heads a turn among others. `words` are all that one without a call has to show."""
+
+    is_goal_round: bool
+    words: str
+
+
 Entry = Act | Unrecorded | Mark
+
+
+class Line(NamedTuple):
+    turn: int
+    entry: Entry | Opening
+    has_ended: bool
+
+
+def lead_up(earlier: Iterable[TurnView]) -> list[TurnView]:
+    """Of a session's earlier turns in a task, given newest first, those that can be shown."""
+    taken, calls = [], 0
+    for view in islice(earlier, EARLIER_TURNS):
+        taken.append(view)
+        if (calls := calls + len(view.get("activity", ()))) >= SHOWN_LINES:
+            break
+    return taken[::-1]
+
+
+def lines(views: Sequence[TurnView]) -> list[Line]:
+    """The newest of those of some turns."""
+    found = []
+    for view in views:
+        own: list[Entry | Opening] = [*entries(view)]
+        if len(views) > 1:
+            words = view.get("last_words", "") if view["end"] and not view["calls"] else ""
+            own.insert(0, Opening(view.get("is_goal_round", False), words))
+        found += [Line(view["turn"], entry, bool(view["end"])) for entry in own]
+    return found[-SHOWN_LINES:]
 
 
 def entries(view: TurnView) -> list[Entry]:

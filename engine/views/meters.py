@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, cast
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, verbatim
-from dsh_guard.engine.views.shapes import MeterView, TurnView
+from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -26,7 +26,12 @@ def fullest_limit(meter: MeterView, *, but: Scope | None = None) -> tuple[float,
     return max(held or shares)
 
 
-def currency_of(meter: MeterView) -> str:
+def gauged(view: TurnView) -> GaugedView | None:
+    """A past turn has its limits only if the engine saw it end."""
+    return cast(GaugedView, view) if "limits" in view else None
+
+
+def currency_of(meter: GaugedView) -> str:
     """An older engine has none, and no amounts either."""
     return meter.get("currency", "USD")
 

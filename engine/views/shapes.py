@@ -64,31 +64,38 @@ class TurnView(TypedDict):
     last_words: NotRequired[str]
 
 
-class MeterView(TurnView):
-    """A turn that the engine guards. `used` and `limits` are by the name of the limit."""
+class GaugedView(TurnView):
+    """A turn against the limits that it runs or ended under. Both are by the limit's name."""
 
     used: dict[str, int]
     limits: dict[str, int | None]
+    max_steers: int | None
+    remind_after: int | None
+    enforced: bool
+    currency: NotRequired[str]
+    unpriced: NotRequired[bool]
+    """Its task has used a model with no price."""
+    project_limits: NotRequired[tuple[str, list[str]]]
+    """A row of `projects`, and the limits that it sets for this turn."""
+
+
+class MeterView(GaugedView):
+    """A turn that the engine guards."""
+
     offer: dict[str, int]
     delegated: int
     judge_tokens: int
-    max_steers: int | None
-    remind_after: int | None
     tool: str
     step_started: float
     judging: bool
     hold: HoldView | None
-    enforced: bool
     paused: bool
     repeated: NotRequired[Phrase | None]
     """What its stalled steps repeat."""
     slow_tool: NotRequired[str]
-    currency: NotRequired[str]
-    unpriced: NotRequired[bool]
-    """Its task has used a model with no price."""
+    cost: NotRequired[tuple[int, int]]
+    """The turn's own: the amount, and the tokens that have no price."""
     day_warning: NotRequired[Phrase | None]
-    project_limits: NotRequired[tuple[str, list[str]]]
-    """A row of `projects`, and the limits that it sets for this turn."""
     is_newest: NotRequired[bool]
     goes_on: NotRequired[bool]
     """It has ended, but its task has not."""

@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
+from dsh_guard.engine.views.activity import lead_up
 from dsh_guard.engine.views.shapes import GOAL_BLOCKED, WRAPPED_UP, MeterView, TurnView
 
 STUCK_STEPS = 2
@@ -106,6 +107,11 @@ class LiveTask:
         if self.is_active:
             return self.state != "held", self.turns[0]["started"]
         return 2, -(self.root["ended"] or self.root["started"])
+
+    def before(self, turn: TurnView) -> list[TurnView]:
+        session, number = key_of(turn)
+        own = (one for one in reversed(self.turns) if one["session"] == session)
+        return lead_up(one for one in own if one["turn"] < number)
 
     def _lead(self) -> MeterView:
         if not self.open:

@@ -14,6 +14,7 @@ from dsh_guard.engine.guards.notes import NOT_WOKEN, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import LIMITS, METERED
+from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
@@ -22,6 +23,7 @@ from dsh_guard.engine.views.shapes import (
     WRAPPED_UP,
     DayView,
     Gap,
+    GaugedView,
     HoldView,
     MeterView,
     StepView,
@@ -89,32 +91,43 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
     }
 
 
-def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
+def gauged_view(
+    family: Family, session: Session, turn: Turn, rules: Rules, newest_steps: int | None = None
+) -> GaugedView:
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
-    settings, calls = budget.settings, list(reversed(turn.running.values()))
-    is_current = turn is session.turn and session.id in family.sessions
+    settings = budget.settings
     own = settings.projects.get(settings.project, {})
     return {
-        **turn_view(session, turn, LIVE_STEPS),
+        **turn_view(session, turn, newest_steps),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
         "limits": {limit.name: budget.cap(limit) for limit in METERED},
-        "offer": {limit.name: budget.offer(limit) for limit in METERED},
-        "delegated": (turn.notes.delegated or Usage()).counted(settings.count_cache_reads),
-        "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
         "max_steers": loop.max_continuations if loop.enabled else None,
         "remind_after": settings.max_steps if settings.enabled else None,
+        "enforced": family.rules_for(session, rules).enforced,
+        "currency": rules.tariff.currency,
+        "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
+        "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
+    }
+
+
+def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
+    budget, calls = budget_of(turn, rules), list(reversed(turn.running.values()))
+    is_current = turn is session.turn and session.id in family.sessions
+    cost = turn.tally.cost(rules.tariff).plus(Tally.of(turn.notes.judge_charges).cost(rules.tariff))
+    return {
+        **gauged_view(family, session, turn, rules, LIVE_STEPS),
+        "cost": (cost.amount, cost.unpriced),
+        "offer": {limit.name: budget.offer(limit) for limit in METERED},
+        "delegated": (turn.notes.delegated or Usage()).counted(budget.settings.count_cache_reads),
+        "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
         "tool": calls[0].label if calls else "",
         "slow_tool": next((call.label for call in calls if call.is_slow), ""),
         "repeated": turn.progress.repeated(),
         "step_started": turn.steps[-1].started if turn.steps else turn.started,
         "judging": family.is_judging(session) and turn.end is None,
         "hold": _hold_view(turn, now),
-        "enforced": family.rules_for(session, rules).enforced,
         "paused": session.paused,
-        "currency": rules.tariff.currency,
-        "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
         "day_warning": turn.notes.day_warning,
-        "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
         "is_newest": turn is session.turn,
         "goes_on": is_current and bool(turn.end) and turn.task in family.tasks_under_way(turn),
         "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,

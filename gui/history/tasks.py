@@ -148,7 +148,12 @@ class TasksTab(QWidget):
         self.open(record)
 
     def open(self, record: Summary) -> None:
-        self._worker.ask("detail", partial(self._show_detail, record), row=record.row)
+        self._worker.ask(
+            "detail",
+            partial(self._show_detail, record),
+            row=record.row,
+            whole_task=record.turns > 1,
+        )
 
     def export(self, path: str) -> None:
         def done(_: None) -> None:
@@ -273,8 +278,7 @@ class TasksTab(QWidget):
             cost = cost_of(record, self._budget.currency)
             if record.turns > 1:
                 cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)
-            facts = [cost, *_tokens(found)]
-            self.detail.show_past(found["view"], facts, found["ending"], found["carry_on"])
+            self.detail.show_past(found, [cost, *_tokens(found)])
         self.detail.setVisible(found is not None)
 
 

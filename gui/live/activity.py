@@ -1,16 +1,15 @@
-"""A turn's calls, one after another, with what came of each."""
+"""A task's calls, one after another, with what came of each."""
 
 import time
+from collections.abc import Sequence
 
 from dsh_guard.engine.guards.calls import Act
-from dsh_guard.engine.views.activity import Entry, entries
+from dsh_guard.engine.views.activity import Entry, Opening, lines
 from dsh_guard.engine.views.shapes import TurnView
-from dsh_guard.engine.views.tasks import key_of
 from dsh_guard.gui.live.timeline import SIGNS
+from dsh_guard.gui.live.words import turn_title
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import isolated, joined, say, tr
-
-SHOWN = 500
 
 
 class Activity(Tree):
@@ -24,7 +23,7 @@ class Activity(Tree):
             Heading(tr("Time"), "00 min", numeric=True),
         ]
         super().__init__(tr("Activity"), headings)
-        self._turn: object = None
+        self._subject: object = None
         self._rows: list[Item] = []
         self._follows = True
         bar = self.verticalScrollBar()
@@ -32,22 +31,25 @@ class Activity(Tree):
         bar.rangeChanged.connect(self._follow)
         self.itemSelectionChanged.connect(self._scrolled)
 
-    def show_turn(self, view: TurnView) -> None:
-        wanted, bar = entries(view)[-SHOWN:], self.verticalScrollBar()
-        if self._turn != key_of(view):
+    def show_turns(self, views: Sequence[TurnView], subject: object) -> None:
+        """The user's place is kept for as long as the `subject` stays the same."""
+        wanted, bar = lines(views), self.verticalScrollBar()
+        if self._subject != subject:
             self.clear()
-            self._turn, self._rows, self._follows = key_of(view), [], True
+            self._subject, self._rows, self._follows = subject, [], True
         passed = next((n for n, item in enumerate(self._rows) if [item.value] == wanted[:1]), 0)
         for index in (*range(len(self._rows) - 1, passed + len(wanted) - 1, -1), *[0] * passed):
             self.takeTopLevelItem(index)
             del self._rows[index]
         self.addTopLevelItems(new := [Item() for _ in wanted[len(self._rows) :]])
         self._rows += new
-        for item, entry in zip(self._rows, wanted, strict=True):
-            if item.value != entry or (isinstance(entry, Act) and entry.state == "running"):
-                item.value = entry
-                item.setFirstColumnSpanned(isinstance(entry, dict))
-                self.fill(item, _cells(entry, has_ended=bool(view["end"])))
+        for item, line in zip(self._rows, wanted, strict=True):
+            if item.value != line or (
+                isinstance(line.entry, Act) and line.entry.state == "running"
+            ):
+                item.value = line
+                item.setFirstColumnSpanned(isinstance(line.entry, dict | Opening))
+                self.fill(item, _cells(*line))
         if passed and not self._follows:
             bar.setValue(bar.value() - passed)
 
@@ -67,7 +69,11 @@ def _seconds(seconds: float) -> str:
     return tr("{minutes} min", minutes=round(seconds / 60))
 
 
-def _cells(entry: Entry, *, has_ended: bool) -> list[Cell | str]:
+def _cells(turn: int, entry: Entry | Opening, has_ended: bool) -> list[Cell | str]:
+    if isinstance(entry, Opening):
+        title = turn_title(turn, "", is_subagent=False, is_goal_round=entry.is_goal_round)
+        said = entry.words and f"“{isolated(entry.words)}”"
+        return [Cell(joined(title, said), "accent"), "", "", ""]
     if isinstance(entry, dict):
         sign, tone = SIGNS.get(entry["kind"], SIGNS["verdict"])
         return [Cell(f"{sign} {say(entry['words'])}", tone), "", "", ""]
@@ -88,8 +94,8 @@ def _cells(entry: Entry, *, has_ended: bool) -> list[Cell | str]:
             "danger",
         )
     else:
-        lines = tr("lines: {count:,}", count=entry.lines) if entry.lines else tr("no output")
-        result = Cell(joined(again, entry.result or lines), "warning" if again else "muted")
+        size = tr("lines: {count:,}", count=entry.lines) if entry.lines else tr("no output")
+        result = Cell(joined(again, entry.result or size), "warning" if again else "muted")
     seconds = entry.seconds
     taken = tr("{seconds} s", seconds=f"{seconds:.1f}") if seconds < 10 else _seconds(seconds)
     return [step, call, result, Cell(taken, "muted")]

@@ -1,6 +1,7 @@
-"""One turn of a task in full. Live and History both open into this."""
+"""A task, or one of its turns, in full. Live and History both open into this."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
@@ -11,10 +12,11 @@ from dsh_guard.engine.lab.cases import Origin
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView, TurnView
-from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
 from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
+from dsh_guard.gui.live.readings import live_readings_of, readings_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.live.words import activity_of, outcome_of
 from dsh_guard.gui.models.workspace import Workspace
@@ -31,6 +33,9 @@ from dsh_guard.gui.widgets.words import (
     title_of,
     tr,
 )
+
+if TYPE_CHECKING:
+    from dsh_guard.engine.history.queries import Detail
 
 SHOWN_VERDICTS = 3
 LONG_TITLE = 24
@@ -69,32 +74,42 @@ class TaskDetail(QFrame):
         head = row(column(self.title, self.state, spacing=0), self._actions, self._carry_on)
         lines = column(head, self._reason, self._sooner, self.facts, spacing=2)
         self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
-        for unused in (self._actions, self._carry_on, self._sooner, self.gauges):
+        for unused in (self._actions, self._carry_on, self._sooner):
             unused.hide()
 
-    def show_meter(self, meter: MeterView, actor: MeterView, endings: Sequence[Labelled]) -> None:
-        """`actor` is the turn that the buttons act on."""
-        self._show(meter, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
+    def show_meter(
+        self,
+        meter: MeterView,
+        earlier: Sequence[TurnView],
+        actor: MeterView,
+        endings: Sequence[Labelled],
+    ) -> None:
+        """The activity begins with the `earlier` turns. The buttons act on the turn `actor`."""
+        self._show(meter, earlier, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
         if meter["parent"] and not actor["parent"]:
             self.title.set_text(joined(title_of(actor), title_of(meter)))
-        self.gauges.show_meter(meter)
-        self.gauges.show()
+        self.gauges.show_readings(live_readings_of(meter))
         if meter["end"] or meter["hold"]:
             offer = meters.offer(meter)
             self._show_sooner(meters.sooner(meter, *offer) if offer else None)
         self._actions.show_meter(actor)
         self._actions.setVisible(meters.can_stop(actor) or meters.offers_continue(actor))
 
-    def show_past(
-        self, view: TurnView, facts: Sequence[str], ending: Ending | None, carry_on: TurnKey | None
-    ) -> None:
-        self._show(view, outcome_of(view), facts, [("", ending)] if ending else [])
+    def show_past(self, past: "Detail", facts: Sequence[str]) -> None:
+        view, ending, carry_on = past["view"], past["ending"], past["carry_on"]
+        self._show(view, past["earlier"], outcome_of(view), facts, [("", ending)] if ending else [])
+        self.gauges.show_readings(readings_of(view))
         self._carry_on.setVisible(carry_on is not None)
         if carry_on:
             self._carry_on.offer_for(*carry_on)
 
     def _show(
-        self, view: TurnView, state: Cell, facts: Sequence[str], endings: Sequence[Labelled]
+        self,
+        view: TurnView,
+        earlier: Sequence[TurnView],
+        state: Cell,
+        facts: Sequence[str],
+        endings: Sequence[Labelled],
     ) -> None:
         if self._key != key_of(view):
             self._key = key_of(view)
@@ -106,9 +121,12 @@ class TaskDetail(QFrame):
         self.state.setHidden(is_whole)
         show_text(self._reason, state.text if is_whole else "", state.tone)
         where = folder_name(view["project"]), view["model"], tr("turn {turn}", turn=view["turn"])
-        self.facts.set_text(joined(*where, moment(view["started"]), *facts))
+        is_watched = (meter := meters.gauged(view)) and not meter["enforced"]
+        watched = tr("limits not enforced") if is_watched else ""
+        self.facts.set_text(joined(*where, moment(view["started"]), watched, *facts))
         self.timeline.show_turn(view)
-        self.activity.show_turn(view)
+        subject = (view["session"], task_of(view)) if earlier else key_of(view)
+        self.activity.show_turns([*earlier, view], subject)
         todos = (f"{'▸' if is_begun else '○'} {text}" for text, is_begun in view.get("todos", ()))
         self._todos.set_text("\n".join(todos))
         said = endings[-1][1]["text"].strip()[-600:] if endings else ""
@@ -149,10 +167,9 @@ class _Passage(QWidget):
 
 def _asides(meter: MeterView) -> list[str]:
     tokens = at_least(meter["fresh"] + meter["cached"], bool(meter["unreported"]))
-    asides = [] if meter["enforced"] else [tr("limits not enforced")]
-    asides.append(
+    asides = [
         tr("tokens {tokens}, {cached} cached", tokens=tokens, cached=compact(meter["cached"]))
-    )
+    ]
     if meter["delegated"]:
         asides.append(tr("subagents {tokens} tokens", tokens=compact(meter["delegated"])))
     if meter["judge_tokens"]:

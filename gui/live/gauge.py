@@ -1,111 +1,21 @@
-"""A figure against its limit."""
+"""Draws a figure against its limit."""
 
 import math
-import time
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from dsh_guard.engine import amounts
-from dsh_guard.engine.limits import LIMITS, METERED, NEAR, PER_TURN
-from dsh_guard.engine.views.meters import cost_words, currency_of
-from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.gui.live.readings import Reading, tone_of
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.words import (
-    at_least,
-    compact,
-    folder_name,
     joined,
-    say,
     tip,
-    tr,
 )
 
 GAUGE_CHARS = 19
-
-
-class Reading(NamedTuple):
-    """`faint` is the part of `used` drawn lighter; `tick` marks a threshold on the bar."""
-
-    name: str = ""
-    used: int = 0
-    limit: int | None = None
-    note: str = ""
-    faint: int = 0
-    tick: int | None = None
-    is_partial: bool = False
-    """Some of what was used went unreported, or has no price."""
-    currency: str = ""
-    """Set if the figures are money."""
-    is_unknown: bool = False
-
-    def figure(self) -> str:
-        if self.currency:
-            spent = say(cost_words(self.used, self.is_partial or self.is_unknown, self.currency))
-            spent = tr("unknown") if self.is_unknown and not self.used else spent
-            return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
-        used = at_least(self.used, self.is_partial)
-        return used if self.limit is None else f"{used} / {compact(self.limit)}"
-
-
-def tone_of(share: float) -> str:
-    return "danger" if share >= 1 else "warning" if share >= NEAR else "accent"
-
-
-def reading_of(meter: MeterView, name: str) -> Reading:
-    """`name` is that of a limit, or `steers`."""
-    reading, (folder, names) = _reading_of(meter, name), meter.get("project_limits", ("", []))
-    if name not in names:
-        return reading
-    whose = tr("set for {folder}", folder=folder_name(folder))
-    return reading._replace(note=joined(whose, reading.note))
-
-
-def _reading_of(meter: MeterView, name: str) -> Reading:
-    if name == "steers":
-        return Reading(tr("Steers"), meter["steers"], meter["max_steers"])
-    if name == "seconds":
-        since = meter.get("responding_since")
-        taken = max(0, int(time.time() - since)) if since else 0
-        return Reading(tr("Response seconds"), taken, meter.get("max_seconds"))
-    declared = LIMITS[name]
-    # An older engine may not know this limit.
-    used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
-    reading = Reading(say(declared.meter), used, limit)
-    if declared.in_money:
-        return _in_money(reading, meter)
-    if declared.in_tokens:
-        return _in_tokens(reading, meter) if declared in PER_TURN else reading
-    if name == "steps" and (after := meter["remind_after"]):
-        return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
-    if name == "calls" and meter["denied"]:
-        return reading._replace(note=tr("{count:,} denied", count=meter["denied"]))
-    return reading
-
-
-def _in_tokens(reading: Reading, meter: MeterView) -> Reading:
-    note = ""
-    if meter["unreported"]:
-        note = tr("unknown for {count} of the steps", count=meter["unreported"])
-    return reading._replace(
-        note=note,
-        faint=meter["cached"] if reading.used >= meter["fresh"] + meter["cached"] else 0,
-        is_partial=bool(meter["unreported"]),
-    )
-
-
-def _in_money(reading: Reading, meter: MeterView) -> Reading:
-    reading = reading._replace(currency=currency_of(meter), is_partial=meter.get("unpriced", False))
-    if reading.is_partial:
-        return reading._replace(note=tr("a model has no price"))
-    if count := meter["unreported"]:
-        return reading._replace(
-            note=tr("unknown for {count} of the steps", count=count), is_unknown=True
-        )
-    return reading
 
 
 class Gauge(QWidget):
@@ -185,14 +95,10 @@ class Gauges(QWidget):
         self._grid.setHorizontalSpacing(20)
         self._grid.setVerticalSpacing(6)
 
-    def show_meter(self, meter: MeterView) -> None:
-        """A gauge for every limit that is on, and for the task's cost in any case."""
-        caps = {limit.name: meter["limits"].get(limit.name) for limit in METERED}
-        caps |= {"task_cost": "task_cost" in meter["used"], "seconds": meter.get("max_seconds")}
-        names = [name for name, cap in (caps | {"steers": meter["max_steers"]}).items() if cap]
-        for name in names:
-            self.gauges[name].show_reading(reading_of(meter, name))
-        if (gauges := [self.gauges[name] for name in names]) != self._shown:
+    def show_readings(self, readings: Mapping[str, Reading]) -> None:
+        for name, reading in readings.items():
+            self.gauges[name].show_reading(reading)
+        if (gauges := [self.gauges[name] for name in readings]) != self._shown:
             for gauge in self._shown:
                 self._grid.removeWidget(gauge)
                 gauge.hide()

@@ -12,7 +12,7 @@ from dsh_guard.engine.views.meters import currency_of, fullest_limit
 from dsh_guard.engine.views.shapes import COMPLETED, MeterView
 from dsh_guard.engine.views.tasks import LiveTask, State, key_of, state_of
 from dsh_guard.gui.live import words
-from dsh_guard.gui.live.gauge import reading_of, tone_of
+from dsh_guard.gui.live.readings import reading_of, tone_of
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, keep_room, row
@@ -216,7 +216,10 @@ class TaskList(QWidget):
             is_subagent=bool(meter["parent"]),
             is_goal_round=meter.get("is_goal_round", False),
         )
-        return [title, "", self._state(state_of(meter)), _meter(meter), "", _now(meter)]
+        cost = ""
+        if own := meter.get("cost"):  # an older engine has none
+            cost = words.cost_of(currency_of(meter), *own, meter["unreported"])
+        return [title, "", self._state(state_of(meter)), _meter(meter), cost, _now(meter)]
 
     def _state(self, state: State) -> Cell:
         return words.signed(state, self._names[state])

@@ -10,7 +10,7 @@ from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import slot_of
 from dsh_guard.engine.protocol.commands import DayChanged
 from dsh_guard.engine.views.meters import cost_words
-from dsh_guard.gui.live.gauge import tone_of
+from dsh_guard.gui.live.readings import tone_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column
 from dsh_guard.gui.widgets.words import say, tip, tr

@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import fullest_limit, news
 from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.gui.live.gauge import reading_of
+from dsh_guard.gui.live.readings import reading_of
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.words import say, title_of, tr
 

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.views.meters import can_stop, fullest_limit
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.gauge import Gauge, reading_of
+from dsh_guard.gui.live.gauge import Gauge
+from dsh_guard.gui.live.readings import reading_of
 from dsh_guard.gui.live.words import activity_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words

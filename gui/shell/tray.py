@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from dsh_guard.engine.views.meters import fullest_limit
-from dsh_guard.gui.live.gauge import reading_of, tone_of
+from dsh_guard.gui.live.readings import reading_of, tone_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets import theme

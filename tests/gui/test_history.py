@@ -64,6 +64,8 @@ def test_existing_logs_fill_a_table_that_sorts_filters_and_opens(past, user):
     page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
     user.sees("Ending 3")
     assert cells(page.tasks.detail.activity, 1) == ["read", "read"]
+    gauges = page.tasks.detail.gauges.gauges.values()  # a log does not tell its limits
+    assert [gauge.reading.figure() for gauge in gauges] == ["3", "2", "300"]
     page.tasks.detail.timeline.setFocus()
     assert page.tasks.detail.timeline.caption() == "Step 3 · no tool call · 100 fresh · 0 cached"
     user.press("Should continue")

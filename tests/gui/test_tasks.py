@@ -81,8 +81,44 @@ def test_a_task_is_one_row_with_its_subagents_and_goal_rounds_folded_under_it(us
     tree.items()[1].setExpanded(True)
     rounds = [f"Turn {number}, a goal round" for number in (2, 3)]
     shows(user, tree.items()[1], ["Turn 1", "Subagent: helper", *rounds])
+    assert cells(tree.items()[1], COST)[0] in ("$0.15", "$0.30")
     tree.setCurrentItem(tree.items()[1].items()[1])
     assert board.detail.title.text() == "Subagent: helper"
+
+
+def test_a_goals_activity_runs_through_its_rounds_on_live_and_in_history(user, bridge, board):
+    begin(bridge, "goal", *request(input=1), call("a", "bash", {"command": "ls"}))
+    for number in (2, 3):
+        end(bridge, "goal")
+        emit(bridge, "goal", event("turn/start", turn=number))
+        details = {"hook": "step", "session": "goal", "sources": [{"kind": "goal"}]}
+        bridge.send({"type": "hook", "id": 90 + number, **details})
+        emit(bridge, "goal", event("step/start"), message("Waiting.", usage=usage(1)))
+    end(bridge, "goal")
+    rounds = [f"Turn {number}, a goal round · “Waiting.”" for number in (2, 3)]
+    user.until(lambda: cells(board.list.tree, STATE)[1:] == ["✓ Completed"])
+    goal = board.list.tree.items()[1]
+    board.list.tree.setCurrentItem(goal)
+    user.until(lambda: cells(board.detail.activity, 0) == ["Turn 1", "1", *rounds])
+    goal.setExpanded(True)
+    board.list.tree.setCurrentItem(goal.items()[0])
+    assert cells(board.detail.activity, 1) == ["bash: ls"]
+
+    past = user.go("history").tasks
+    user.sees("Turns: 3")
+    past.tree.setCurrentItem(past.tree.items()[0])
+    user.until(lambda: cells(past.detail.activity, 0) == ["Turn 1", "1", *rounds])
+
+
+def test_history_shows_the_meters_as_they_stood_whatever_the_limits_are_now(user, bridge, store):
+    bridge.step(), bridge.step(), bridge.end("completed")
+    user.until(lambda: user.workspace.turns.last_ended())
+    store.save({STEPS: 5})
+    past = user.go("history").tasks
+    user.until(past.tree.items)
+    past.tree.setCurrentItem(past.tree.items()[0])
+    steps = past.detail.gauges.gauges["steps"]
+    user.until(lambda: steps.isVisible() and steps.reading.figure() == "2 / 24")
 
 
 def test_twelve_tasks_fit_in_the_default_window(user, bridge, board):

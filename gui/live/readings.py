@@ -1,0 +1,114 @@
+"""What a turn's meters read: each figure beside its limit, in words."""
+
+import time
+from typing import NamedTuple
+
+from dsh_guard.engine import amounts
+from dsh_guard.engine.limits import LIMITS, METERED, NEAR, PER_TURN
+from dsh_guard.engine.views.meters import cost_words, currency_of, gauged
+from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
+from dsh_guard.gui.widgets.words import (
+    at_least,
+    compact,
+    folder_name,
+    joined,
+    say,
+    tr,
+)
+
+
+class Reading(NamedTuple):
+    """`faint` is the part of `used` drawn lighter; `tick` marks a threshold on the bar."""
+
+    name: str = ""
+    used: int = 0
+    limit: int | None = None
+    note: str = ""
+    faint: int = 0
+    tick: int | None = None
+    is_partial: bool = False
+    """Some of what was used went unreported, or has no price."""
+    currency: str = ""
+    """Set if the figures are money."""
+    is_unknown: bool = False
+
+    def figure(self) -> str:
+        if self.currency:
+            spent = say(cost_words(self.used, self.is_partial or self.is_unknown, self.currency))
+            spent = tr("unknown") if self.is_unknown and not self.used else spent
+            return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
+        used = at_least(self.used, self.is_partial)
+        return used if self.limit is None else f"{used} / {compact(self.limit)}"
+
+
+def tone_of(share: float) -> str:
+    return "danger" if share >= 1 else "warning" if share >= NEAR else "accent"
+
+
+def reading_of(meter: GaugedView, name: str) -> Reading:
+    reading, (folder, names) = _reading_of(meter, name), meter.get("project_limits", ("", []))
+    if name not in names:
+        return reading
+    whose = tr("set for {folder}", folder=folder_name(folder))
+    return reading._replace(note=joined(whose, reading.note))
+
+
+def _reading_of(meter: GaugedView, name: str) -> Reading:
+    declared = LIMITS[name]
+    # An older engine may not know this limit.
+    used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
+    reading = Reading(say(declared.meter), used, limit)
+    if declared.in_money:
+        return _in_money(reading, meter)
+    if declared.in_tokens:
+        return _in_tokens(reading, meter) if declared in PER_TURN else reading
+    if name == "steps" and (after := meter["remind_after"]):
+        return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
+    if name == "calls" and meter["denied"]:
+        return reading._replace(note=tr("{count:,} denied", count=meter["denied"]))
+    return reading
+
+
+def _in_tokens(reading: Reading, meter: GaugedView) -> Reading:
+    note = ""
+    if meter["unreported"]:
+        note = tr("unknown for {count} of the steps", count=meter["unreported"])
+    return reading._replace(
+        note=note,
+        faint=meter["cached"] if reading.used >= meter["fresh"] + meter["cached"] else 0,
+        is_partial=bool(meter["unreported"]),
+    )
+
+
+def _in_money(reading: Reading, meter: GaugedView) -> Reading:
+    reading = reading._replace(currency=currency_of(meter), is_partial=meter.get("unpriced", False))
+    if reading.is_partial:
+        return reading._replace(note=tr("a model has no price"))
+    if count := meter["unreported"]:
+        return reading._replace(
+            note=tr("unknown for {count} of the steps", count=count), is_unknown=True
+        )
+    return reading
+
+
+def readings_of(view: TurnView) -> dict[str, Reading]:
+    """One for every limit that is on, and for the task's cost in any case."""
+    if (meter := gauged(view)) is None:
+        tokens = Reading(used=view["fresh"] + view["cached"], is_partial=bool(view["unreported"]))
+        counts = {"steps": Reading(used=view["steps"]), "calls": Reading(used=view["calls"])}
+        counts["tokens"] = tokens
+        return {name: one._replace(name=say(LIMITS[name].meter)) for name, one in counts.items()}
+    caps = {limit.name: meter["limits"].get(limit.name) for limit in METERED}
+    caps["task_cost"] = "task_cost" in meter["used"]
+    readings = {name: reading_of(meter, name) for name, cap in caps.items() if cap}
+    if meter["max_steers"]:
+        readings["steers"] = Reading(tr("Steers"), meter["steers"], meter["max_steers"])
+    return readings
+
+
+def live_readings_of(meter: MeterView) -> dict[str, Reading]:
+    readings, since = readings_of(meter), meter.get("responding_since")
+    if most := meter.get("max_seconds"):
+        taken = max(0, int(time.time() - since)) if since else 0
+        readings["seconds"] = Reading(tr("Response seconds"), taken, most)
+    return readings
