@@ -11,7 +11,7 @@ from dsh_guard.engine.history import costs, store, traces
 DAYS = 13
 COPIES = 6
 PROJECTS = ("timetable", "timetable", "website", "billing")
-MODELS = ("deepseek-flash", "deepseek-flash", "deepseek-v4-pro")
+MODELS = ("deepseek-v4-flash", "deepseek-v4-flash", "deepseek-v4-pro")
 _DAY_SECONDS = 86_400
 
 

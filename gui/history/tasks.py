@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import get_args
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
 
@@ -280,6 +280,11 @@ class TasksTab(QWidget):
                 cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)
             self.detail.show_past(found, [cost, *_tokens(found)])
         self.detail.setVisible(found is not None)
+        QTimer.singleShot(0, self, self._reveal_chosen)  # once the detail has taken its room
+
+    def _reveal_chosen(self) -> None:
+        if item := self.tree.chosen():
+            self.tree.scrollToItem(item)
 
 
 def _turn_title(turn: Summary) -> str:

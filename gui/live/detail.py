@@ -125,12 +125,14 @@ class TaskDetail(QFrame):
         watched = tr("limits not enforced") if is_watched else ""
         self.facts.set_text(joined(*where, moment(view["started"]), watched, *facts))
         self.timeline.show_turn(view)
+        self.timeline.setVisible(bool(view["steps"]))
         subject = (view["session"], task_of(view)) if earlier else key_of(view)
         self.activity.show_turns([*earlier, view], subject)
         todos = (f"{'▸' if is_begun else '○'} {text}" for text, is_begun in view.get("todos", ()))
         self._todos.set_text("\n".join(todos))
         said = endings[-1][1]["text"].strip()[-600:] if endings else ""
-        self._last_words.set_text(view.get("last_words", said))
+        words = (one.get("last_words", said) for one in (view, *reversed(earlier)))
+        self._last_words.set_text(next(filter(None, words), ""))
         self._request.set_text(request := "" if view["parent"] else view.get("request", ""))
         is_long = len(view["title"]) > LONG_TITLE and view["title"] not in request
         self._whole_title.set_text(view["title"] if is_long else "")

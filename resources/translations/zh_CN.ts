@@ -2960,8 +2960,8 @@ token：{tokens}
         <translation>dsh-guard 演示</translation>
     </message>
     <message>
-        <source>Demo: the real dsh with a scripted model and judge, in a throwaway home. Its earlier days are made up. Your own settings are untouched.</source>
-        <translation>演示：真实的 dsh，搭配脚本模拟的模型和判定，运行在临时主目录中。前几天的记录是虚构的。你自己的设置不受影响。</translation>
+        <source>Demo: the real dsh, a scripted model and made-up earlier days. Your own settings are untouched.</source>
+        <translation>演示：真实的 dsh，脚本模拟的模型，前几天的记录是虚构的。你自己的设置不受影响。</translation>
     </message>
     <message>
         <source>{minutes} min {seconds} s</source>

@@ -130,6 +130,14 @@ def test_more_rows_arrive_as_the_table_scrolls(user, home):
     user.until(lambda: len(titles(page)) == 150)
 
 
+def test_the_row_that_is_opened_stays_in_view_above_its_detail(past, user):
+    tab = user.go("history").tasks
+    user.until(lambda: len(tab.tree.items()) == 30)
+    tab.tree.setCurrentItem(low := list(tab.tree.in_view())[-4])
+    user.sees("The model's last words")
+    user.until(lambda: tab.tree.viewport().rect().contains(tab.tree.visualItemRect(low).center()))
+
+
 def test_a_bad_log_is_named_and_skipped(past, user, home):
     bad = write_log(home, "bad", [])
     bad.write_text("not a log\n")
