@@ -83,8 +83,8 @@ class MainWindow(QWidget):
             self.setWindowTitle(tr("dsh-guard demo"))
             self._demo.set_text(
                 tr(
-                    "Demo: the real dsh, a scripted model and made-up earlier days. Your own settings "
-                    "are untouched."
+                    "Demo: the real dsh, a scripted model and made-up earlier days. "
+                    "Your own settings are untouched."
                 )
             )
         workspace.failed.connect(self._show_failure)

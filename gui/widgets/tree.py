@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QHeaderView,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -62,6 +63,7 @@ class Tree(QTreeWidget):
     def __init__(self, name: str, headings: Sequence[Heading], *, folds: bool = False) -> None:
         super().__init__()
         self._headings = headings
+        self.setItemDelegate(_Tips(self))
         self.setAccessibleName(name)
         self.setHeaderLabels([*(heading.title for heading in headings), ""])
         self.setColumnHidden(len(headings), True)  # it holds each row's place, for `arrange`
@@ -93,7 +95,8 @@ class Tree(QTreeWidget):
     def in_view(self) -> Iterator[Item]:
         """With the next row too, whose edge can come into view unannounced."""
         item = self.itemAt(0, 0)
-        for _ in range(self.viewport().height() // max(1, self.sizeHintForRow(0)) + 2):
+        height = self.visualItemRect(item).height() if item else 0
+        for _ in range(height and self.viewport().height() // height + 2):
             if isinstance(item, Item):
                 yield item
                 item = self.itemBelow(item)
@@ -131,14 +134,6 @@ class Tree(QTreeWidget):
         row = max(self.sizeHintForRow(0), self.fontMetrics().height() + 8)
         return self.header().sizeHint().height() + rows * row + 2 * self.frameWidth()
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            item, column = self.itemAt(event.pos()), self.columnAt(event.pos().x())
-            words = item.cells[column].text if isinstance(item, Item) else ""
-            QToolTip.showText(event.globalPos(), tip(words), self)
-            return True
-        return super().viewportEvent(event)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         for index, heading in enumerate(self._headings):
             self.setColumnHidden(index, heading.optional and self.width() < NARROW)
@@ -152,7 +147,23 @@ class Tree(QTreeWidget):
         super().changeEvent(event)
 
 
-class _Bars(QStyledItemDelegate):
+class _Tips(QStyledItemDelegate):
+    """Shows a cell in full. To filter the tree's events would hold Python's lock in each paint."""
+
+    def helpEvent(
+        self,
+        event: QHelpEvent,
+        view: QAbstractItemView,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> bool:
+        item = view.itemFromIndex(index) if isinstance(view, Tree) else None
+        words = item.cells[index.column()].text if isinstance(item, Item) and item.cells else ""
+        QToolTip.showText(event.globalPos(), tip(words), view)
+        return True
+
+
+class _Bars(_Tips):
     """Draws a cell's share under its words."""
 
     def paint(

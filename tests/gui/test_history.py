@@ -1,8 +1,11 @@
 import csv
+import html
 import time
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
@@ -136,6 +139,17 @@ def test_the_row_that_is_opened_stays_in_view_above_its_detail(past, user):
     tab.tree.setCurrentItem(low := list(tab.tree.in_view())[-4])
     user.sees("The model's last words")
     user.until(lambda: tab.tree.viewport().rect().contains(tab.tree.visualItemRect(low).center()))
+
+
+def test_a_long_title_can_be_read_in_full_as_plain_text(user, home):
+    title = "<b>Long</b> " + "word " * 40 + "end"
+    write_log(home, "s", [event("session/title", title=title), *turn(1, step())])
+    tree = user.go("history").tasks.tree
+    (item,) = user.until(tree.items)
+    spot = tree.visualItemRect(item).topLeft() + QPoint(40, 5)
+    QApplication.sendEvent(tree.viewport(), QHelpEvent(QEvent.Type.ToolTip, spot, spot))
+    assert html.escape(item.cells[0].text) in QToolTip.text() and "<b>" in item.cells[0].text
+    QToolTip.hideText()
 
 
 def test_a_bad_log_is_named_and_skipped(past, user, home):
