@@ -77,6 +77,11 @@ def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     return phrase("Guarding {processes}", processes=processes), True
 
 
+def is_older(state: EngineState) -> bool:
+    """Such an engine knows fewer keys, so its digest of the settings never equals ours."""
+    return not set(CAPABILITIES) <= set(state.get("capabilities", []))
+
+
 def restart_advice(pid: int, state: EngineState | None) -> Phrase | None:
     """What a part that has outlived an upgrade lacks. The first release's `status` has no state."""
     if lacking := _lacking([state.get("capabilities", []) if state else []]):

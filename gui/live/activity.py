@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dsh_guard.engine.guards.calls import Act
 from dsh_guard.engine.views.activity import Entry, Opening, lines
 from dsh_guard.engine.views.shapes import TurnView
-from dsh_guard.gui.live.timeline import SIGNS
+from dsh_guard.gui.live.timeline import sign_of
 from dsh_guard.gui.live.words import turn_title
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import isolated, joined, say, tr
@@ -75,7 +75,7 @@ def _cells(turn: int, entry: Entry | Opening, has_ended: bool) -> list[Cell | st
         said = entry.words and f"“{isolated(entry.words)}”"
         return [Cell(joined(title, said), "accent"), "", "", ""]
     if isinstance(entry, dict):
-        sign, tone = SIGNS.get(entry["kind"], SIGNS["verdict"])
+        sign, tone = sign_of(entry)
         return [Cell(f"{sign} {say(entry['words'])}", tone), "", "", ""]
     step, call = Cell(str(entry.step), "muted"), isolated(entry.label)
     if not isinstance(entry, Act):

@@ -24,6 +24,11 @@ _STRIDES = [unit * 10**power for power in range(6) for unit in (1, 2, 5)]
 WIDEST_SLOT = 26
 
 
+def sign_of(mark: Mark) -> tuple[str, str]:
+    """With its tone. A newer engine may have more kinds."""
+    return SIGNS.get(mark["kind"], SIGNS["verdict"])
+
+
 class Timeline(Readout, QWidget):
     """The line above the bars describes the step under the pointer or the arrow keys."""
 
@@ -102,7 +107,7 @@ class Timeline(Readout, QWidget):
                     height = max(1, BARS_HEIGHT * amount / tallest)
                     bar = QRectF(index * slot, floor - height, max(slot - gap, 1), height)
                     painter.fillRect(bar, color)
-        signs = {mark["step"]: SIGNS[mark["kind"]] for mark in self._marks}
+        signs = {mark["step"]: sign_of(mark) for mark in self._marks}
         for step, (sign, tone) in signs.items():
             if step >= self._first:
                 middle = (step - self._first) * slot + (slot - gap) / 2

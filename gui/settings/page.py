@@ -100,10 +100,8 @@ class SettingsPage(Page):
         self._settings.wait()
         unsaved = [(card, field) for card in self.cards for field in card.unsaved()]
         if unsaved:
-            card, field = unsaved[0]
             self.search.clear()
-            card.reveal(field)
-            QTimer.singleShot(LAYOUT_MS, self, lambda: self._area.ensureWidgetVisible(field))
+            self._reveal(*unsaved[0])
         return not unsaved
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -112,9 +110,12 @@ class SettingsPage(Page):
     def enter_price(self, model: str) -> None:
         card, field, editor = self._table(PRICES)
         self.search.clear()
-        card.reveal(field)
+        self._reveal(card, field)
         editor.edit_row(model)
-        QTimer.singleShot(LAYOUT_MS, self, lambda: self._area.ensureWidgetVisible(field))
+
+    def _reveal(self, card: Card, field: Field) -> None:
+        card.reveal(field)
+        QTimer.singleShot(LAYOUT_MS, self, partial(self._area.ensureWidgetVisible, field))
 
     def _is_typing(self) -> bool:
         if self.search.hasFocus():
@@ -127,10 +128,7 @@ class SettingsPage(Page):
         for card in self.cards:
             for field in card.fields:
                 if [field.option.key] == keys:
-                    card.reveal(field)
-                    QTimer.singleShot(
-                        LAYOUT_MS, self, partial(self._area.ensureWidgetVisible, field)
-                    )
+                    self._reveal(card, field)
 
     def _show_matches(self) -> None:
         text = self.search.text().strip()

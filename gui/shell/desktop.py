@@ -1,5 +1,6 @@
 """The app's presence on the desktop: window, mini meter and tray, and moving between them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -77,12 +78,15 @@ class Desktop(QObject):
         self._apply_theme()
 
     def set_language(self, language: str) -> None:
+        question = tr("Changing the language cancels the lab's run. Its answers are kept.")
         change = partial(self._change_language, language)
+        self._ask_if_lab_runs(question, tr("Change the language"), change)
+
+    def _ask_if_lab_runs(self, question: str, action: str, then: Callable[[], None]) -> None:
         if any(page.is_calling() for page in self.window.pages.values()):
-            question = tr("Changing the language cancels the lab's run. Its answers are kept.")
-            confirm(self.window, question, tr("Change the language"), change)
+            confirm(self.window, question, action, then)
         else:
-            change()
+            then()
 
     def _change_language(self, language: str) -> None:
         if self.window.save_edits():
@@ -90,9 +94,14 @@ class Desktop(QObject):
             QTimer.singleShot(0, self, self._rebuild)  # once the menu that asked has closed
 
     def switch_home(self, home: Home) -> None:
+        question = tr("Switching homes cancels the lab's run. Its answers are kept.")
+        if home != self.workspace.home:
+            self._ask_if_lab_runs(question, tr("Switch homes"), partial(self._switch_home, home))
+
+    def _switch_home(self, home: Home) -> None:
         """The home that is left stays guarded: its dsh starts an engine of its own."""
         old = self.workspace
-        if home == old.home or not self.window.save_edits():
+        if not self.window.save_edits():
             return
         try:
             lock = election.claim(home, "window")

@@ -74,7 +74,8 @@ class StatusLine(QFrame):
         elif state is None or not settings.connected:
             show_text(self.settings, "")
         elif state["settings"] != settings.snapshot.digest:
-            show_text(self.settings, tr("Applying the saved settings…"), "muted")
+            applying = "" if standing.is_older(state) else tr("Applying the saved settings…")
+            show_text(self.settings, applying, "muted")
         elif settings.snapshot.problems:
             show_text(self.settings, "▲ " + tr("Settings are in force, with a warning"), "warning")
         else:

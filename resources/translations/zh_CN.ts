@@ -2664,6 +2664,14 @@ token：{tokens}
         <translation>切换语言</translation>
     </message>
     <message>
+        <source>Switching homes cancels the lab&apos;s run. Its answers are kept.</source>
+        <translation>切换主目录会取消实验室正在进行的运行。已得到的回答会保留。</translation>
+    </message>
+    <message>
+        <source>Switch homes</source>
+        <translation>切换主目录</translation>
+    </message>
+    <message>
         <source>Another dsh-guard window is open on that home.</source>
         <translation>该主目录已有另一个 dsh-guard 窗口打开。</translation>
     </message>

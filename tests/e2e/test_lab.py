@@ -7,6 +7,7 @@ import pytest
 
 from dsh_guard.engine.demo import run, scenes
 from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.home import Home
 from dsh_guard.engine.lab.cases import Case, ending_from
 from dsh_guard.engine.lab.suggestion import REWRITER, is_held_out
 from dsh_guard.engine.settings.schema import JUDGE_MODEL, JUDGE_PROMPT, JUDGE_PROVIDER
@@ -177,6 +178,9 @@ def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window)
     user.until(lambda: len(rig.judge.requests) == 4)
     user.desktop.set_language("zh")
     user.sees("Changing the language cancels the lab's run", user.dialog())
+    user.press("Cancel", user.dialog())
+    user.desktop.switch_home(Home(rig.home.path.with_name("other")))
+    user.sees("Switching homes cancels the lab's run", user.dialog())
     user.press("Cancel", user.dialog())
     rig.quit_dsh()
     user.sees("No dsh is running")

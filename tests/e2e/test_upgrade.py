@@ -92,6 +92,7 @@ def test_the_old_engine_guards_a_new_bridge_and_serves_a_new_window(rig, old_eng
     ending = f"End the older engine (pid {old_engine.pid}) to add: token limits between retries"
     assert ending in advice(rig.home)
     user.sees(ending)
+    assert "Applying" not in user.words()
     user.until(lambda: "Stopped: 4 of 4 steps" in cells(user.go("live").board.list.tree, -1))
     old_engine.kill()
     user.until(lambda: user.window.status.guarding.text() == "● Guarding 1 dsh process")
