@@ -163,13 +163,16 @@ export function apply(ctx) {
   }
 
   /**
-   * dsh saves its log before each step and root call. Begun now, that runs while the engine decides.
-   * A save that fails is tried again, and reported, by dsh's own.
+   * Most profiles save the log before each step and root call. Begun now, that runs while the
+   * engine decides. If it fails, dsh keeps the events, and its own next save reports the cause.
    * @param {Agent} agent
    */
-  function startSaving({ session }) {
-    const saving = ctx.get('sessions').flush(session)
-    saving.catch(() => {})
+  async function startSaving({ session }) {
+    try {
+      await ctx.get('sessions').flush(session)
+    } catch {
+      // It only saves time, so it must never fail a turn.
+    }
   }
 
   /**

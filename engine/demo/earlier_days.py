@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_guard.engine.history import costs, store, traces
+from dsh_guard.engine.limits import IN_MONEY
 
 DAYS = 13
 COPIES = 6
@@ -37,6 +38,8 @@ def add(db: sqlite3.Connection, root: str) -> None:
                 "started": view["started"] - back,
                 "ended": view["ended"] - back,
             }
+            if "limits" in view:  # the amounts that they measured were at another model's prices
+                view["limits"] |= dict.fromkeys(limit.name for limit in IN_MONEY)
             moved = [
                 charge._replace(time=charge.time - back, model=model)
                 for charge in costs.charges_of(charges) or ()

@@ -20,7 +20,7 @@ OFFERED = 20
 
 class Detail(TypedDict):
     view: TurnView
-    earlier: list[TurnView]
+    earlier: list[TurnView] | None
     """The turns that led up to it, if its whole task was asked for."""
     ending: Ending | None
     usage: list[int] | None
@@ -47,7 +47,7 @@ def detail(db: sqlite3.Connection, row: int, *, whole_task: bool = False) -> Det
     usages = [c.usage for c in starmap(Charge, charges or []) if c.purpose == "step"]
     usage = [sum(bucket) for bucket in zip(*usages, strict=True)] or None
     carry_on = _carry_on(db, task_of(view | {"task": found[3]}))
-    earlier = _before(db, view, found[3]) if whole_task else []
+    earlier = _before(db, view, found[3]) if whole_task else None
     return {
         "view": view,
         "earlier": earlier,
@@ -60,8 +60,9 @@ def detail(db: sqlite3.Connection, row: int, *, whole_task: bool = False) -> Det
 def _before(db: sqlite3.Connection, view: TurnView, task: str) -> list[TurnView]:
     rows = db.execute(
         "SELECT view FROM turns JOIN details USING (id)"
-        " WHERE session = ? AND turn < ? AND task = nullif(?, '') ORDER BY turn DESC",
-        (*key_of(view), task),
+        " WHERE task = nullif(?, '') AND NOT subagent AND (session != ? OR turn < ?)"
+        " ORDER BY turn DESC",
+        (task, *key_of(view)),
     )
     return lead_up(json.loads(stored) for (stored,) in rows)
 

@@ -43,12 +43,12 @@ def record_of(
     profile: str | None = None,
     *,
     late: bool = False,
-    gauged: GaugedView | None = None,
+    view: GaugedView | None = None,
 ) -> Record:
-    """A turn is `gauged` only if the engine saw it end: at any later time its limits may differ."""
+    """`view` has its limits, which are known only if the engine saw it end."""
     on_text = turn.steps and not turn.steps[-1].tools and turn.text.strip()
     return Record(
-        gauged or turn_view(session, turn),
+        view or turn_view(session, turn),
         profile,
         late,
         turn.trace,

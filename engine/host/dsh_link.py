@@ -342,8 +342,8 @@ class DshLink:
                 services.log.info("%s", _log_line(evaluation))
             services.feed.evaluated(evaluation)
         for session, turn, late in changes.ended:
-            gauged = None if late else gauged_view(family, session, turn, rules)
-            services.recorder.add(record_of(session, turn, self.profile, late=late, gauged=gauged))
+            view = None if late else gauged_view(family, session, turn, rules)
+            services.recorder.add(record_of(session, turn, self.profile, late=late, view=view))
         for session, turn in changes.followed:
             services.feed.ended(self.meter(family, session, turn))
         for session in changes.sessions:

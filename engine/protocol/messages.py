@@ -17,6 +17,11 @@ T = TypeVar("T")
 
 @readonly
 class Message:
+    """`readonly` gives no comparison or description, so all messages share these two."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
 

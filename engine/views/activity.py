@@ -23,6 +23,8 @@ class Opening(NamedTuple):
     """Heads a turn among others. `words` are all that one without a call has to show."""
 
     is_goal_round: bool
+    subagent: str | None
+    """Its title, if it is a subagent's."""
     words: str
 
 
@@ -36,7 +38,7 @@ class Line(NamedTuple):
 
 
 def lead_up(earlier: Iterable[TurnView]) -> list[TurnView]:
-    """Of a session's earlier turns in a task, given newest first, those that can be shown."""
+    """Of the other turns of a task's root session, given newest first, those that can be shown."""
     taken, calls = [], 0
     for view in islice(earlier, EARLIER_TURNS):
         taken.append(view)
@@ -46,15 +48,18 @@ def lead_up(earlier: Iterable[TurnView]) -> list[TurnView]:
 
 
 def lines(views: Sequence[TurnView]) -> list[Line]:
-    """The newest of those of some turns."""
-    found = []
-    for view in views:
-        own: list[Entry | Opening] = [*entries(view)]
+    """The newest of those of some turns, each of which keeps its heading."""
+    found: list[Line] = []
+    for view in reversed(views):
+        if (room := SHOWN_LINES - len(found)) <= 0:
+            break
+        own: list[Entry | Opening] = [*entries(view)[-room:]]
         if len(views) > 1:
             words = view.get("last_words", "") if view["end"] and not view["calls"] else ""
-            own.insert(0, Opening(view.get("is_goal_round", False), words))
-        found += [Line(view["turn"], entry, bool(view["end"])) for entry in own]
-    return found[-SHOWN_LINES:]
+            subagent = view["title"] if view["parent"] else None
+            own.insert(0, Opening(view.get("is_goal_round", False), subagent, words))
+        found[:0] = [Line(view["turn"], entry, bool(view["end"])) for entry in own]
+    return found
 
 
 def entries(view: TurnView) -> list[Entry]:

@@ -108,10 +108,13 @@ class LiveTask:
             return self.state != "held", self.turns[0]["started"]
         return 2, -(self.root["ended"] or self.root["started"])
 
-    def before(self, turn: TurnView) -> list[TurnView]:
-        session, number = key_of(turn)
-        own = (one for one in reversed(self.turns) if one["session"] == session)
-        return lead_up(one for one in own if one["turn"] < number)
+    @property
+    def earlier(self) -> list[TurnView]:
+        """The root session's turns that led up to the `lead`."""
+        roots = (one for one in reversed(self.turns) if not one["parent"])
+        if not self.lead["parent"]:
+            roots = (one for one in roots if one["turn"] < self.lead["turn"])
+        return lead_up(roots)
 
     def _lead(self) -> MeterView:
         if not self.open:

@@ -71,7 +71,12 @@ def _seconds(seconds: float) -> str:
 
 def _cells(turn: int, entry: Entry | Opening, has_ended: bool) -> list[Cell | str]:
     if isinstance(entry, Opening):
-        title = turn_title(turn, "", is_subagent=False, is_goal_round=entry.is_goal_round)
+        title = turn_title(
+            turn,
+            entry.subagent or "",
+            is_subagent=entry.subagent is not None,
+            is_goal_round=entry.is_goal_round,
+        )
         said = entry.words and f"“{isolated(entry.words)}”"
         return [Cell(joined(title, said), "accent"), "", "", ""]
     if isinstance(entry, dict):

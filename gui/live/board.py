@@ -116,4 +116,4 @@ class Board(QSplitter):
             for one in self._turns.evaluations
             if one["ending"] and (one["session"], one["turn"]) == key_of(shown)
         ]
-        self.detail.show_meter(shown, [] if meter else task.before(shown), actor, endings)
+        self.detail.show_meter(shown, None if meter else task.earlier, actor, endings)

@@ -80,11 +80,11 @@ class TaskDetail(QFrame):
     def show_meter(
         self,
         meter: MeterView,
-        earlier: Sequence[TurnView],
+        earlier: Sequence[TurnView] | None,
         actor: MeterView,
         endings: Sequence[Labelled],
     ) -> None:
-        """The activity begins with the `earlier` turns. The buttons act on the turn `actor`."""
+        """`earlier` is None if this turn alone was asked for. The buttons act on `actor`."""
         self._show(meter, earlier, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
         if meter["parent"] and not actor["parent"]:
             self.title.set_text(joined(title_of(actor), title_of(meter)))
@@ -106,7 +106,7 @@ class TaskDetail(QFrame):
     def _show(
         self,
         view: TurnView,
-        earlier: Sequence[TurnView],
+        earlier: Sequence[TurnView] | None,
         state: Cell,
         facts: Sequence[str],
         endings: Sequence[Labelled],
@@ -126,12 +126,12 @@ class TaskDetail(QFrame):
         self.facts.set_text(joined(*where, moment(view["started"]), watched, *facts))
         self.timeline.show_turn(view)
         self.timeline.setVisible(bool(view["steps"]))
-        subject = (view["session"], task_of(view)) if earlier else key_of(view)
-        self.activity.show_turns([*earlier, view], subject)
+        turns = [*(earlier or ()), view]
+        self.activity.show_turns(turns, key_of(view) if earlier is None else task_of(view))
         todos = (f"{'▸' if is_begun else '○'} {text}" for text, is_begun in view.get("todos", ()))
         self._todos.set_text("\n".join(todos))
         said = endings[-1][1]["text"].strip()[-600:] if endings else ""
-        words = (one.get("last_words", said) for one in (view, *reversed(earlier)))
+        words = (one.get("last_words", said) for one in reversed(turns))
         self._last_words.set_text(next(filter(None, words), ""))
         self._request.set_text(request := "" if view["parent"] else view.get("request", ""))
         is_long = len(view["title"]) > LONG_TITLE and view["title"] not in request

@@ -92,22 +92,24 @@ def _in_money(reading: Reading, meter: GaugedView) -> Reading:
 
 
 def readings_of(view: TurnView) -> dict[str, Reading]:
-    """One for every limit that is on, and for the task's cost in any case."""
+    """One for every limit that is on, or was when the turn ended."""
     if (meter := gauged(view)) is None:
         tokens = Reading(used=view["fresh"] + view["cached"], is_partial=bool(view["unreported"]))
         counts = {"steps": Reading(used=view["steps"]), "calls": Reading(used=view["calls"])}
         counts["tokens"] = tokens
         return {name: one._replace(name=say(LIMITS[name].meter)) for name, one in counts.items()}
-    caps = {limit.name: meter["limits"].get(limit.name) for limit in METERED}
-    caps["task_cost"] = "task_cost" in meter["used"]
-    readings = {name: reading_of(meter, name) for name, cap in caps.items() if cap}
+    names = (limit.name for limit in METERED if meter["limits"].get(limit.name))
+    readings = {name: reading_of(meter, name) for name in names}
     if meter["max_steers"]:
         readings["steers"] = Reading(tr("Steers"), meter["steers"], meter["max_steers"])
     return readings
 
 
 def live_readings_of(meter: MeterView) -> dict[str, Reading]:
+    """With the task's cost in any case, and the time of the response that runs."""
     readings, since = readings_of(meter), meter.get("responding_since")
+    if "task_cost" in meter["used"]:  # an older engine has none
+        readings["task_cost"] = reading_of(meter, "task_cost")
     if most := meter.get("max_seconds"):
         taken = max(0, int(time.time() - since)) if since else 0
         readings["seconds"] = Reading(tr("Response seconds"), taken, most)

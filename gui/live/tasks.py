@@ -40,6 +40,7 @@ class TaskList(QWidget):
         self._names = words.state_names()
         self._shapes: dict[str, object] = {}
         self._unseen: set[object] = set()
+        """Rows known to be out of view. One that has come since the view last moved is kept up."""
         self._is_due = False
         self.tree = Tree(
             tr("Tasks"),

@@ -1,5 +1,7 @@
-from dsh_guard.engine.views import tasks
+from dsh_guard.engine.views import activity, tasks
 from dsh_guard.engine.views.activity import Unrecorded, entries
+from dsh_guard.engine.views.turns import turn_view
+from tests.engine.events import folded, step, turn
 
 
 def view(session, turn, task, parent=None):
@@ -31,3 +33,11 @@ def test_a_turn_from_an_earlier_release_lists_the_calls_that_its_timeline_names(
     steer = {"step": 2, "kind": "steer"}
     old = {"steps": 2, "calls": 1, "timeline": [[1, 0, ""], [1, 0, "read"]], "marks": [steer]}
     assert entries(old) == [steer, Unrecorded(2, "read")]
+
+
+def test_a_long_goal_is_cut_to_its_newest_lines_and_no_round_loses_its_heading(monkeypatch):
+    monkeypatch.setattr(activity, "SHOWN_LINES", 6)
+    session = folded(turn(1, *[step("read")] * 3))
+    views = [turn_view(session, session.turn) | {"turn": number} for number in (1, 2, 3)]
+    shown = [(line.turn, getattr(line.entry, "step", "heading")) for line in activity.lines(views)]
+    assert shown == [(2, "heading"), (2, 2), (2, 3), (3, "heading"), (3, 1), (3, 2), (3, 3)]

@@ -110,6 +110,25 @@ def test_a_goals_activity_runs_through_its_rounds_on_live_and_in_history(user, b
     user.until(lambda: cells(past.detail.activity, 0) == ["Turn 1", "1", *rounds])
 
 
+def test_a_goal_keeps_its_rounds_and_the_users_place_when_a_round_or_a_subagent_takes_over(
+    user, bridge, board
+):
+    calls = [
+        one for n in range(40) for one in (call(f"c{n}", "read", {}), returned(f"c{n}", str(n)))
+    ]
+    bridge.step(), bridge.emit(*calls)
+    activity, bar = board.detail.activity, board.detail.activity.verticalScrollBar()
+    user.until(lambda: len(activity.items()) == 40 and bar.value())
+    bar.triggerAction(bar.SliderAction.SliderToMinimum)
+    bridge.end("completed"), bridge.emit(event("turn/start", turn=2))
+    assert bridge.ask("step", sources=[{"kind": "goal"}]) == "admit"
+    user.until(lambda: cells(activity, 0)[-1] == "Turn 2, a goal round")
+    begin(bridge, "helper", *request(input=1), call("h", "grep", {}), parent="s")
+    bridge.end("completed")
+    user.until(lambda: cells(activity, 0)[-3:] == ["Turn 2, a goal round", "Subagent: helper", "1"])
+    assert (len(activity.items()), bar.value()) == (44, 0)
+
+
 def test_history_shows_the_meters_as_they_stood_whatever_the_limits_are_now(user, bridge, store):
     bridge.step(), bridge.step(), bridge.end("completed")
     user.until(lambda: user.workspace.turns.last_ended())
@@ -119,6 +138,7 @@ def test_history_shows_the_meters_as_they_stood_whatever_the_limits_are_now(user
     past.tree.setCurrentItem(past.tree.items()[0])
     steps = past.detail.gauges.gauges["steps"]
     user.until(lambda: steps.isVisible() and steps.reading.figure() == "2 / 24")
+    assert "task_cost" not in past.detail.gauges.gauges  # History prices it afresh, in the facts
 
 
 def test_twelve_tasks_fit_in_the_default_window(user, bridge, board):
