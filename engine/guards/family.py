@@ -114,7 +114,7 @@ class Family:
         session.fold(event, now)
         self._moved_on(session, newest, was_open)
         if isinstance(event, GoalBlocked) and newest and newest.end == "completed":
-            newest.notes.left_work = False
+            newest.pursues_goal = False
             self._changes.ended.append(Ended(self._touch(session), newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
@@ -134,11 +134,8 @@ class Family:
             self._conclude(session, rules)
             return _outside_a_turn(hook)
         if isinstance(hook, BeforeStep | BeforeStopping):
-            is_busy = any(since >= turn.task.started for since in hook.running)
-            turn.notes.left_work, turn.pursues_goal = (
-                is_busy or hook.pursues_goal,
-                hook.pursues_goal,
-            )
+            turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
+            turn.pursues_goal = hook.pursues_goal
         match hook:
             case BeforeStep():
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
@@ -232,7 +229,8 @@ class Family:
 
     def tasks_under_way(self, turn: Turn) -> list[Task]:
         """That of a session's newest turn, and any earlier ones whose subagents still run."""
-        is_busy = not turn.end or turn.resumes_at is not None or turn.notes.left_work
+        has_round = turn.pursues_goal and turn.end in ("completed", "blocked")  # or dsh drops it
+        is_busy = not turn.end or turn.resumes_at is not None or turn.notes.left_work or has_round
         helped = [one.task for one in self._open_turns() if one.task.session == turn.session]
         return [turn.task] * (is_busy and not (turn.end and turn.task.notes.stop)) + helped
 
@@ -299,7 +297,9 @@ class Family:
     def _order(self, orders: Iterable[Order]) -> None:
         for order in orders:
             self._changes.orders.append(order)
-            self._touch(self.sessions[order.session])
+            session = self._touch(self.sessions[order.session])
+            if session.turn and isinstance(order.action, PauseGoal):
+                session.turn.pursues_goal = False
 
     def _ended(self, ended: Ended) -> None:
         self._changes.ended.append(ended)

@@ -60,7 +60,7 @@ class TurnNotes:
     last_step: int = 0
     """The step in which the user has asked it to wrap up. No limit refuses that one."""
     left_work: bool = False
-    """Subagents, jobs or a goal of its task were under way at its last hook."""
+    """Subagents or jobs of its task were under way at its last hook."""
     told_parent: bool = False
     day_warning: Phrase | None = None
     judge_charges: tuple[Charge, ...] = ()

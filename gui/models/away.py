@@ -93,7 +93,9 @@ class Away(QObject):
         if not self._turns.caught_up and time.monotonic() < self._started + LATE_SECONDS:
             self._soon.start(START_MS)  # the engine has yet to say which tasks run
             return
-        running = [name for name, task in self._turns.tasks.items() if task.is_active]
+        # A job that outlives its task, such as a server, must not keep the task off the list.
+        tasks = self._turns.tasks.values()
+        running = [task.name for task in tasks if task.open or task.state == "resuming"]
         budget = self._settings.snapshot.settings.budget
         work = partial(_read, self._home, budget, self.since, running)
         in_background(self, work, partial(self._show, self.since))

@@ -220,6 +220,7 @@ def test_the_session_limit_ends_a_goal_that_keeps_opening_rounds(rig):
     rig.start(task)
     last = onlooker.wait("meter", lambda m: m["end"] and m["steps"] == 0)
     assert render(last["outcome"]) == "Stopped: 660 of 660 session tokens"
+    assert not last["goes_on"]
 
     rig.run(rig.task(WORK, DONE), "elsewhere")  # time enough for a goal to open more rounds
     assert len(task.requests) == 6

@@ -116,6 +116,7 @@ def test_an_idle_goal_is_paused(rig):
     rig.let_time_pass()
     assert told(task) == [0, 0, 0, 0, 1, 1]
     assert goal_changes(rig) == ["create", "pause"]
+    assert not rig.onlooker().turn_ended(6)["goes_on"]
 
 
 def test_a_stall_in_code_mode_is_found_across_an_engine_kill(rig, line):

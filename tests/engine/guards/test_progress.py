@@ -174,6 +174,27 @@ def test_the_model_is_told_once_a_streak_and_the_stop_names_the_call(restart):
     assert PauseGoal() in [order.action for order in dsh.family.take_changes().orders]
 
 
+@pytest.mark.parametrize(
+    ("how", "goes_on"),
+    [
+        ("completed", True),
+        ("blocked", True),
+        ("aborted", False),
+        ("error", False),
+        ("stalled", False),
+        ("wrapped up", False),
+    ],
+)
+def test_a_goals_task_is_under_way_only_while_another_round_can_follow(how, goes_on):
+    dsh = roomy()
+    while isinstance(dsh.step(pursues_goal=True), Admit) and how == "stalled":
+        dsh.work("bash", {"command": "ls"}, "same")
+    if how == "wrapped up":
+        dsh.family.wrap_up(dsh.turn())
+    dsh.end({"stalled": "blocked", "wrapped up": "completed"}.get(how, how))
+    assert dsh.family.tasks_under_way(dsh.turn()) == [dsh.turn().task] * goes_on
+
+
 @pytest.mark.parametrize("sender", ["subagent-settled", "tool-jobs", "user"])
 def test_news_ends_a_streak_also_after_its_stop(sender):
     dsh = roomy()
