@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from itertools import starmap
+from itertools import chain, starmap
 from statistics import median
 
 import psutil
@@ -81,10 +81,13 @@ def ratio(ours, baseline, goal):
     )
 
 
-def paired(pairs, goal):
-    """The median of the rounds' ratios, with its 95% interval from resampling the rounds."""
+def paired(pairs, goal, batch=1):
+    """The median of the rounds' ratios, with its 95% interval from resampling whole batches."""
     ratios, chance = [ours / baseline for ours, baseline in pairs], random.Random(1)
-    medians = sorted(median(chance.choices(ratios, k=len(ratios))) for _ in range(2000))
+    batches = [ratios[start : start + batch] for start in range(0, len(ratios), batch)]
+    medians = sorted(
+        median(chain.from_iterable(chance.choices(batches, k=len(batches)))) for _ in range(2000)
+    )
     ours, baseline = (ms(median(side)) for side in zip(*pairs, strict=True))
     interval = f"{medians[50]:.3f} to {medians[-50]:.3f}, {len(pairs)} rounds"
     found = median(ratios)

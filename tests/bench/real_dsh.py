@@ -14,7 +14,7 @@ from dsh_guard.engine.home import find_logs
 from tests.bench.common import paired, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
-ROUNDS = 400
+ROUNDS = 1000
 BATCH = 40
 STEPS = 10
 
@@ -32,7 +32,8 @@ def step(folder):
     batches = (_steps(folder, batch) for batch in range(ROUNDS // BATCH))
     rounds = [one for batch in batches for one in batch]
     for name in ("closed", "open"):
-        yield f"window {name}: {paired([(one[name], one['bare']) for one in rounds], 1.05)}"
+        pairs = [(one[name], one["bare"]) for one in rounds]
+        yield f"window {name}: {paired(pairs, 1.05, BATCH)}"
 
 
 def _steps(folder, batch):
