@@ -40,7 +40,7 @@ class Demo:
         self._closing = threading.Event()
         self._booting = threading.Lock()
         self._stocked: list[str] = []
-        self._copied: set[str] = set()
+        self._played: list[str] = []
         self._threads: list[threading.Thread] = []
         self._prompts = itertools.cycle(scenes.SCENES)
         with ExitStack() as cleanup:
@@ -100,17 +100,19 @@ class Demo:
                 session.run(prompt)
                 self._closing.wait(PAUSE_SECONDS)
                 with suppress(GuardError):
-                    self._stock_history(session.id, prompt)
+                    self._stock_history(session.id)
                     self._stock_lab()
         except Exception as error:
             if not self._closing.is_set():
                 on_failure(phrase("The demo's dsh stopped: {cause}", cause=explain(error)))
 
-    def _stock_history(self, session: str, prompt: str) -> None:
-        if prompt not in self._copied:
-            self._copied.add(prompt)
+    def _stock_history(self, session: str) -> None:
+        """The first tasks are copied anew for a while: a goal goes on after its first turn."""
+        self._played.append(session)
+        if len(self._played) <= 3 * len(scenes.SCENES):
             with store.opened(self.home) as db:
-                earlier_days.add(db, session)
+                for first in self._played[: len(scenes.SCENES)]:
+                    earlier_days.add(db, first)
 
     def _stock_lab(self) -> None:
         """With the endings so far, so that there is something to try a steer on."""

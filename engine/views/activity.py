@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from dsh_guard.engine.guards.calls import Act
 from dsh_guard.engine.guards.notes import Mark
+from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.views.shapes import TurnView
+from dsh_guard.engine.views.tasks import opening_turn, task_of
 
 SHOWN_LINES = 500
 EARLIER_TURNS = 30
+_CUT = phrase("Earlier turns are left out here. History has them under the task's row.")
 
 
 class Unrecorded(NamedTuple):
@@ -59,6 +62,8 @@ def lines(views: Sequence[TurnView]) -> list[Line]:
             subagent = view["title"] if view["parent"] else None
             own.insert(0, Opening(view.get("is_goal_round", False), subagent, words))
         found[:0] = [Line(view["turn"], entry, bool(view["end"])) for entry in own]
+    if len(views) > 1 and found[0].turn > opening_turn(task_of(views[-1])):
+        found.insert(0, Line(0, {"step": 0, "kind": "verdict", "words": _CUT}, True))
     return found
 
 

@@ -1,11 +1,10 @@
 """Turns gathered into tasks: which turn speaks for a task, and how the task is doing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
-from dsh_guard.engine.views.activity import lead_up
 from dsh_guard.engine.views.shapes import GOAL_BLOCKED, WRAPPED_UP, MeterView, TurnView
 
 STUCK_STEPS = 2
@@ -34,6 +33,10 @@ def task_of(view: TurnView) -> str:
 
 def session_of(task: str) -> str:
     return task.rsplit(":", 2)[0]
+
+
+def opening_turn(task: str) -> int:
+    return max(1, int(task.rsplit(":", 2)[1]))
 
 
 def is_first(task: str) -> bool:
@@ -93,8 +96,7 @@ class LiveTask:
     @property
     def rounds(self) -> int:
         """The turns of its root session, also those that have been let go of."""
-        opening = self.name.rsplit(":", 2)[1]
-        return 1 if self.root["parent"] else self.root["turn"] - int(opening) + 1
+        return 1 if self.root["parent"] else self.root["turn"] - opening_turn(self.name) + 1
 
     @property
     def actor(self) -> MeterView:
@@ -109,12 +111,11 @@ class LiveTask:
         return 2, -(self.root["ended"] or self.root["started"])
 
     @property
-    def earlier(self) -> list[TurnView]:
-        """The root session's turns that led up to the `lead`."""
-        roots = (one for one in reversed(self.turns) if not one["parent"])
-        if not self.lead["parent"]:
-            roots = (one for one in roots if one["turn"] < self.lead["turn"])
-        return lead_up(roots)
+    def earlier(self) -> Iterator[TurnView]:
+        """The root session's turns that led up to the `lead`, the newest first."""
+        for turn in reversed(self.turns):
+            if not turn["parent"] and (self.lead["parent"] or turn["turn"] < self.lead["turn"]):
+                yield turn
 
     def _lead(self) -> MeterView:
         if not self.open:

@@ -123,7 +123,7 @@ class TasksTab(QWidget):
     @cached_property
     def detail(self) -> TaskDetail:
         self._split.addWidget(made := TaskDetail(self._workspace, "history"))
-        self._split.setSizes([400, 500])
+        self._split.setSizes([280, 620])
         return made
 
     @property

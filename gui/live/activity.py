@@ -37,7 +37,9 @@ class Activity(Tree):
         if self._subject != subject:
             self.clear()
             self._subject, self._rows, self._follows = subject, [], True
-        passed = next((n for n, item in enumerate(self._rows) if [item.value] == wanted[:1]), 0)
+        # How many rows have left at the top. The first two may be headings, which stay.
+        rows = enumerate(self._rows[2:])
+        passed = next((n for n, item in rows if [item.value] == wanted[2:3]), 0)
         for index in (*range(len(self._rows) - 1, passed + len(wanted) - 1, -1), *[0] * passed):
             self.takeTopLevelItem(index)
             del self._rows[index]

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from dsh_guard.engine.views.activity import lead_up
 from dsh_guard.engine.views.tasks import key_of, session_of
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
@@ -104,16 +105,17 @@ class Board(QSplitter):
                 self.setSizes([height, self.height() - self.handleWidth() - height])
 
     def _show_detail(self) -> None:
-        item, task = self.list.tree.chosen(), self._turns.tasks.get(self.list.chosen_task() or "")
+        item, task = self.list.tree.chosen(), self.list.tasks.get(self.list.chosen_task() or "")
         if not (item and task and self.isVisible()):
             return
         meter = self._turns.meters.get(item.value)
         shown, actor = (meter, meter) if meter else (task.lead, task.actor)
-        if (day := self._turns.day) and "day_cost" in shown["used"]:  # other tasks add to it too
+        day = self._turns.day
+        if day and day["currency"] == shown.get("currency"):  # other tasks add to it too
             shown = shown | {"used": shown["used"] | {"day_cost": day["amount"]}}
         endings = [
             (say(one["words"]), one["ending"])
             for one in self._turns.evaluations
             if one["ending"] and (one["session"], one["turn"]) == key_of(shown)
         ]
-        self.detail.show_meter(shown, None if meter else task.earlier, actor, endings)
+        self.detail.show_meter(shown, None if meter else lead_up(task.earlier), actor, endings)

@@ -16,7 +16,7 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
 from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
-from dsh_guard.gui.live.readings import live_readings_of, readings_of
+from dsh_guard.gui.live.readings import live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.live.words import activity_of, outcome_of
 from dsh_guard.gui.models.workspace import Workspace
@@ -98,7 +98,7 @@ class TaskDetail(QFrame):
     def show_past(self, past: "Detail", facts: Sequence[str]) -> None:
         view, ending, carry_on = past["view"], past["ending"], past["carry_on"]
         self._show(view, past["earlier"], outcome_of(view), facts, [("", ending)] if ending else [])
-        self.gauges.show_readings(readings_of(view))
+        self.gauges.show_readings(past_readings_of(view))
         self._carry_on.setVisible(carry_on is not None)
         if carry_on:
             self._carry_on.offer_for(*carry_on)

@@ -91,13 +91,21 @@ def _in_money(reading: Reading, meter: GaugedView) -> Reading:
     return reading
 
 
-def readings_of(view: TurnView) -> dict[str, Reading]:
-    """One for every limit that is on, or was when the turn ended."""
+def past_readings_of(view: TurnView) -> dict[str, Reading]:
+    """Money says that it is as it stood, since History works out every other cost afresh."""
     if (meter := gauged(view)) is None:
         tokens = Reading(used=view["fresh"] + view["cached"], is_partial=bool(view["unreported"]))
         counts = {"steps": Reading(used=view["steps"]), "calls": Reading(used=view["calls"])}
         counts["tokens"] = tokens
         return {name: one._replace(name=say(LIMITS[name].meter)) for name, one in counts.items()}
+    readings = _of_limits(meter)
+    for name, title in (("task_cost", tr("Cost by then")), ("day_cost", tr("That day by then"))):
+        if name in readings:
+            readings[name] = readings[name]._replace(name=title)
+    return readings
+
+
+def _of_limits(meter: GaugedView) -> dict[str, Reading]:
     names = (limit.name for limit in METERED if meter["limits"].get(limit.name))
     readings = {name: reading_of(meter, name) for name in names}
     if meter["max_steers"]:
@@ -107,7 +115,7 @@ def readings_of(view: TurnView) -> dict[str, Reading]:
 
 def live_readings_of(meter: MeterView) -> dict[str, Reading]:
     """With the task's cost in any case, and the time of the response that runs."""
-    readings, since = readings_of(meter), meter.get("responding_since")
+    readings, since = _of_limits(meter), meter.get("responding_since")
     if "task_cost" in meter["used"]:  # an older engine has none
         readings["task_cost"] = reading_of(meter, "task_cost")
     if most := meter.get("max_seconds"):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.views.meters import currency_of, fullest_limit
 from dsh_guard.engine.views.shapes import COMPLETED, MeterView
-from dsh_guard.engine.views.tasks import LiveTask, State, key_of, state_of
+from dsh_guard.engine.views.tasks import LiveTask, State, key_of, state_of, task_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.live.readings import reading_of, tone_of
 from dsh_guard.gui.models.turns import Turns
@@ -36,6 +36,8 @@ class TaskList(QWidget):
     def __init__(self, turns: Turns) -> None:
         super().__init__()
         self.rows: dict[str, Item] = {}
+        self.tasks: dict[str, LiveTask] = {}
+        """Those of the rows, which may outlast the engine's memory of them."""
         self._turns = turns
         self._names = words.state_names()
         self._shapes: dict[str, object] = {}
@@ -48,7 +50,7 @@ class TaskList(QWidget):
                 Heading(tr("Task")),
                 Heading(tr("Project"), "my-project", optional=True),
                 Heading(tr("State"), "▲ " + self._names["held"]),
-                Heading(tr("Fullest meter"), "Task steps 500 / 500 ", has_bars=True),
+                Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00", has_bars=True),
                 Heading(tr("Cost"), "≥ ¥000.00", numeric=True),
                 Heading(tr("Now")),
             ],
@@ -66,6 +68,7 @@ class TaskList(QWidget):
         self._attention.left.connect(self._settle_soon)
         self._settling = QTimer(self, singleShot=True)
         self._settling.timeout.connect(self._settle)
+        turns.updated.connect(self._turn_changed)
         turns.task_changed.connect(self._show_task)
 
     def height_for(self, rows: int) -> int:
@@ -85,20 +88,42 @@ class TaskList(QWidget):
             self._fill(item)
 
     def showEvent(self, event: QShowEvent) -> None:
-        for name in self._turns.tasks:
+        for name in self._turns.tasks | self.tasks:
             self._show_task(name)
         self._arrange()
         self._settle_soon()
 
+    def _turn_changed(self, meter: MeterView, old: MeterView | None) -> None:
+        name, was = task_of(meter), task_of(old or meter)
+        if meter["end"]:  # it may be let go of before its row comes into view
+            self._unseen -= {name, key_of(meter)}
+        if was in self.rows and was not in self._turns.tasks:  # its only turn has changed task
+            if name in self.rows:
+                self._remove(was)
+            else:
+                self.rows[name] = self.rows.pop(was)
+                self.rows[name].value = name
+                self._forget(was)
+
+    def _remove(self, name: str) -> None:
+        self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(self.rows.pop(name)))
+        self._forget(name)
+
+    def _forget(self, name: str) -> None:
+        self._shapes.pop(name, None)
+        self.tasks.pop(name, None)
+
     def _show_task(self, name: str) -> None:
+        task = self._turns.tasks.get(name)
+        if task and (name in self.rows or self.isVisible()):
+            self.tasks[name] = task
         if not self.isVisible():
             return
-        task = self._turns.tasks.get(name)
         shape = task and (task.state, task.rank, len(task.turns))
         if shape != self._shapes.get(name):
             self._shapes[name] = shape
             self._settle_soon()
-        if task is None:
+        if (task := self.tasks.get(name)) is None:
             return
         if (item := self.rows.get(name)) is None:
             item = self.rows[name] = Item(name)
@@ -121,7 +146,7 @@ class TaskList(QWidget):
         return every - {item.value for item in self.tree.in_view()}
 
     def _fill(self, item: Item) -> None:
-        if task := self._turns.tasks.get(item.value):
+        if task := self.tasks.get(item.value):
             self.tree.fill(item, self._task_cells(task))
         elif meter := self._turns.meters.get(item.value):
             self.tree.fill(item, self._turn_cells(meter))
@@ -169,8 +194,7 @@ class TaskList(QWidget):
             return
         order = self._order()
         for name in self.rows.keys() - order:
-            self._shapes.pop(name, None)
-            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(self.rows.pop(name)))
+            self._remove(name)
         self.tree.arrange([self.rows[name] for name in order])
         for item in self.rows.values():
             if item.isExpanded():

@@ -1416,6 +1416,14 @@
         <translation>未知</translation>
     </message>
     <message>
+        <source>Cost by then</source>
+        <translation>当时的任务费用</translation>
+    </message>
+    <message>
+        <source>That day by then</source>
+        <translation>当时的当日费用</translation>
+    </message>
+    <message>
         <source>Steers</source>
         <translation>引导</translation>
     </message>
@@ -3590,6 +3598,10 @@ token：{tokens}
     <message>
         <source>Choose the judge&apos;s model</source>
         <translation>选择判定模型</translation>
+    </message>
+    <message>
+        <source>Earlier turns are left out here. History has them under the task&apos;s row.</source>
+        <translation>更早的回合未在此列出。可在“历史”中展开该任务查看。</translation>
     </message>
 </context>
 </TS>

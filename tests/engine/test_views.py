@@ -39,5 +39,7 @@ def test_a_long_goal_is_cut_to_its_newest_lines_and_no_round_loses_its_heading(m
     monkeypatch.setattr(activity, "SHOWN_LINES", 6)
     session = folded(turn(1, *[step("read")] * 3))
     views = [turn_view(session, session.turn) | {"turn": number} for number in (1, 2, 3)]
-    shown = [(line.turn, getattr(line.entry, "step", "heading")) for line in activity.lines(views)]
+    cut, *lines = activity.lines(views)
+    assert cut.entry["words"]["template"].startswith("Earlier turns are left out")
+    shown = [(line.turn, getattr(line.entry, "step", "heading")) for line in lines]
     assert shown == [(2, "heading"), (2, 2), (2, 3), (3, "heading"), (3, 1), (3, 2), (3, 3)]

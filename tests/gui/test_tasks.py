@@ -13,6 +13,7 @@ from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.commands import Grant
 from dsh_guard.engine.settings.schema import ON_LIMIT, STEPS
 from dsh_guard.engine.speech.wishes import Wish
+from dsh_guard.engine.views.tasks import LIVE_TASKS
 from dsh_guard.gui.models import away
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
@@ -171,6 +172,42 @@ def test_a_row_that_comes_into_view_is_up_to_date(user, bridge, board, how):
         assert last.cells[METER].text == "Steps 2 / 24"
 
 
+def test_a_task_that_is_let_go_of_under_the_pointer_still_shows_how_it_ended(user, bridge, board):
+    tree, names = board.list.tree, [f"t{number}" for number in range(LIVE_TASKS + 30)]
+    for name in names:
+        begin(bridge, name)
+    user.until(lambda: len(tree.items()) == len(names) + 1)
+    point_at(tree)
+    for name in reversed(names):
+        end(bridge, name)
+    user.until(lambda: len(user.workspace.turns.running()) == 1)
+    tree.scrollToBottom()
+    assert set(cells(tree, STATE)[1:]) == {"✓ Completed"}
+    tree.setCurrentItem(tree.items()[-1])
+    assert board.detail.title.text() == cells(tree, TITLE)[-1] != "s"
+
+
+def test_a_turn_keeps_its_row_when_a_message_typed_into_it_begins_a_task(user, bridge, board):
+    point_at(board.list.tree)
+    (before,) = board.list.rows
+    bridge.step()
+    assert bridge.ask("step", sources=[{"kind": "user"}]) == "admit"
+    user.until(lambda: before not in user.workspace.turns.tasks)
+    assert list(board.list.rows) == list(user.workspace.turns.tasks) == [board.list.chosen_task()]
+
+
+def test_todays_amount_is_never_shown_in_a_turns_other_currency(user, bridge, board, store):
+    store.save({"turn-budget.currency": "CNY", "turn-budget.maxCostPerDay": 100})
+    bridge.ask("step", sources=[]), bridge.emit(route(), *request(input=1_000_000))
+    bridge.end("completed")
+    user.until(lambda: user.workspace.turns.last_ended())
+    in_yuan = user.until(lambda: user.gauges().get("day_cost"))
+    store.save({"turn-budget.currency": "USD"})
+    user.until(lambda: user.workspace.turns.day["currency"] == "USD")
+    user.go("settings")
+    assert user.gauges()["day_cost"].figure() == in_yuan.figure()
+
+
 @pytest.mark.parametrize("by", ["pointer", "focus"])
 def test_rows_stay_put_while_the_user_is_at_the_list(user, bridge, board, by):
     tree = board.list.tree
@@ -297,6 +334,17 @@ def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monk
     assert user.window.isActiveWindow(), "the card never showed as a window of its own"
     words = user.words(user.go("live").away)
     assert "missed" in words and "seen" not in words
+
+
+def test_a_task_whose_server_runs_on_is_among_what_was_missed(user, bridge, monkeypatch):
+    monkeypatch.setattr(away, "GATHER_MS", 10)
+    user.workspace.away.idle_seconds = 0
+    QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
+    begin(bridge, "served", *request(input=1))
+    hook = {"hook": "step", "session": "served", "sources": [], "running": [time.time() * 2000]}
+    bridge.send({"type": "hook", "id": 9, **hook}), end(bridge, "served")
+    user.sees("Completed: 1 · Unfinished: 0")
+    assert user.workspace.turns.last_ended()["goes_on"]
 
 
 def test_a_task_offers_no_stop_for_the_subagent_of_an_earlier_one(user, bridge, board):
