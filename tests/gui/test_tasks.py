@@ -70,8 +70,7 @@ def test_a_task_is_one_row_with_its_subagents_and_goal_rounds_folded_under_it(us
     for number in (2, 3):
         end(bridge, "goal")
         emit(bridge, "goal", event("turn/start", turn=number))
-        details = {"hook": "step", "session": "goal", "sources": [{"kind": "goal"}]}
-        bridge.send({"type": "hook", "id": 90 + number, **details})
+        bridge.ask("step", session="goal", sources=[{"kind": "goal"}])
         emit(bridge, "goal", *request(input=1))
     emit(bridge, "goal", call("c", "bash", {"command": "npm test"}))
     shows(user, tree, ["s", "goal · 3 turns"])
@@ -92,8 +91,7 @@ def test_a_goals_activity_runs_through_its_rounds_on_live_and_in_history(user, b
     for number in (2, 3):
         end(bridge, "goal")
         emit(bridge, "goal", event("turn/start", turn=number))
-        details = {"hook": "step", "session": "goal", "sources": [{"kind": "goal"}]}
-        bridge.send({"type": "hook", "id": 90 + number, **details})
+        bridge.ask("step", session="goal", sources=[{"kind": "goal"}])
         emit(bridge, "goal", event("step/start"), message("Waiting.", usage=usage(1)))
     end(bridge, "goal")
     rounds = [f"Turn {number}, a goal round · “Waiting.”" for number in (2, 3)]
@@ -341,8 +339,8 @@ def test_a_task_whose_server_runs_on_is_among_what_was_missed(user, bridge, monk
     user.workspace.away.idle_seconds = 0
     QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
     begin(bridge, "served", *request(input=1))
-    hook = {"hook": "step", "session": "served", "sources": [], "running": [time.time() * 2000]}
-    bridge.send({"type": "hook", "id": 9, **hook}), end(bridge, "served")
+    bridge.ask("step", session="served", sources=[], running=[time.time() * 2000])
+    end(bridge, "served")
     user.sees("Completed: 1 · Unfinished: 0")
     assert user.workspace.turns.last_ended()["goes_on"]
 
