@@ -120,6 +120,7 @@ class DshLink:
         for family, session in self.sessions():
             if session.open_turn:
                 self.settle(family, session.id)
+                self._show(family, session)
             if session.open_turn or session.id in self.gaps:
                 self._note_route(session, self.rules(family))
 
@@ -347,11 +348,14 @@ class DshLink:
         for session, turn in changes.followed:
             services.feed.ended(self.meter(family, session, turn))
         for session in changes.sessions:
-            if (newest := session.turn) and newest.end:
-                services.feed.ended(self.meter(family, session, newest))
-            elif newest:
-                meter = partial(self.meter, family, session, newest)
-                services.feed.running((session.id, newest.number), meter)
+            self._show(family, session)
+
+    def _show(self, family: Family, session: Session) -> None:
+        if (newest := session.turn) and newest.end:
+            self._services.feed.ended(self.meter(family, session, newest))
+        elif newest:
+            meter = partial(self.meter, family, session, newest)
+            self._services.feed.running((session.id, newest.number), meter)
 
     def _account(self, rules: Rules, changes: Changes) -> None:
         ledger = self._services.conditions.ledger

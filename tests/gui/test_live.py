@@ -63,6 +63,21 @@ def test_missing_usage_shows_as_unknown(user, store, bridge):
     user.until(lambda: figures(user)["tokens"] == "≥ 10 / 5,000")
 
 
+def test_a_meter_follows_an_edit_while_its_turn_is_between_steps(user, store, bridge):
+    bridge.step()
+    user.until(lambda: figures(user)["steps"] == "1 / 24")
+    store.save({STEPS: 7})
+    user.until(lambda: figures(user)["steps"] == "1 / 7")
+
+
+def test_a_window_that_attaches_sees_a_turn_that_is_between_steps(home, engine, open_window):
+    with closing(FakeBridge(home)) as bridge:
+        bridge.step()
+        assert bridge.ask("tool", callId="b", name="read") == "admit"  # the engine has read it all
+        user = open_window()
+        user.until(lambda: figures(user)["steps"] == "1 / 24")
+
+
 def test_the_timeline_can_be_read_by_keyboard(user, store, bridge):
     store.save({CALLS: 1})
     bridge.step(), bridge.call("a"), bridge.call("b"), bridge.step()
