@@ -5,8 +5,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Container, Mapping
 from itertools import compress, count, repeat
-from operator import attrgetter, ge
-from typing import TypedDict
+from operator import ge
+from typing import TypedDict, TypeVar
 
 from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.guards import shortcut
@@ -28,6 +28,7 @@ HEADROOM_PERCENT = 25
 BINS = 40
 LISTED = 50
 TURNS_AT_A_TIME = 20
+T = TypeVar("T")
 Profiles = Mapping[str, Values]
 """The settings of each profile that has its own, and under "" those of the rest."""
 
@@ -81,13 +82,19 @@ class Analysis:
 
     def __init__(self, past: Past) -> None:
         self.past, self._turns = past, past.turns
-        self._rows = [turn.row for turn in self._turns]
-        rules = list(map(attrgetter("profile", "project"), self._turns))
-        self._rules = {one: number for number, one in enumerate(dict.fromkeys(rules))}
-        self._rule_of = list(map(self._rules.__getitem__, rules))
-        self._completed = {n for n, turn in enumerate(self._turns) if turn.end == "completed"}
-        self._unreported = sum(turn.unreported > 0 for turn in self._turns)
-        self._unpriced = sum(turn.unpriced > 0 for turn in self._turns)
+        self._rows: list[int] = []
+        self._rules: dict[tuple[str, str], int] = {}
+        self._rule_of: list[int] = []
+        self._completed: set[int] = set()
+        self._unreported = self._unpriced = 0
+        for number, turn in enumerate(self._turns):
+            self._rows.append(turn.row)
+            rule = turn.profile, turn.project
+            self._rule_of.append(self._rules.setdefault(rule, len(self._rules)))
+            if turn.end == "completed":
+                self._completed.add(number)
+            self._unreported += turn.unreported > 0
+            self._unpriced += turn.unpriced > 0
         self._costs: dict[Limit, RunningCosts] = {}
         self._peaks: dict[str, list[Spend]] = {}
         self._figures: dict[object, list[int]] = {}
@@ -158,7 +165,7 @@ class Analysis:
         if self._uncounted:
             return None
         cache_reads = [budget.settings.count_cache_reads for budget in self._budgets]
-        total = sum(map(tokens_of, self._turns, map(cache_reads.__getitem__, self._rule_of)))
+        total = sum(map(tokens_of, self._turns, self._by_turn(cache_reads)))
         return {"past": self._tokens_past, "total": total}
 
     def prepare(self, db: sqlite3.Connection) -> bool:
@@ -171,7 +178,7 @@ class Analysis:
         if self._refused.get(limit, [None])[0] != asked:
             found: set[int] = set()
             if any(cap < math.inf for cap in caps):
-                each = list(map(caps.__getitem__, self._rule_of))
+                each = self._by_turn(caps)
                 if limit.in_money:
                     used = self._costs_of(db, limit).figures(db, each)
                 else:
@@ -179,6 +186,11 @@ class Analysis:
                 found = set(compress(count(), map(ge, used, each)))
             self._refused[limit] = asked, found
         return self._refused[limit][1]
+
+    def _by_turn(self, by_rule: list[T]) -> list[T]:
+        if len(set(by_rule)) == 1:
+            return by_rule[:1] * len(self._turns)
+        return list(map(by_rule.__getitem__, self._rule_of))
 
     def _outcome(self, db: sqlite3.Connection, number: int) -> Outcome:
         budget = self._budgets[self._rule_of[number]]

@@ -14,7 +14,7 @@ from dsh_guard.engine.history.costs import Paid, charges_of
 from dsh_guard.engine.history.past import Past, Summary
 from dsh_guard.engine.limits import Limit, Scope, Spend
 from dsh_guard.engine.money.bands import SLOT_SECONDS, Band, Charge, slot_of
-from dsh_guard.engine.spending.days import date_of
+from dsh_guard.engine.spending.days import date_of, day_at
 
 KEPT_TURNS = 500
 Moment = tuple[int, float, int]
@@ -30,14 +30,11 @@ class RunningCosts:
 
     def __init__(self, past: Past, limit: Limit, checked: Sequence[Spend]) -> None:
         self._past, self._limit, self._checked = past, limit, checked
-        by_row = past.by_row
         day_of = cache(lambda slot: date_of(slot * SLOT_SECONDS))
-        self._spent: dict[str, list[Paid]] = defaultdict(list)
+        self._spent = _by_day(past) if limit.scope is Scope.DAY else _by_task(past)
         self._group: Callable[[Summary, int], str] = (
             (lambda turn, slot: day_of(slot)) if limit.scope is Scope.DAY else lambda t, _: t.task
         )
-        for paid in past.paid:
-            self._spent[self._group(by_row[paid[0]], paid[2])].append(paid)
         self.totals = {name: sum(map(itemgetter(4), one)) for name, one in self._spent.items()}
         """By the task's name, or the day's date."""
         self._least = [0] * len(past.turns)
@@ -150,3 +147,23 @@ class RunningCosts:
                 charges = [Charge(turn.started, "step", "", turn.model, usage)]
             self._charges[turn.row] = sorted(charges, key=itemgetter(0))
         return self._charges[turn.row]
+
+
+def _by_task(past: Past) -> dict[str, list[Paid]]:
+    spent: dict[str, list[Paid]] = defaultdict(list)
+    by_row = past.by_row
+    for paid in past.paid:
+        spent[by_row[paid[0]].task].append(paid)
+    return spent
+
+
+def _by_day(past: Past) -> dict[str, list[Paid]]:
+    spent: dict[str, list[Paid]] = defaultdict(list)
+    paid, start = sorted(past.paid, key=itemgetter(2)), 0
+    while start < len(paid):
+        moment = paid[start][2] * SLOT_SECONDS
+        tomorrow = day_at(moment).notes.end / SLOT_SECONDS
+        stop = bisect_left(paid, tomorrow, start + 1, key=itemgetter(2))
+        spent[date_of(moment)] += paid[start:stop]
+        start = stop
+    return spent

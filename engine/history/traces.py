@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from itertools import starmap
+from itertools import repeat, starmap
 
 from pydantic_core import from_json
 
@@ -29,6 +29,10 @@ def store_peaks(db: sqlite3.Connection, row: int | None, trace: Sequence[Spend],
 
 
 def peaks(db: sqlite3.Connection, column: str, rows: Sequence[int]) -> list[Spend]:
-    """Parsed in one piece, which is several times quicker."""
-    found = dict(db.execute(f"SELECT id, {column} FROM peaks"))
-    return loaded(f"[{','.join([found.get(row, '[]') for row in rows])}]")
+    """Parsed a thousand at a time, which is quicker than one by one or all at once."""
+    found: dict[int, Spend] = {}
+    stored = db.execute(f"SELECT id, {column} FROM peaks")
+    while some := stored.fetchmany(1000):
+        ids, texts = zip(*some, strict=True)
+        found.update(zip(ids, loaded(f"[{','.join(texts)}]"), strict=True))
+    return list(map(found.get, rows, repeat(Spend())))

@@ -113,10 +113,12 @@ def main(home: Home) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
-    gc.set_threshold(500_000)  # or it would walk every past turn again and again
+    gc.set_threshold(500_000)
     worker = Worker(home)
     for line in sys.stdin.buffer:
         request = wire.decode(line)
+        # Reading logs leaves cycles. Otherwise a collection would only walk every past turn.
+        (gc.enable if request["name"] in ("import", "scenes") else gc.disable)()
         try:
             _send({"result": worker.answer(request["name"], request["arguments"])})
         except (GuardError, OSError, ValueError) as error:
