@@ -1,10 +1,12 @@
 """The History page."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QProgressBar, QTabWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.store import KEPT_TURNS
@@ -30,8 +32,9 @@ from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
 STARTING_MS = 20
-"""The page, its table and each worker start in turn, so that the window never stalls for all."""
+"""The page, each tab and each worker start in turn, so that the window never stalls for all."""
 CATCH_UP_MS = 1500
+Tab = TypeVar("Tab", bound=QWidget)
 
 
 class HistoryPage(Page):
@@ -41,11 +44,11 @@ class HistoryPage(Page):
         self._worker = HistoryWorker(workspace.home, self)
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
-        self._later = column(), column(), column()
+        self._places = QWidget(), QWidget(), QWidget()
         self.tabs = QTabWidget()
-        self.tabs.addTab(frame(self._later[0]), tr("Tasks"))
-        self.tabs.addTab(frame(self._later[1]), tr("Spending"))
-        self.tabs.addTab(frame(self._later[2]), tr("What if"))
+        self.tabs.addTab(self._places[0], tr("Tasks"))
+        self.tabs.addTab(self._places[1], tr("Spending"))
+        self.tabs.addTab(self._places[2], tr("What if"))
         self.tabs.tabBar().setAccessibleName(tr("History"))
         self.tabs.currentChanged.connect(self._catch_up)
         self._bar = QProgressBar(textVisible=False)
@@ -79,23 +82,25 @@ class HistoryPage(Page):
         workspace.turns.recorded.connect(self._catch_up_soon)
         workspace.link.changed.connect(self._show_engines_problem)
 
-    # These three are built when first wanted, so that the page opens sooner.
+    # These three are built after the page has opened, and shown when they are first filled.
 
     @cached_property
     def tasks(self) -> TasksTab:
-        self._later[0].addWidget(tab := TasksTab(self._workspace, self._worker))
-        return tab
+        return self._built(0, TasksTab)
 
     @cached_property
     def spending(self) -> SpendingTab:
-        self._later[1].addWidget(tab := SpendingTab(self._workspace, self._worker))
-        tab.opened.connect(self._open)
+        (tab := self._built(1, SpendingTab)).opened.connect(self._open)
         return tab
 
     @cached_property
     def what_if(self) -> WhatIfTab:
-        self._later[2].addWidget(tab := WhatIfTab(self._workspace, self._worker))
-        tab.opened.connect(self._open)
+        (tab := self._built(2, WhatIfTab)).opened.connect(self._open)
+        return tab
+
+    def _built(self, index: int, kind: Callable[[Workspace, HistoryWorker, QWidget], Tab]) -> Tab:
+        (tab := kind(self._workspace, self._worker, self._places[index])).hide()
+        self._places[index].setLayout(column(tab))
         return tab
 
     def _open(self, record: Summary) -> None:
@@ -108,8 +113,13 @@ class HistoryPage(Page):
         self._importer.close()
 
     def showEvent(self, event: QShowEvent) -> None:
-        for turn, step in enumerate((lambda: self.tasks, self._catch_up, self._import), 1):
-            QTimer.singleShot(turn * STARTING_MS, self, step)
+        others = lambda: self.spending, lambda: self.what_if
+        self._in_turn(lambda: None, lambda: self.tasks, self._catch_up, *others, self._import)
+
+    def _in_turn(self, first: Callable[[], object], *rest: Callable[[], object]) -> None:
+        first()
+        if rest:
+            QTimer.singleShot(STARTING_MS, self, partial(self._in_turn, *rest))
 
     def _import(self) -> None:
         self.problem.set_text("")
@@ -142,13 +152,10 @@ class HistoryPage(Page):
             self._reload()
 
     def _reload(self) -> None:
-        match self.tabs.currentIndex():
-            case 0:
-                self.tasks.reload()
-            case 1:
-                self.spending.reload()
-            case _:
-                self.what_if.reload()
+        index = self.tabs.currentIndex()
+        tab = self.what_if if index == 2 else self.spending if index else self.tasks
+        tab.reload()
+        tab.show()
 
     def _note_bad_logs(self, problems: list[Phrase]) -> None:
         self._bad_logs = problems

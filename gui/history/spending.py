@@ -29,8 +29,8 @@ class SpendingTab(QWidget):
     opened = Signal(object)
     """With the record of a task."""
 
-    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, worker: HistoryWorker, parent: QWidget) -> None:
+        super().__init__(parent)
         self._settings, self._worker = workspace.settings, worker
         self.filters = Filters(days=30)
         self.filters.changed.connect(self.reload)
@@ -71,7 +71,7 @@ class SpendingTab(QWidget):
             margins=(0, 10, 0, 0),
         )
         body.setStretch(2, 1)
-        self.setLayout(column(scrolling(body)))
+        self.setLayout(column(scrolling(body, self)))
 
     def reload(self) -> None:
         snapshot, wanted = self._settings.snapshot, self.filters.wanted()

@@ -65,8 +65,8 @@ def cost_of(record: Summary, currency: str) -> str:
 
 
 class TasksTab(QWidget):
-    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, worker: HistoryWorker, parent: QWidget) -> None:
+        super().__init__(parent)
         self._workspace, self._worker = workspace, worker
         self._names = words.state_names()
         self._total = self._generation = 0

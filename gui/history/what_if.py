@@ -41,8 +41,8 @@ class WhatIfTab(QWidget):
     opened = Signal(object)
     """With the record of a turn."""
 
-    def __init__(self, workspace: Workspace, worker: HistoryWorker) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, worker: HistoryWorker, parent: QWidget) -> None:
+        super().__init__(parent)
         self._workspace = workspace
         self._worker = worker
         self._tried: Values = {}
@@ -85,7 +85,8 @@ class WhatIfTab(QWidget):
         top = row(
             column(self.headline, self.detail, self.tokens, spacing=0), self._revert, self._apply
         )
-        self.setLayout(column(top, scrolling(body), margins=(0, 10, 0, 0)))
+        self.setLayout(layout := column(top, margins=(0, 10, 0, 0)))
+        layout.addWidget(scrolling(body, self))
         for part in (self._error, self._suggest):
             part.hide()
         workspace.settings.changed.connect(self._show_limits)

@@ -66,11 +66,14 @@ def frame(layout: QLayout, name: str = "") -> QFrame:
     return made
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea()
+def scrolling(layout: QLayout, parent: QWidget | None = None) -> QScrollArea:
+    """Give a large one its parent: each move to another parent restyles all that it holds."""
+    area = QScrollArea(parent)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(frame(layout))
+    content = QFrame(area.viewport())
+    content.setLayout(layout)
+    area.setWidget(content)
     return area
 
 

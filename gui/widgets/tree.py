@@ -41,6 +41,9 @@ class Cell(NamedTuple):
     share: float | None = None
 
 
+_BLANK = Cell("")
+
+
 class Item(QTreeWidgetItem):
     def __init__(self, value: Any = None) -> None:
         super().__init__()
@@ -111,14 +114,14 @@ class Tree(QTreeWidget):
     def fill(self, item: Item, given: Sequence[Cell | str]) -> None:
         cells = [Cell(one) if isinstance(one, str) else one for one in given]
         for index, cell in enumerate(cells):
-            old = item.cells[index] if item.cells else Cell("")
+            old, heading = item.cells[index] if item.cells else _BLANK, self._headings[index]
             if cell.text != old.text:
                 item.setText(index, " ".join(cell.text[:SHOWN_CHARS].split()))
             if cell.tone != old.tone:
                 item.setForeground(index, theme.color(cell.tone))
-            if cell[1:] != old[1:] and self._headings[index].has_bars:
+            if heading.has_bars and cell[1:] != old[1:]:
                 item.setData(index, _BAR, cell.share)
-            if not item.cells and self._headings[index].numeric:
+            if heading.numeric and not item.cells:
                 item.setTextAlignment(index, _RIGHT)
         item.cells = cells
 
