@@ -39,8 +39,7 @@ def checks(trace: Sequence[Spend], end: str) -> Iterator[Check]:
 def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
     """Leaves out reminders."""
     found, denied_steps = Outcome(), 0
-    first = next((n for n, spend in enumerate(trace) if budget.any_reached(spend)), len(trace))
-    for point, spend, step, stops_at in checks(trace[max(0, first - 1) :], end):
+    for point, spend, step, stops_at in checks(trace[_clear_until(trace, budget) :], end):
         match point:
             case Point.STEP:
                 breach = budget.before_step(spend, denied_steps)
@@ -58,6 +57,16 @@ def outcome(trace: Sequence[Spend], end: str, budget: Budget) -> Outcome:
             found.tokens_past = own_tokens(trace[-1], counting) - own_tokens(stops_at, counting)
             break
     return found
+
+
+def _clear_until(trace: Sequence[Spend], budget: Budget) -> int:
+    """Nothing is refused before this place. A new task hides how far the last one had got."""
+    if budget.any_reached(trace[0]):
+        return 0
+    for place, (before, after) in enumerate(pairwise(trace)):
+        if after.task_steps <= before.task_steps or budget.any_reached(after):
+            return place
+    return len(trace) - 1
 
 
 def most_checked(trace: Sequence[Spend], end: str) -> tuple[Spend, Spend]:

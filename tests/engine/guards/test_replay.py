@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
@@ -102,6 +102,11 @@ def test_replay_finds_the_very_refusals_that_the_live_turns_met(turns, limits):
 
 @examples(max_examples=250)
 @given(TURNS, LIMITS | st.just({"onLimit": "watch"}), LIMITS)
+@example(  # the user writes just after a task's last step
+    [[("s", [(0, 0, 0, False)], 1, ()), ("s", [(0, 0, 0, False)], 0, ("user",))]],
+    {"onLimit": "watch"},
+    {"maxStepsPerTask": 1, "wrapUp": True},
+)
 def test_what_ifs_shortcut_agrees_with_replay(turns, then, now):
     def brief(outcome):
         return outcome.breach and outcome.breach.limit, outcome.step, outcome.tokens_past
