@@ -227,7 +227,8 @@ class WhatIfTab(QWidget):
 
     def _show_tokens(self, tokens: Tokens | None) -> None:
         if tokens is None:
-            self._worker.ask("tokens", self._show_tokens)
+            self.tokens.set_text(tr("Counting…"))
+            self._worker.ask_when_idle("tokens", self._show_tokens)
             return
         past, total = compact(tokens["past"]), compact(tokens["total"])
         self.tokens.set_text(
@@ -237,7 +238,7 @@ class WhatIfTab(QWidget):
 
     def _prepare(self, is_done: bool) -> None:
         if not is_done and self.isVisible():
-            self._worker.ask("prepare", self._prepare)
+            self._worker.ask_when_idle("prepare", self._prepare)
 
     def _notes_on(self, result: WhatIf) -> list[str]:
         """All else that has a say in the count."""

@@ -22,6 +22,7 @@ class HistoryWorker(QObject):
     def __init__(self, home: Home, parent: QObject) -> None:
         super().__init__(parent)
         self._waiting: dict[str, tuple[dict[str, Any], OnResult]] = {}
+        self._spare: tuple[str, OnResult] | None = None
         self._asked: OnResult | None = None
         self._process = QProcess(self)
         self._process.setProgram(launch.python(console=False))
@@ -38,18 +39,30 @@ class HistoryWorker(QObject):
         self._waiting[name] = arguments, on_result
         self._next()
 
+    def ask_when_idle(self, name: str, on_result: OnResult) -> None:
+        """It goes after every other question, and replaces the last that was asked this way."""
+        self._spare = name, on_result
+        self._next()
+
     def close(self) -> None:
         """Its work is in transactions, so it can be ended at any point."""
-        self._waiting.clear()
-        self._asked = None
+        self._forget()
         self._process.kill()
         self._process.waitForFinished()
 
+    def _forget(self) -> None:
+        self._waiting.clear()
+        self._asked = self._spare = None
+
     def _next(self) -> None:
-        if self._asked or not self._waiting:
+        if self._asked:
             return
-        name = next(iter(self._waiting))
-        arguments, self._asked = self._waiting.pop(name)
+        if self._waiting:
+            arguments, self._asked = self._waiting.pop(name := next(iter(self._waiting)))
+        elif self._spare:
+            (name, self._asked), arguments, self._spare = self._spare, {}, None
+        else:
+            return
         if self._process.state() == QProcess.ProcessState.NotRunning:
             self._process.start()
         self._process.write(wire.encode({"name": name, "arguments": arguments}))
@@ -69,8 +82,7 @@ class HistoryWorker(QObject):
 
     def _died(self) -> None:
         if self._asked:
-            self._waiting.clear()
-            self._asked = None
+            self._forget()
             lines = (
                 bytes(self._process.readAllStandardError().data())
                 .decode(errors="replace")

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
+from dsh_guard.gui.models.history import HistoryWorker
 from tests.engine.events import (
     at,
     call,
@@ -227,6 +228,19 @@ def test_what_if_tries_the_limits_on_tasks_stalls_and_loops(user, home):
     user.sees("would have stopped 0 of 4 turns")
     page.what_if.editors["turn-budget.cutRepeatingResponses"].switch.click()
     user.sees("would have stopped 1 of 4 turns")
+
+
+def test_work_done_in_advance_gives_way_to_questions_and_to_newer_such_work(qapp, qtbot, home):
+    worker, answered = HistoryWorker(home, qapp), []
+    try:
+        worker.ask("bad_logs", lambda _: answered.append("under way"))
+        worker.ask_when_idle("prepare", lambda _: answered.append("outdated"))
+        worker.ask_when_idle("tokens", lambda _: answered.append("in advance"))
+        worker.ask("steer_records", lambda _: answered.append("question"))
+        qtbot.waitUntil(lambda: not worker.is_busy, timeout=30_000)
+    finally:
+        worker.close()
+    assert answered == ["under way", "question", "in advance"]
 
 
 def test_what_if_shows_a_session_limit_that_it_applies(past, store, user):
