@@ -42,11 +42,12 @@ class Feed:
             window.write(line)
         window.send(DayChanged(self._day()), CaughtUp())
 
-    def broadcast(self, message: Message) -> bytes:
-        line = message.encode()
+    def broadcast(self, *messages: Message) -> bytes:
+        """In one write, so that a window draws them together."""
+        lines = b"".join([message.encode() for message in messages])
         for window in self.windows:
-            window.write(line)
-        return line
+            window.write(lines)
+        return lines
 
     def running(self, key: TurnKey, meter: Callable[[], MeterView]) -> None:
         """An open turn has changed. Its meter is made only when it is about to be sent."""
@@ -79,9 +80,11 @@ class Feed:
     def _flush(self) -> None:
         self._timer, self._pushed = None, time.monotonic()
         is_backlog = len(self._due) > METERS_PER_PUSH
+        news: list[Message] = []
         if self._day_is_due and not (is_backlog and self._pushed < self._day_pushed + PUSH_SECONDS):
             self._day_is_due, self._day_pushed = False, self._pushed
-            self.broadcast(DayChanged(self._day()))
+            news.append(DayChanged(self._day()))
         for key in list(islice(self._due, METERS_PER_PUSH)):
-            self.broadcast(MeterChanged(self._due.pop(key)()))
+            news.append(MeterChanged(self._due.pop(key)()))
+        self.broadcast(*news)
         self._schedule(BACKLOG_SECONDS)

@@ -10,10 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from dsh_guard.gui.live.readings import Reading, tone_of
 from dsh_guard.gui.widgets import theme
-from dsh_guard.gui.widgets.words import (
-    joined,
-    tip,
-)
+from dsh_guard.gui.widgets.words import joined, tip
 
 GAUGE_CHARS = 19
 
@@ -21,15 +18,15 @@ GAUGE_CHARS = 19
 class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.reading = Reading()
+        self.reading, self._figure = Reading(), ""
         self._bold = theme.font(bold=True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_reading(self, reading: Reading) -> None:
         if reading != self.reading:
-            self.reading = reading
+            self.reading, self._figure = reading, reading.figure()
             limit = "" if reading.limit is None else f" / {reading.limit:,}"
-            figure = reading.figure() if reading.currency else f"{reading.used:,}{limit}"
+            figure = self._figure if reading.currency else f"{reading.used:,}{limit}"
             words = f"{reading.name}: {figure}\n{reading.note}".strip()
             self.setAccessibleName(words)
             self.setToolTip(tip(words))
@@ -46,10 +43,8 @@ class Gauge(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._bold)
             painter.setPen(theme.color("text" if tone == "accent" else tone))
-            painter.drawText(
-                QRectF(0, 0, width, line), Qt.AlignmentFlag.AlignRight, reading.figure()
-            )
-            left = width - painter.fontMetrics().horizontalAdvance(reading.figure()) - 6
+            painter.drawText(QRectF(0, 0, width, line), Qt.AlignmentFlag.AlignRight, self._figure)
+            left = width - painter.fontMetrics().horizontalAdvance(self._figure) - 6
             painter.setPen(theme.color("muted"))
             painter.setFont(self.font())
             words = joined(reading.name, reading.note)
@@ -60,13 +55,11 @@ class Gauge(QWidget):
     def _paint_bar(self, painter: QPainter, bar: QRectF, tone: str) -> None:
         reading = self.reading
 
-        def fill(amount: int, color: str, alpha: int = 255) -> None:
-            brush, part = theme.color(color), QPainterPath()
-            brush.setAlpha(alpha)
-            part.addRoundedRect(
-                QRectF(0, bar.top(), bar.width() * amount / scale, bar.height()), 3, 3
-            )
-            painter.fillPath(part, brush)
+        def fill(amount: int, color: str, opacity: float = 1) -> None:
+            part = QPainterPath()
+            part.addRoundedRect(bar.adjusted(0, 0, bar.width() * (amount / scale - 1), 0), 3, 3)
+            painter.setOpacity(opacity)
+            painter.fillPath(part, theme.color(color))
 
         scale = max(reading.limit or 0, reading.used, 1)
         if not reading.limit:  # an empty track would read as nothing used
@@ -74,7 +67,8 @@ class Gauge(QWidget):
             painter.drawLine(QLineF(0, bar.center().y(), bar.width(), bar.center().y()))
             return
         fill(scale, "track")
-        fill(reading.used, tone, 110)
+        if reading.faint:
+            fill(reading.used, tone, 0.43)
         fill(reading.used - reading.faint, tone)
         for at in (reading.tick, reading.limit):  # the limit shows only once it is overshot
             if at and at < scale:

@@ -85,7 +85,8 @@ class TaskList(QWidget):
     def tick(self) -> None:
         """Only the ages move with the clock; every figure is pushed."""
         for item in self.tree.in_view():
-            self._fill(item)
+            if (task := self.tasks.get(item.value)) is None or task.is_active:
+                self._fill(item)
 
     def showEvent(self, event: QShowEvent) -> None:
         for name in self._turns.tasks | self.tasks:

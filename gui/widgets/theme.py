@@ -72,10 +72,14 @@ DARK = Colors(
 )
 
 
+_current = {name: QColor(value) for name, value in asdict(LIGHT).items()}
+
+
 def apply(app: QApplication, appearance: str) -> None:
     """`appearance` is light, dark, or anything else to follow the system."""
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     colors = {"light": LIGHT, "dark": DARK}.get(appearance, DARK if system_is_dark else LIGHT)
+    _current.update((name, QColor(value)) for name, value in asdict(colors).items())
     palette = QPalette(QColor(colors.card), QColor(colors.window))
     role = QPalette.ColorRole
     for roles, color in (
@@ -93,9 +97,8 @@ def apply(app: QApplication, appearance: str) -> None:
 
 
 def color(tone: str) -> QColor:
-    """The current theme's colour of that name."""
-    dark = QApplication.palette().window().color().lightness() < 128
-    return QColor(getattr(DARK if dark else LIGHT, tone))
+    """The current theme's colour of that name. It is shared, so copy it to change it."""
+    return _current[tone]
 
 
 def font(scale: float = 1, *, bold: bool = False) -> QFont:
