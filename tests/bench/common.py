@@ -18,6 +18,11 @@ from dsh_guard.engine.settings.store import SettingsStore
 from tests.engine import events
 from tests.waiting import client_of
 
+_POINTER_AWAY = """
+from PySide6.QtGui import QCursor, QGuiApplication
+app = QGuiApplication([]); QCursor.setPos(app.primaryScreen().geometry().bottomRight()); app.sync()
+"""
+
 
 def roomy_home(folder, name="home"):
     """Every guard of the recommended preset is on, with limits that no measure reaches."""
@@ -61,6 +66,8 @@ def running(home, *arguments):
     try:
         with client_of(home, "command"):
             pass
+        if not arguments:  # under the pointer, Live follows no new task and so draws far less
+            subprocess.run([sys.executable, "-c", _POINTER_AWAY], check=True)
         yield psutil.Process(process.pid)
     finally:
         process.terminate()
