@@ -53,10 +53,12 @@ def play(turns, limits):
         turn = dsh.turn(name)
         if budget_of(turn, dsh.rules).any_reached(turn.spend()._replace(stalled=0, task_steps=0)):
             senders = ()
-        if senders == ("tool-jobs",) and "maxStepsPerTask" in limits:
-            senders = (
-                () if turn.spend().task_steps >= (limits["maxStepsPerTask"] or 99) else senders
-            )
+        task_steps = max(one.spend().task_steps for one in (turn, dsh.turn("s")))
+        is_used_up = task_steps >= (limits.get("maxStepsPerTask") or 99)
+        if is_used_up and (senders == ("tool-jobs",) or name == "a"):
+            senders = ()
+        if turn.notes.stop:  # dsh has been told to cancel it, so no message joins it
+            senders = ()
         if refused(hooks.BeforeStep(name, senders)):
             return
         dsh.start_step(name, senders)
