@@ -3,13 +3,14 @@
 It can be painted before the engine's modules have loaded, so it imports them only when used.
 """
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
-from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QStackedWidget, QWidget
 
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.gui.models.preferences import Preferences
@@ -93,10 +94,18 @@ class MainWindow(QWidget):
         self.sidebar.check.clicked.connect(self._open_doctor)
         page = self._preferences.page
         self.show_page(page if page in self.sidebar.entries else "live")
-        for turn, name in enumerate(self.sidebar.entries, 1):  # so that a first visit is quick
-            QTimer.singleShot(
-                turn * 100, self, partial(import_module, f"dsh_guard.gui.{name}.page")
-            )
+        self._prepare_pages()
+
+    def _prepare_pages(self) -> None:
+        """Does in advance, bit by bit, what would slow a first visit.
+
+        PySide sets up all its widget classes when it is first handed a plain widget that Qt made.
+        """
+        pages = (f"dsh_guard.gui.{name}.page" for name in self.sidebar.entries)
+        chores: list[Callable[[], object]] = [partial(import_module, page) for page in pages]
+        chores.append(lambda: QScrollArea().viewport())
+        for turn, chore in enumerate(chores, 1):
+            QTimer.singleShot(turn * 100, self, chore)
 
     def show_page(self, name: str) -> Page:
         if name not in self.pages:

@@ -71,7 +71,7 @@ def scrolling(layout: QLayout, parent: QWidget | None = None) -> QScrollArea:
     area = QScrollArea(parent)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    content = QFrame(area.viewport())
+    content = QFrame(parent and area.viewport())
     content.setLayout(layout)
     area.setWidget(content)
     return area
