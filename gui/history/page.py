@@ -32,7 +32,11 @@ from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
 STARTING_MS = 20
-"""The page, each tab and each worker start in turn, so that the window never stalls for all."""
+"""The page, each tab and each worker start in turn, so that the window never stalls for all.
+
+The smallest tab is first, as it also pays for Qt's first use of their widgets. The workers are
+last, as a process that starts slows the window.
+"""
 CATCH_UP_MS = 1500
 Tab = TypeVar("Tab", bound=QWidget)
 
@@ -113,8 +117,8 @@ class HistoryPage(Page):
         self._importer.close()
 
     def showEvent(self, event: QShowEvent) -> None:
-        others = lambda: self.spending, lambda: self.what_if
-        self._in_turn(lambda: None, lambda: self.tasks, self._catch_up, *others, self._import)
+        tabs = lambda: self.spending, lambda: self.tasks, lambda: self.what_if
+        self._in_turn(lambda: None, *tabs, self._catch_up, self._import)
 
     def _in_turn(self, first: Callable[[], object], *rest: Callable[[], object]) -> None:
         first()
