@@ -50,12 +50,8 @@ class SpendingTab(QWidget):
         self.days = DayPlot()
         cost = Heading(tr("Cost"), "≥ ¥0,000.00", numeric=True)
         share = Heading(tr("Share"), "100%", numeric=True)
-        self.by_project = Tree(
-            tr("Cost by project"), [Heading(tr("Project"), has_bars=True), cost, share]
-        )
-        self.by_model = Tree(
-            tr("Cost by model"), [Heading(tr("Model"), has_bars=True), cost, share]
-        )
+        self.by_project = Tree(tr("Cost by project"), [Heading(tr("Project")), cost, share])
+        self.by_model = Tree(tr("Cost by model"), [Heading(tr("Model")), cost, share])
         about = (
             Heading(tr("Started"), "00-00 00:00 "),
             Heading(tr("Project"), "my-long-project"),

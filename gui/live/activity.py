@@ -49,9 +49,11 @@ class Activity(Tree):
             if item.value != line or (
                 isinstance(line.entry, Act) and line.entry.state == "running"
             ):
-                item.value = line
-                item.setFirstColumnSpanned(isinstance(line.entry, dict | Opening))
+                item.value, is_wide = line, isinstance(line.entry, dict | Opening)
+                if is_wide != item.isFirstColumnSpanned():
+                    item.setFirstColumnSpanned(is_wide)
                 self.fill(item, _cells(*line))
+        self.executeDelayedItemsLayout()  # or the rows are painted once before they scroll
         if passed and not self._follows:
             bar.setValue(bar.value() - passed)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from dsh_guard.gui.live.readings import Reading, tone_of
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import joined, tip
 
 GAUGE_CHARS = 19
@@ -40,16 +41,13 @@ class Gauge(QWidget):
         share = reading.used / reading.limit if reading.limit else 0
         tone = tone_of(share)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._bold)
-            painter.setPen(theme.color("text" if tone == "accent" else tone))
-            painter.drawText(QRectF(0, 0, width, line), Qt.AlignmentFlag.AlignRight, self._figure)
-            left = width - painter.fontMetrics().horizontalAdvance(self._figure) - 6
-            painter.setPen(theme.color("muted"))
+            box = QRectF(0, 0, width, line)
+            taken = write(painter, box, self._figure, "text" if tone == "accent" else tone, "right")
             painter.setFont(self.font())
-            words = joined(reading.name, reading.note)
-            shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, left)
-            painter.drawText(QRectF(0, 0, width, line), shown)
+            box.setWidth(width - taken - 6)
+            write(painter, box, joined(reading.name, reading.note), "muted")
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_bar(painter, QRectF(0, line + 3, width, 5), tone)
 
     def _paint_bar(self, painter: QPainter, bar: QRectF, tone: str) -> None:

@@ -50,7 +50,7 @@ class TaskList(QWidget):
                 Heading(tr("Task")),
                 Heading(tr("Project"), "my-project", optional=True),
                 Heading(tr("State"), "▲ " + self._names["held"]),
-                Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00", has_bars=True),
+                Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00"),
                 Heading(tr("Cost"), "≥ ¥000.00", numeric=True),
                 Heading(tr("Now")),
             ],

@@ -1,12 +1,13 @@
 """A turn step by step: a bar for each step's tokens, and a sign where a guard acted."""
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.guards.notes import Mark
 from dsh_guard.engine.views.shapes import StepView, TurnView
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.readout import Readout
 from dsh_guard.gui.widgets.words import compact, joined, say, token_split, tr
 
@@ -70,33 +71,28 @@ class Timeline(Readout, QWidget):
         self._choose(index if 0 <= index < len(self._steps) else None)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        metrics, slot, left = self.fontMetrics(), self._slot(), self._margin()
-        line, align = metrics.height(), Qt.AlignmentFlag
+        line, slot, left = self.fontMetrics().height(), self._slot(), self._margin()
         top, floor = 2 * line, 2 * line + BARS_HEIGHT
         tallest = max([1, *((fresh or 0) + (cached or 0) for fresh, cached, _ in self._steps)])
         with QPainter(self) as painter:
-            painter.setPen(theme.color("muted" if self._chosen is None else "text"))
-            caption = metrics.elidedText(self.caption(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(QRectF(0, 0, self.width(), line), caption)
-            painter.setPen(theme.color("muted"))
+            tone = "muted" if self._chosen is None else "text"
+            write(painter, QRectF(0, 0, self.width(), line), self.caption(), tone)
             for y, amount in ((top, tallest), (floor, 0))[tallest == 1 :]:
                 painter.fillRect(QRectF(left, y, self.width(), 1), theme.color("border"))
-                painter.drawText(
-                    QRectF(0, y - line / 2, left - 5, line), align.AlignRight, compact(amount)
-                )
+                box = QRectF(0, y - line / 2, left - 5, line)
+                write(painter, box, compact(amount), "muted", "right")
             every = next(n for n in _STRIDES if n * slot >= 3 * line or n == _STRIDES[-1])
             for number in range(
                 -(-self._first // every) * every, self._first + len(self._steps), every
             ):
                 middle = left + (number - self._first + 0.5) * slot
-                painter.drawText(
-                    QRectF(middle - 30, floor + 2, 60, line), align.AlignHCenter, str(number)
-                )
+                box = QRectF(middle - 30, floor + 2, 60, line)
+                write(painter, box, str(number), "muted", "middle")
             painter.translate(left, 0)
             self._paint_steps(painter, slot, floor, tallest)
 
     def _paint_steps(self, painter: QPainter, slot: float, floor: int, tallest: int) -> None:
-        metrics, gap = self.fontMetrics(), min(3.0, slot / 4)
+        line, gap = self.fontMetrics().height(), min(3.0, slot / 4)
         solid, faint = theme.color("accent"), theme.color("accent_faint")
         if self._chosen is not None:
             chosen = QRectF(self._chosen * slot - gap / 2, floor, max(slot, 2), -BARS_HEIGHT - 4)
@@ -111,12 +107,7 @@ class Timeline(Readout, QWidget):
         for step, (sign, tone) in signs.items():
             if step >= self._first:
                 middle = (step - self._first) * slot + (slot - gap) / 2
-                painter.setPen(theme.color(tone))
-                at = (
-                    middle - metrics.horizontalAdvance(sign) / 2,
-                    metrics.height() + metrics.ascent(),
-                )
-                painter.drawText(QPointF(*at), sign)
+                write(painter, QRectF(middle - line, line, 2 * line, line), sign, tone, "middle")
 
     def _margin(self) -> int:
         return self.fontMetrics().horizontalAdvance("00.0M") + 6

@@ -17,6 +17,7 @@ from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.shell.sidebar import Sidebar
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Banner, button, column, row
+from dsh_guard.gui.widgets.frames import WholeFrames
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr, use_language
 
@@ -62,6 +63,7 @@ class MainWindow(QWidget):
         from dsh_guard.gui.shell.status import StatusLine
 
         self._workspace = workspace
+        WholeFrames(self)
         self.status = StatusLine(workspace, self.open_connect, self._enter_price)
         self._layout.addWidget(self.status)
         workspace.turns.updated.connect(self._watch_for_holds)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import tip, tr
 
 Item = QWidget | QLayout | None
@@ -219,19 +220,17 @@ class Line(QWidget):
         return QSize(40, self.fontMetrics().height() + 2)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self._shown() != self._text:
+        if isinstance(event, QHelpEvent) and self._is_cut():
             QToolTip.showText(event.globalPos(), tip(self._text), self)
             return True
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(theme.color(self._tone))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self._shown())
+            write(painter, QRectF(self.rect()), " ".join(self._text.split()), self._tone)
 
-    def _shown(self) -> str:
-        flat = " ".join(self._text.split())
-        return self.fontMetrics().elidedText(flat, Qt.TextElideMode.ElideRight, self.width())
+    def _is_cut(self) -> bool:
+        return "\n" in self._text or self.fontMetrics().horizontalAdvance(self._text) > self.width()
 
 
 class Banner(QFrame):

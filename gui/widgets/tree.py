@@ -1,10 +1,11 @@
-"""A list in columns whose rows may fold. Qt holds the cells, so painting runs no code of ours."""
+"""A list in columns whose rows may fold. It paints its own rows: Qt's take four times as long."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QPainter, QResizeEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -16,11 +17,13 @@ from PySide6.QtWidgets import (
 )
 
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import tip
 
 NARROW = 780
 SHOWN_CHARS = 300
-_BAR = Qt.ItemDataRole.UserRole
+PADDING = 6
+_FOLDS = QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -32,13 +35,13 @@ class Heading(NamedTuple):
     numeric: bool = False
     optional: bool = False
     """It gives way in a narrow window."""
-    has_bars: bool = False
 
 
 class Cell(NamedTuple):
     text: str
     tone: str = "text"
     share: float | None = None
+    """It is drawn as a bar under the words."""
 
 
 _BLANK = Cell("")
@@ -55,8 +58,8 @@ class Item(QTreeWidgetItem):
 
     def set_folds(self, folds: bool) -> None:
         """Whether it can be opened, even before it has rows under it."""
-        policy = QTreeWidgetItem.ChildIndicatorPolicy
-        self.setChildIndicatorPolicy(policy.ShowIndicator if folds else policy.DontShowIndicator)
+        plain = QTreeWidgetItem.ChildIndicatorPolicy.DontShowIndicator
+        self.setChildIndicatorPolicy(_FOLDS if folds else plain)
 
 
 class Tree(QTreeWidget):
@@ -66,7 +69,8 @@ class Tree(QTreeWidget):
     def __init__(self, name: str, headings: Sequence[Heading], *, folds: bool = False) -> None:
         super().__init__()
         self._headings = headings
-        self.setItemDelegate(_Tips(self))
+        self._row_height = self.fontMetrics().height() + 8
+        self.setItemDelegate(_Cells(self, self._row_height))
         self.setAccessibleName(name)
         self.setHeaderLabels([*(heading.title for heading in headings), ""])
         self.setColumnHidden(len(headings), True)  # it holds each row's place, for `arrange`
@@ -86,11 +90,15 @@ class Tree(QTreeWidget):
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
             if heading.numeric:
                 self.headerItem().setTextAlignment(index, _RIGHT)
-            if heading.has_bars:
-                self.setItemDelegateForColumn(index, _Bars(self))
-        bar = self.verticalScrollBar()
+        # The scroll bar keeps its room, so that no column moves when the list outgrows its view.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        (bar := self.verticalScrollBar()).setEnabled(False)
+        bar.rangeChanged.connect(self._range_changed)
         for moved in (bar.valueChanged, bar.rangeChanged, self.itemCollapsed):
             moved.connect(self.view_moved)
+
+    def _range_changed(self, least: int, most: int) -> None:
+        self.verticalScrollBar().setEnabled(most > least)
 
     def items(self) -> list[Item]:
         return _children(self.invisibleRootItem())
@@ -98,8 +106,7 @@ class Tree(QTreeWidget):
     def in_view(self) -> Iterator[Item]:
         """With the next row too, whose edge can come into view unannounced."""
         item = self.itemAt(0, 0)
-        height = self.visualItemRect(item).height() if item else 0
-        for _ in range(height and self.viewport().height() // height + 2):
+        for _ in range(self.viewport().height() // self._row_height + 2):
             if isinstance(item, Item):
                 yield item
                 item = self.itemBelow(item)
@@ -114,15 +121,11 @@ class Tree(QTreeWidget):
     def fill(self, item: Item, given: Sequence[Cell | str]) -> None:
         cells = [Cell(one) if isinstance(one, str) else one for one in given]
         for index, cell in enumerate(cells):
-            old, heading = item.cells[index] if item.cells else _BLANK, self._headings[index]
+            old = item.cells[index] if item.cells else _BLANK
             if cell.text != old.text:
                 item.setText(index, " ".join(cell.text[:SHOWN_CHARS].split()))
-            if cell.tone != old.tone:
-                item.setForeground(index, theme.color(cell.tone))
-            if heading.has_bars and cell[1:] != old[1:]:
-                item.setData(index, _BAR, cell.share)
-            if heading.numeric and not item.cells:
-                item.setTextAlignment(index, _RIGHT)
+            elif item.cells and cell != old:
+                self.update(self.indexFromItem(item, index))
         item.cells = cells
 
     def arrange(self, order: Sequence[Item]) -> None:
@@ -134,24 +137,56 @@ class Tree(QTreeWidget):
         self.view_moved.emit()
 
     def height_for(self, rows: int) -> int:
-        row = max(self.sizeHintForRow(0), self.fontMetrics().height() + 8)
-        return self.header().sizeHint().height() + rows * row + 2 * self.frameWidth()
+        return self.header().sizeHint().height() + rows * self._row_height + 2 * self.frameWidth()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for index, heading in enumerate(self._headings):
             self.setColumnHidden(index, heading.optional and self.width() < NARROW)
         super().resizeEvent(event)
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            for item in (one for top in self.items() for one in (top, *top.items())):
-                for index, cell in enumerate(item.cells):
-                    item.setForeground(index, theme.color(cell.tone))
-        super().changeEvent(event)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        header, changed = self.header(), event.region()
+        edges = [*accumulate(map(header.sectionSize, range(len(self._headings))), initial=0)]
+        with QPainter(self.viewport()) as painter:
+            for item in self.in_view():
+                if changed.intersects(row := self.visualItemRect(item)):
+                    self._paint_row(painter, item, row, edges)
+
+    def _paint_row(self, painter: QPainter, item: Item, row: QRect, edges: list[int]) -> None:
+        """`row` begins after the room for the arrow that folds it."""
+        indent, top, height = row.left(), row.top(), self._row_height
+        if item.isSelected():
+            painter.fillRect(0, top, edges[-1], height, theme.color("accent_soft"))
+        if item.childIndicatorPolicy() == _FOLDS:
+            self.drawBranches(painter, QRect(0, top, indent, height), self.indexFromItem(item))
+        spans = pairwise([indent, *(edges[-1:] if item.isFirstColumnSpanned() else edges[1:])])
+        for index, (cell, (left, right)) in enumerate(zip(item.cells, spans, strict=False)):
+            if cell.text and (room := right - left - 2 * PADDING) > 0:
+                box = QRectF(left + PADDING, top, room, height)
+                is_numeric = self._headings[index].numeric
+                write(painter, box, item.text(index), cell.tone, "right" if is_numeric else "left")
+                if cell.share is not None:
+                    _paint_bar(painter, box, cell.share, cell.tone)
 
 
-class _Tips(QStyledItemDelegate):
-    """Shows a cell in full. To filter the tree's events would hold Python's lock in each paint."""
+def _paint_bar(painter: QPainter, box: QRectF, share: float, tone: str) -> None:
+    bar = QRectF(box.left(), box.bottom() - 3.5, box.width(), 2.5)
+    painter.fillRect(bar, theme.color("track"))
+    bar.setWidth(bar.width() * min(share, 1))
+    painter.fillRect(bar, theme.color("accent" if tone == "text" else tone))
+
+
+class _Cells(QStyledItemDelegate):
+    """Gives the rows their height without measuring their words, and shows a cell in full."""
+
+    def __init__(self, tree: Tree, height: int) -> None:
+        super().__init__(tree)
+        self._size = QSize(0, height)
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return self._size
 
     def helpEvent(
         self,
@@ -164,25 +199,6 @@ class _Tips(QStyledItemDelegate):
         words = item.cells[index.column()].text if isinstance(item, Item) and item.cells else ""
         QToolTip.showText(event.globalPos(), tip(words), view)
         return True
-
-
-class _Bars(_Tips):
-    """Draws a cell's share under its words."""
-
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
-        super().paint(painter, option, index)
-        if (share := index.data(_BAR)) is not None:
-            cell, brush = option.rect, index.data(Qt.ItemDataRole.ForegroundRole)
-            bar = QRectF(cell.left() + 6, cell.bottom() - 2.5, cell.width() - 12, 2.5)
-            painter.fillRect(bar, theme.color("track"))
-            bar.setWidth(bar.width() * min(share, 1))
-            is_plain = brush is None or brush.color() == theme.color("text")
-            painter.fillRect(bar, theme.color("accent") if is_plain else brush)
 
 
 def _children(parent: QTreeWidgetItem) -> list[Item]:

@@ -1,0 +1,38 @@
+"""Draws a line of plain text. Shaping its letters is most of a redraw's cost, so that is kept."""
+
+from functools import lru_cache
+from typing import Literal
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QStaticText, QTextOption
+
+from dsh_guard.gui.widgets import theme
+
+KEPT_LINES = 1000
+"""A few screenfuls."""
+Side = Literal["left", "middle", "right"]
+_SPARE_BEFORE: dict[Side, float] = {"left": 0, "middle": 0.5, "right": 1}
+
+
+def write(painter: QPainter, box: QRectF, text: str, tone: str, side: Side = "left") -> float:
+    """Halfway up the box, in the painter's font, shortened to fit. Returns the width it took."""
+    left, top, room, tall = box.left(), box.top(), box.width(), box.height()
+    line, width, height = _shaped(text, painter.font(), room)
+    painter.setPen(theme.color(tone))
+    at = round(left + (room - width) * _SPARE_BEFORE[side]), round(top + (tall - height) / 2)
+    painter.drawStaticText(QPointF(*at), line)
+    return width
+
+
+@lru_cache(KEPT_LINES)
+def _shaped(text: str, font: QFont, room: float) -> tuple[QStaticText, float, float]:
+    line, option = QStaticText(text), QTextOption()
+    option.setTextDirection(Qt.LayoutDirection.LeftToRight)
+    line.setTextOption(option)
+    line.setTextFormat(Qt.TextFormat.PlainText)
+    line.prepare(font=font)
+    if line.size().width() > room:
+        line.setText(QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, room))
+        line.prepare(font=font)
+    size = line.size()
+    return line, size.width(), size.height()
