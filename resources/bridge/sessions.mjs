@@ -125,7 +125,6 @@ export class Sessions {
       const line = trimmed(event)
       if (line) this.#link.sendEvent(session.header.id, line)
     } else if (entry.active) this.#syncEarly(entry)
-    if (event.type === 'step/end') this.#link.flush() // counted while dsh prepares the next step
     if (event.type !== 'turn/end') return
     entry.active = false
     this.#link.flush() // dsh may be about to exit
