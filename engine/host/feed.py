@@ -10,7 +10,7 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
-from dsh_guard.engine.protocol.messages import Message
+from dsh_guard.engine.protocol.messages import Message, lines_of
 from dsh_guard.engine.views.shapes import DayView, MeterView
 from dsh_guard.engine.views.tasks import Ended
 
@@ -44,7 +44,7 @@ class Feed:
 
     def broadcast(self, *messages: Message) -> bytes:
         """In one write, so that a window draws them together."""
-        lines = b"".join([message.encode() for message in messages])
+        lines = lines_of(messages)
         for window in self.windows:
             window.write(lines)
         return lines

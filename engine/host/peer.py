@@ -11,7 +11,7 @@ from typing import cast
 
 from dsh_guard.engine.events.text import clean
 from dsh_guard.engine.protocol import handshake, wire
-from dsh_guard.engine.protocol.messages import Hello, Message, Pong, Withdraw
+from dsh_guard.engine.protocol.messages import Hello, Message, Pong, Withdraw, lines_of
 from dsh_guard.engine.protocol.wire import Fields
 
 GREETING_SECONDS = 5
@@ -80,7 +80,7 @@ class Peer(asyncio.BufferedProtocol):
 
     def send(self, *messages: Message) -> None:
         """In one write, so that an engine that is killed has sent all of them or none."""
-        self.write(b"".join([message.encode() for message in messages]))
+        self.write(lines_of(messages))
 
     def write(self, line: bytes) -> None:
         """Never waits: a client that does not read is dropped, so that it slows no one."""

@@ -3,6 +3,7 @@
 Unknown fields are ignored and new ones have defaults, which is how releases understand each other.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
@@ -28,6 +29,10 @@ class Message:
     def encode(self) -> bytes:
         """A field that is None is left out."""
         return wire.encode({name: value for name, value in vars(self).items() if value is not None})
+
+
+def lines_of(messages: Iterable[Message]) -> bytes:
+    return b"".join([message.encode() for message in messages])
 
 
 class Decoder(Generic[T]):
