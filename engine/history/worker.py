@@ -8,7 +8,8 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,8 @@ class Worker:
                         return endings.scenes(db, self._home, **arguments)
                     if name in _QUERIES:
                         return _QUERIES[name](db, **arguments)
-                    return self._about_all(db, name, arguments)
+                    with _uncollected():
+                        return self._about_all(db, name, arguments)
         return None
 
     def _about_all(self, db: sqlite3.Connection, name: str, arguments: Fields) -> Any:
@@ -88,9 +90,21 @@ class Worker:
         asked = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
         if self._past is None or (afresh and self._past[0] != asked):
             self._past = self._analysis = None
+            gc.unfreeze()
             gc.collect()
             self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
         return self._past[1]
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Work on all past turns leaves no cycles, and a collection would walk every one of them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _spell(work: Callable[[sqlite3.Connection], object], db: sqlite3.Connection) -> object:
@@ -117,8 +131,6 @@ def main(home: Home) -> None:
     worker = Worker(home)
     for line in sys.stdin.buffer:
         request = wire.decode(line)
-        # Reading logs leaves cycles. Otherwise a collection would only walk every past turn.
-        (gc.enable if request["name"] in ("import", "scenes") else gc.disable)()
         try:
             _send({"result": worker.answer(request["name"], request["arguments"])})
         except (GuardError, OSError, ValueError) as error:

@@ -57,10 +57,12 @@ class HistoryWorker(QObject):
     def _next(self) -> None:
         if self._asked:
             return
+        arguments: dict[str, Any] = {}
         if self._waiting:
             arguments, self._asked = self._waiting.pop(name := next(iter(self._waiting)))
         elif self._spare:
-            (name, self._asked), arguments, self._spare = self._spare, {}, None
+            name, self._asked = self._spare
+            self._spare = None
         else:
             return
         if self._process.state() == QProcess.ProcessState.NotRunning:
