@@ -30,9 +30,9 @@ def add(db: sqlite3.Connection, root: str) -> None:
         for stored, profile, trace, charges in turns:
             view: Any = json.loads(stored)
             view |= {
-                "session": f"{copy}-{view['session']}",
-                "task": f"{copy}-{view['task']}",
-                "parent": view["parent"] and (f"{copy}-{root}", view["parent"][1]),
+                "session": f"made-up-{copy}-{view['session']}",
+                "task": f"made-up-{copy}-{view['task']}",
+                "parent": view["parent"] and (f"made-up-{copy}-{root}", view["parent"][1]),
                 "project": str(Path(view["project"]).with_name(project)),
                 "model": model,
                 "started": view["started"] - back,
