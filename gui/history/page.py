@@ -1,7 +1,7 @@
 """The History page."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from PySide6.QtCore import QTimer
@@ -27,15 +27,16 @@ from dsh_guard.gui.widgets.basics import (
     inform,
     label,
     row,
+    tab_after,
 )
+from dsh_guard.gui.widgets.chores import Chore, in_turn
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr
 
 STARTING_MS = 20
-"""The page, each tab and each worker start in turn, so that the window never stalls for all.
+"""The page's parts and workers start in turn, so that the window never stalls for all of them.
 
-The smallest tab is first, as it also pays for Qt's first use of their widgets. The workers are
-last, as a process that starts slows the window.
+The workers are last, as a process that starts slows the window.
 """
 CATCH_UP_MS = 1500
 Tab = TypeVar("Tab", bound=QWidget)
@@ -48,6 +49,13 @@ class HistoryPage(Page):
         self._worker = HistoryWorker(workspace.home, self)
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
+        self._unbuilt: Sequence[Chore] = (
+            lambda: self.spending,
+            lambda: self.tasks,
+            lambda: self.tasks.detail,
+            lambda: self.what_if,
+            lambda: self.what_if.limits,
+        )
         self._places = QWidget(), QWidget(), QWidget()
         self.tabs = QTabWidget()
         self.tabs.addTab(self._places[0], tr("Tasks"))
@@ -105,6 +113,7 @@ class HistoryPage(Page):
     def _built(self, index: int, kind: Callable[[Workspace, HistoryWorker, QWidget], Tab]) -> Tab:
         (tab := kind(self._workspace, self._worker, self._places[index])).hide()
         self._places[index].setLayout(column(tab))
+        tab_after(self.tabs.tabBar(), tab)
         return tab
 
     def _open(self, record: Summary) -> None:
@@ -117,13 +126,8 @@ class HistoryPage(Page):
         self._importer.close()
 
     def showEvent(self, event: QShowEvent) -> None:
-        tabs = lambda: self.spending, lambda: self.tasks, lambda: self.what_if
-        self._in_turn(lambda: None, *tabs, self._catch_up, self._import)
-
-    def _in_turn(self, first: Callable[[], object], *rest: Callable[[], object]) -> None:
-        first()
-        if rest:
-            QTimer.singleShot(STARTING_MS, self, partial(self._in_turn, *rest))
+        unbuilt, self._unbuilt = self._unbuilt, ()
+        in_turn(self, STARTING_MS if unbuilt else 0, *unbuilt, self._catch_up, self._import)
 
     def _import(self) -> None:
         self.problem.set_text("")

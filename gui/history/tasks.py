@@ -29,6 +29,7 @@ from dsh_guard.gui.widgets.basics import (
     row,
     scrolling,
     show_text,
+    tab_after,
 )
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import (
@@ -122,7 +123,9 @@ class TasksTab(QWidget):
 
     @cached_property
     def detail(self) -> TaskDetail:
-        self._split.addWidget(made := TaskDetail(self._workspace, "history"))
+        (made := TaskDetail(self._workspace, "history")).hide()
+        self._split.addWidget(made)
+        tab_after(self.tree, made)
         self._split.setSizes([280, 620])
         return made
 

@@ -1,9 +1,9 @@
 """What if: try limits on past turns, then apply them."""
 
-from functools import partial
+from functools import cached_property, partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QGridLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import analysis
@@ -14,11 +14,12 @@ from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import OPTIONS, STEPS, Values, cap_of, key_of
+from dsh_guard.gui.history.limit_rows import BY_KEY, LimitRows
 from dsh_guard.gui.history.plot import SpreadPlot
 from dsh_guard.gui.live import words
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.settings.editors import editor_for, value_words
+from dsh_guard.gui.settings.editors import value_words
 from dsh_guard.gui.widgets.basics import (
     Line,
     button,
@@ -28,11 +29,11 @@ from dsh_guard.gui.widgets.basics import (
     row,
     scrolling,
     show_text,
+    tab_after,
 )
 from dsh_guard.gui.widgets.tree import Heading, Item, Tree
 from dsh_guard.gui.widgets.words import compact, folder_name, joined, moment, say, tr
 
-_LIMITS = {key_of(limit): limit for limit in LIMITS.values()}
 _COUNTING = [f"turn-budget.{name}" for name in ("wrapUp", "countCacheReads", "includeSubagents")]
 LISTED_ROWS = 6
 
@@ -51,9 +52,8 @@ class WhatIfTab(QWidget):
         self._spreads: dict[str, Spread] = {}
         self._suggestion: dict[str, int] = {}
         self._plotted = STEPS
-        self.editors = {key: editor_for(OPTIONS[key]) for key in _LIMITS}
-        self.counts = {key: label(tone="muted") for key in _LIMITS}
-        self._names = {key: button(one.name, tone="nav") for key, one in self.editors.items()}
+        self._inside = column()
+        self._card = frame(self._inside, "card")
         self.plot = SpreadPlot()
         self.plot.dragged.connect(self._dragged)
         self.headline, self.detail, self.tokens = Line(scale=1.2, bold=True), Line(), Line("muted")
@@ -78,7 +78,7 @@ class WhatIfTab(QWidget):
         self.stopped.itemActivated.connect(self._open)
         suggestion = row(self._suggest, None)
         beside = column(self.plot, self._longest, self.advice, suggestion, margins=(14, 10, 14, 10))
-        panels = row(frame(self._limits(), "card"), frame(beside, "card"))
+        panels = row(self._card, frame(beside, "card"))
         panels.setStretch(1, 1)
         body = column(panels, self._error, self.stopped, self._notes)
         body.setStretch(2, 1)
@@ -91,32 +91,23 @@ class WhatIfTab(QWidget):
             part.hide()
         workspace.settings.changed.connect(self._show_limits)
 
-    def _limits(self) -> QGridLayout:
-        grid, group, right = QGridLayout(), QButtonGroup(self), Qt.AlignmentFlag.AlignRight
-        grid.setContentsMargins(6, 6, 10, 6)
-        grid.setVerticalSpacing(1)
-        grid.addWidget(label(tr("Turns stopped"), "muted", scale=0.9), 0, 1, 1, 2, right)
-        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("00,000"))
-        for index, (key, editor) in enumerate(self.editors.items(), 1):
-            name = self._names[key]
-            name.setProperty("tight", True)
-            name.setCheckable(not _LIMITS[key].is_switch)
-            name.clicked.connect(partial(self.show_plot, key))
-            group.addButton(name)
-            editor.finished.connect(partial(self._typed, key))
-            grid.addWidget(name, index, 0)
-            grid.addWidget(editor, index, 1, Qt.AlignmentFlag.AlignLeft)
-            grid.addWidget(self.counts[key], index, 2, right | Qt.AlignmentFlag.AlignVCenter)
-        return grid
+    @cached_property
+    def limits(self) -> LimitRows:
+        """Half of the tab's widgets, so it is built apart."""
+        self._inside.addWidget(rows := LimitRows(self._card))
+        tab_after(self._apply, rows)
+        rows.chosen.connect(self.show_plot)
+        rows.edited.connect(self._typed)
+        return rows
 
     def reload(self) -> None:
         self._show_limits(afresh=True)
         self._worker.ask("overview", self._show_overview, profiles=self._profiles(), afresh=False)
 
-    def show_plot(self, key: str, checked: bool = True) -> None:
-        self._plotted = key = self._plotted if _LIMITS[key].is_switch else key
-        limit, name = _LIMITS[key], self.editors[key].name
-        self._names[key].setChecked(True)
+    def show_plot(self, key: str) -> None:
+        self._plotted = key = self._plotted if BY_KEY[key].is_switch else key
+        limit, name = BY_KEY[key], self.limits.editors[key].name
+        self.limits.names[key].setChecked(True)
         if (spread := self._spreads.get(limit.name)) is None:
             return
         figure = partial(limit.figure, currency=self._currency, count=compact)
@@ -173,7 +164,7 @@ class WhatIfTab(QWidget):
         self._tried = {
             key: value for key, value in self._tried.items() if value != settings.value(key)
         }
-        for key, editor in self.editors.items():
+        for key, editor in self.limits.editors.items():
             value = self._tried.get(key, settings.value(key))
             # A reload must not disturb typing.
             if (self._shown.get(key, ...), editor.currency) != (value, self._currency):
@@ -186,9 +177,9 @@ class WhatIfTab(QWidget):
         self._worker.ask("what_if", self._show_result, profiles=self._profiles(), afresh=afresh)
 
     def _show_result(self, result: WhatIf) -> None:
-        for key, limit in _LIMITS.items():
+        for key, limit in BY_KEY.items():
             count = result["by_limit"][limit.name]
-            self.counts[key].setText(f"{count:,}" if count or self._shown[key] else "")
+            self.limits.counts[key].setText(f"{count:,}" if count or self._shown[key] else "")
         self._notes.setText("\n".join(filter(None, self._notes_on(result))))
         self._list(result)
         if not result["turns"]:
@@ -275,14 +266,14 @@ class WhatIfTab(QWidget):
     def _dragged(self, amount: int) -> None:
         key = self._plotted
         self._try(
-            key, max(0.01, round(amounts.number(amount), 2)) if _LIMITS[key].in_money else amount
+            key, max(0.01, round(amounts.number(amount), 2)) if BY_KEY[key].in_money else amount
         )
 
     def _typed(self, key: str) -> None:
         try:
-            value = self.editors[key].parsed()
+            value = self.limits.editors[key].parsed()
         except GuardError as error:
-            show_text(self._error, f"{self.editors[key].name}: {say(error.phrase)}")
+            show_text(self._error, f"{self.limits.editors[key].name}: {say(error.phrase)}")
             self._apply.setEnabled(False)
         else:
             if value != self._shown.get(key) or self._error.isVisible():

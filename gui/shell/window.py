@@ -3,20 +3,20 @@
 It can be painted before the engine's modules have loaded, so it imports them only when used.
 """
 
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
-from PySide6.QtWidgets import QApplication, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.shell.sidebar import Sidebar
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Banner, button, column, row
+from dsh_guard.gui.widgets.chores import in_turn
 from dsh_guard.gui.widgets.frames import WholeFrames
 from dsh_guard.gui.widgets.page import Page
 from dsh_guard.gui.widgets.words import say, tr, use_language
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from dsh_guard.engine.views.shapes import MeterView
     from dsh_guard.gui.models.workspace import Workspace
     from dsh_guard.gui.shell.holds import Holds
+
+PREPARING_MS = 100
 
 
 class MainWindow(QWidget):
@@ -101,13 +103,17 @@ class MainWindow(QWidget):
     def _prepare_pages(self) -> None:
         """Does in advance, bit by bit, what would slow a first visit.
 
-        PySide sets up all its widget classes when it is first handed a plain widget that Qt made.
+        PySide sets up all its widget classes when it is first handed a plain widget that Qt made,
+        and Qt searches the desktop's icons for its first clear button.
         """
         pages = (f"dsh_guard.gui.{name}.page" for name in self.sidebar.entries)
-        chores: list[Callable[[], object]] = [partial(import_module, page) for page in pages]
-        chores.append(lambda: QScrollArea().viewport())
-        for turn, chore in enumerate(chores, 1):
-            QTimer.singleShot(turn * 100, self, chore)
+        in_turn(
+            self,
+            PREPARING_MS,
+            *(partial(import_module, page) for page in pages),
+            lambda: QScrollArea().viewport(),
+            lambda: QLineEdit(clearButtonEnabled=True),
+        )
 
     def show_page(self, name: str) -> Page:
         if name not in self.pages:

@@ -1,6 +1,7 @@
 """Labels, buttons and layouts in the app's style. Every one shows its text as plain text."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
@@ -72,10 +73,22 @@ def scrolling(layout: QLayout, parent: QWidget | None = None) -> QScrollArea:
     area = QScrollArea(parent)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    # `viewport` makes PySide set up all its widget classes, which Live's launch must not wait for.
     content = QFrame(parent and area.viewport())
     content.setLayout(layout)
     area.setWidget(content)
     return area
+
+
+def tab_after(previous: QWidget, part: QWidget) -> None:
+    """For a part that is added late, whose fields would else come after all others."""
+    fields, one = [], part.nextInFocusChain()
+    while one and one is not part and part.isAncestorOf(one):
+        if one.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            fields.append(one.focusProxy() or one)
+        one = one.nextInFocusChain()
+    for first, second in pairwise(dict.fromkeys([previous, *fields])):
+        QWidget.setTabOrder(first, second)
 
 
 def keep_room(widget: QWidget) -> None:

@@ -177,7 +177,7 @@ def test_moving_a_limit_shows_what_it_would_have_stopped_and_one_click_applies_i
     spot = QPoint(round(area.left() + area.width() / 4), 50)
     user.qtbot.mouseClick(page.what_if.plot, Qt.MouseButton.LeftButton, pos=spot)
     user.sees("would have stopped 10 of 30 turns")
-    user.enter(page.what_if.editors[STEPS].box, "28")
+    user.enter(page.what_if.limits.editors[STEPS].box, "28")
     user.sees("would have stopped 2 of 30 turns")
     assert store.load().base.values[STEPS] == 24
     user.press("Apply these limits")
@@ -221,12 +221,12 @@ def test_what_if_tries_the_limits_on_tasks_stalls_and_loops(user, home):
     page.what_if.show_plot("turn-budget.maxStepsPerTask")
     user.sees("The most so far: 3")
     for key, typed, stopped in (("maxStepsPerTask", "1", 2), ("maxStalledSteps", "1", 1)):
-        editor = page.what_if.editors[f"turn-budget.{key}"]
+        editor = page.what_if.limits.editors[f"turn-budget.{key}"]
         editor.switch.click(), user.enter(editor.box, typed)
         user.sees(f"would have stopped {stopped} of 4 turns")
         user.press("Back to saved")
     user.sees("would have stopped 0 of 4 turns")
-    page.what_if.editors["turn-budget.cutRepeatingResponses"].switch.click()
+    page.what_if.limits.editors["turn-budget.cutRepeatingResponses"].switch.click()
     user.sees("would have stopped 1 of 4 turns")
 
 
@@ -250,5 +250,27 @@ def test_what_if_shows_a_session_limit_that_it_applies(past, store, user):
     user.sees("Tasks: 30")
     page.tabs.setCurrentIndex(2)
     user.sees("would have stopped 10 of 30 turns")
-    counts = [page.what_if.counts[one].text() for one in (STEPS, key, TOKENS)]
-    assert (counts, page.what_if.editors[key].box.text()) == (["6", "10", ""], "2000")
+    counts = [page.what_if.limits.counts[one].text() for one in (STEPS, key, TOKENS)]
+    assert (counts, page.what_if.limits.editors[key].box.text()) == (["6", "10", ""], "2000")
+
+
+def test_tab_goes_through_what_if_from_top_to_bottom(past, user):
+    page = user.go("history")
+    page.tabs.setCurrentIndex(2)
+    user.sees("would have stopped")
+    reached = []
+    page.tabs.tabBar().setFocus()
+    while (focus := user.window.focusWidget()) not in reached:
+        reached.append(focus)
+        user.qtbot.keyClick(focus, Qt.Key.Key_Tab)
+    names = [one.accessibleName() or one.text() for one in reached]
+    wanted = ["Limit on: Steps per turn", "Newest turns that would be stopped", "Clear history…"]
+    assert [name for name in names if name in wanted] == wanted
+
+
+def test_a_limits_name_brings_up_its_plot(past, user):
+    page = user.go("history")
+    page.tabs.setCurrentIndex(2)
+    user.sees("The most so far: 30.")
+    user.press("Tool calls per turn")
+    user.sees("The most so far: 29.")
