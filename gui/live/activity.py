@@ -35,8 +35,8 @@ class Activity(Tree):
         """The user's place is kept for as long as the `subject` stays the same."""
         wanted, bar = lines(views), self.verticalScrollBar()
         if self._subject != subject:
-            self.clear()
-            self._subject, self._rows, self._follows = subject, [], True
+            self.selectionModel().clear()
+            self._subject, self._follows = subject, True
         # How many rows have left at the top. The first two may be headings, which stay.
         rows = enumerate(self._rows[2:])
         passed = next((n for n, item in rows if [item.value] == wanted[2:3]), 0)
@@ -54,7 +54,9 @@ class Activity(Tree):
                     item.setFirstColumnSpanned(is_wide)
                 self.fill(item, _cells(*line))
         self.executeDelayedItemsLayout()  # or the rows are painted once before they scroll
-        if passed and not self._follows:
+        if self._follows:
+            bar.setValue(bar.maximum())
+        elif passed:
             bar.setValue(bar.value() - passed)
 
     def _scrolled(self) -> None:

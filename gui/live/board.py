@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.views.activity import lead_up
-from dsh_guard.engine.views.tasks import key_of, session_of
+from dsh_guard.engine.views.tasks import key_of, session_of, task_of
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
 from dsh_guard.gui.models.workspace import Workspace
@@ -43,7 +44,7 @@ class Board(QSplitter):
         self.list.tree.itemSelectionChanged.connect(self._chosen)
         self.splitterMoved.connect(self._dragged)
         self._turns.task_changed.connect(self._task_changed)
-        self._turns.evaluated.connect(self._show_detail)
+        self._turns.evaluated.connect(self._evaluated)
 
     def choose(self, task: str) -> None:
         if item := self.list.rows.get(task):
@@ -66,6 +67,11 @@ class Board(QSplitter):
     def _task_changed(self, name: str) -> None:
         if name == self.list.chosen_task():
             self._show_detail()
+
+    def _evaluated(self, evaluation: Evaluation) -> None:
+        meter = self._turns.meters.get((evaluation["session"], evaluation["turn"]))
+        if meter and evaluation["ending"]:
+            self._task_changed(task_of(meter))
 
     def _tick(self) -> None:
         self.list.tick()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from dsh_guard.gui.live.readings import Reading, tone_of
@@ -20,12 +20,14 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reading, self._figure = Reading(), ""
-        self._bold = theme.font(bold=True)
+        self._bold, self._width = theme.font(bold=True), 0
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_reading(self, reading: Reading) -> None:
         if reading != self.reading:
-            self.reading, self._figure = reading, reading.figure()
+            old, self.reading, self._figure = self._figure, reading, reading.figure()
+            if reading.currency and len(old) != len(self._figure):
+                self._ask_for_room()
             limit = "" if reading.limit is None else f" / {reading.limit:,}"
             figure = self._figure if reading.currency else f"{reading.used:,}{limit}"
             words = f"{reading.name}: {figure}\n{reading.note}".strip()
@@ -33,8 +35,14 @@ class Gauge(QWidget):
             self.setToolTip(tip(words))
             self.update()
 
+    def _ask_for_room(self) -> None:
+        """Sums of money can be too long for an equal share of the row."""
+        words = f"{self.reading.name} {self._figure}"
+        self._width = QFontMetrics(self._bold).horizontalAdvance(words) + 6
+        self.updateGeometry()
+
     def sizeHint(self) -> QSize:
-        return QSize(80, self.fontMetrics().height() + 12)
+        return QSize(max(80, self._width), self.fontMetrics().height() + 12)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         reading, line, width = self.reading, self.fontMetrics().height(), self.width()

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
@@ -21,6 +22,8 @@ from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, t
 
 SETTLE_MS = 100
 """After one rearrangement the next waits this long, so that a burst of turns costs few."""
+DATES_MS = 60_000
+"""An ended task's time gains its date at midnight."""
 
 
 class TaskList(QWidget):
@@ -68,6 +71,9 @@ class TaskList(QWidget):
         self._attention.left.connect(self._settle_soon)
         self._settling = QTimer(self, singleShot=True)
         self._settling.timeout.connect(self._settle)
+        self._calendar = QTimer(self, interval=DATES_MS)
+        self._calendar.timeout.connect(partial(self.tick, ended_too=True))
+        self._calendar.start()
         turns.updated.connect(self._turn_changed)
         turns.task_changed.connect(self._show_task)
 
@@ -82,10 +88,10 @@ class TaskList(QWidget):
     def shown_rows(self) -> int:
         return sum(1 + item.childCount() * item.isExpanded() for item in self.rows.values())
 
-    def tick(self) -> None:
+    def tick(self, *, ended_too: bool = False) -> None:
         """Only the ages move with the clock; every figure is pushed."""
         for item in self.tree.in_view():
-            if (task := self.tasks.get(item.value)) is None or task.is_active:
+            if ended_too or (task := self.tasks.get(item.value)) is None or task.is_active:
                 self._fill(item)
 
     def showEvent(self, event: QShowEvent) -> None:

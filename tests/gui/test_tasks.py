@@ -397,3 +397,20 @@ def test_a_nudge_of_the_mouse_does_not_clear_what_was_missed(user, bridge, monke
         QTest.mouseMove(user.window.windowHandle(), QPoint(5, count))
         begin(bridge, name, *request(input=1)), end(bridge, name)
         user.sees(f"Completed: {count} · Unfinished: 0")
+
+
+def test_an_ended_task_gains_its_date_after_midnight(monkeypatch, home, open_window):
+    monkeypatch.setattr("dsh_guard.gui.live.tasks.DATES_MS", 10)
+    user = open_window()
+    with closing(FakeBridge(home)) as bridge:
+        begin(bridge, "done", *request(input=1))
+        end(bridge, "done")
+        user.detail()
+        tree = user.go("live").board.list.tree
+        user.until(lambda: "✓ Completed" in cells(tree, STATE))
+        today, localtime = time.strftime("%m-%d"), time.localtime
+        assert today not in str(cells(tree, NOW))
+        monkeypatch.setattr(
+            time, "localtime", lambda at=None: localtime(at or time.time() + 86_400)
+        )
+        user.until(lambda: today in str(cells(tree, NOW)))

@@ -1,0 +1,130 @@
+"""What our own painting puts on the screen."""
+
+import pytest
+from PySide6.QtCore import QEvent, QObject, QRect, Qt
+from PySide6.QtWidgets import QWidget
+
+from dsh_guard.engine.amounts import CENT
+from dsh_guard.gui.live.gauge import Gauges
+from dsh_guard.gui.live.readings import Reading
+from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.basics import column, frame, label, scrolling
+from dsh_guard.gui.widgets.frames import WholeFrames
+from dsh_guard.gui.widgets.tree import Cell, Heading, Tree
+
+
+@pytest.fixture
+def show(qtbot, qapp):
+    def shown(widget, width=600):
+        qtbot.addWidget(widget)
+        widget.resize(width, 200)
+        with qtbot.waitExposed(widget):
+            widget.show()
+        return widget
+
+    theme.apply(qapp, "light")
+    return shown
+
+
+@pytest.fixture
+def tree(show):
+    return show(Tree("", [Heading("a"), Heading("b"), Heading("c", numeric=True)]))
+
+
+def add(tree, *cells):
+    tree.addTopLevelItem(item := tree.made(None, cells))
+    return item
+
+
+def on_screen(tree, item, index):
+    """As it was last painted: `grab` would paint it afresh."""
+    cell = tree.visualRect(tree.indexFromItem(item, index))
+    at = QRect(tree.viewport().mapTo(tree, cell.topLeft()), cell.size())
+    return tree.screen().grabWindow(tree.winId()).toImage().copy(at)
+
+
+def inked(image, tone=None):
+    """The columns of pixels that have this colour, or any but the background's."""
+    colour = theme.color(tone or "card")
+    return [
+        x
+        for x in range(image.width())
+        if any((image.pixelColor(x, y) == colour) == bool(tone) for y in range(image.height()))
+    ]
+
+
+def test_long_words_stay_in_their_column_and_numbers_stand_at_its_right(tree, qtbot):
+    item = add(tree, "很长 and long " * 40, "", "7")
+    qtbot.waitUntil(lambda: bool(inked(on_screen(tree, item, 0))))
+    width = tree.columnWidth(0)
+    assert width * 0.8 < inked(on_screen(tree, item, 0))[-1] < width - 3
+    assert inked(on_screen(tree, item, 1)) == []
+    assert inked(on_screen(tree, item, 2))[0] > width * 0.8
+
+
+def test_a_row_that_spans_the_columns_writes_across_them(tree, qtbot):
+    wide, plain = add(tree, "long " * 80, "", ""), add(tree, "", "", "")
+    wide.setFirstColumnSpanned(True)
+    qtbot.waitUntil(lambda: bool(inked(on_screen(tree, wide, 0))))
+    assert inked(on_screen(tree, wide, 0))[-1] > 2 * tree.columnWidth(0)
+    assert inked(on_screen(tree, plain, 1)) == []
+
+
+def test_markup_in_a_cell_is_drawn_as_it_is_written(tree, qtbot):
+    item = add(tree, text := "<b>a</b> &amp; &x", "", "")
+    qtbot.waitUntil(lambda: bool(inked(on_screen(tree, item, 0))))
+    first, *_, last = inked(on_screen(tree, item, 0))
+    assert last - first == pytest.approx(tree.fontMetrics().horizontalAdvance(text), abs=4)
+
+
+def test_a_bar_is_redrawn_when_only_its_share_or_its_tone_changes(tree, qtbot):
+    item, room = add(tree, "", "", ""), tree.columnWidth(0) - 12
+    for tone, share in (("good", 0.25), ("good", 0.5), ("danger", 0.5)):
+        tree.fill(item, [Cell(".", tone, share), "", ""])
+        qtbot.waitUntil(
+            lambda tone=tone, share=share: (
+                abs(len(inked(on_screen(tree, item, 0), tone)) - room * share) <= 2
+            )
+        )
+
+
+def test_the_columns_stay_put_when_the_rows_outgrow_the_view(tree, qtbot):
+    bar, width = tree.verticalScrollBar(), tree.viewport().width()
+    assert not bar.isEnabled()
+    for _ in range(50):
+        add(tree, "row", "", "")
+    qtbot.waitUntil(lambda: bar.isEnabled() and bar.isVisible())
+    assert tree.viewport().width() == width
+
+
+def test_a_long_sum_of_money_gets_the_room_for_its_meters_name(show, qtbot):
+    gauges, money = show(Gauges(), 720), Reading("Task cost", 12_345 * CENT, 10**7 * CENT)
+    readings = {name: Reading("Steps", 1, 9) for name in "abc"}
+    gauges.show_readings(readings | {"cost": (money := money._replace(currency="CNY"))})
+    needed = gauges.fontMetrics().horizontalAdvance(f"Task cost {money.figure()}")
+    assert needed > 720 / 4
+    qtbot.waitUntil(lambda: gauges.gauges["cost"].width() > needed)
+
+
+def test_a_window_is_painted_only_once_its_layout_has_settled(show, qtbot):
+    words, below, painted_at = label("one"), label("below"), []
+    inner = column(words)
+    for _ in range(3):
+        inner = column(frame(inner))
+    window = QWidget()
+    window.setLayout(column(scrolling(column(inner, below, None))))
+    WholeFrames(show(window))
+
+    class Watch(QObject):
+        def eventFilter(self, target, event):
+            if event.type() == QEvent.Type.Paint:
+                painted_at.append((words.height(), below.y()))
+            return False
+
+    words.installEventFilter(watch := Watch(window))
+    words.setAlignment(Qt.AlignmentFlag.AlignTop)
+    words.setText("one\ntwo\nthree")
+    settled = words.sizeHint().height()
+    qtbot.waitUntil(lambda: any(height == settled < top for height, top in painted_at))
+    words.removeEventFilter(watch)
+    assert all(height == settled < top for height, top in painted_at)
