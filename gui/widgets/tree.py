@@ -23,6 +23,7 @@ from dsh_guard.gui.widgets.words import tip
 NARROW = 780
 SHOWN_CHARS = 300
 PADDING = 6
+ARROW = 10
 _FOLDS = QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -76,6 +77,7 @@ class Tree(QTreeWidget):
         self.setColumnHidden(len(headings), True)  # it holds each row's place, for `arrange`
         self.setRootIsDecorated(folds)
         self.setIndentation(16)
+        self._arrows = [theme.icon(name) for name in ("right", "down")]
         self.setUniformRowHeights(True)
         self.setAllColumnsShowFocus(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -124,7 +126,7 @@ class Tree(QTreeWidget):
             old = item.cells[index] if item.cells else _BLANK
             if cell.text != old.text:
                 item.setText(index, " ".join(cell.text[:SHOWN_CHARS].split()))
-            elif item.cells and cell != old:
+            if item.cells and cell[1:] != old[1:]:
                 self.update(self.indexFromItem(item, index))
         item.cells = cells
 
@@ -146,7 +148,8 @@ class Tree(QTreeWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         header, changed = self.header(), event.region()
-        edges = [*accumulate(map(header.sectionSize, range(len(self._headings))), initial=0)]
+        widths = map(header.sectionSize, range(len(self._headings)))
+        edges = [*accumulate(widths, initial=-header.offset())]
         with QPainter(self.viewport()) as painter:
             for item in self.in_view():
                 if changed.intersects(row := self.visualItemRect(item)):
@@ -158,7 +161,7 @@ class Tree(QTreeWidget):
         if item.isSelected():
             painter.fillRect(0, top, edges[-1], height, theme.color("accent_soft"))
         if item.childIndicatorPolicy() == _FOLDS:
-            self.drawBranches(painter, QRect(0, top, indent, height), self.indexFromItem(item))
+            self._arrows[item.isExpanded()].paint(painter, indent - ARROW - 3, top, ARROW, height)
         spans = pairwise([indent, *(edges[-1:] if item.isFirstColumnSpanned() else edges[1:])])
         for index, (cell, (left, right)) in enumerate(zip(item.cells, spans, strict=False)):
             if cell.text and (room := right - left - 2 * PADDING) > 0:

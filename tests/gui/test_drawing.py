@@ -88,6 +88,33 @@ def test_a_bar_is_redrawn_when_only_its_share_or_its_tone_changes(tree, qtbot):
         )
 
 
+def test_each_row_has_the_arrow_of_its_own_state(show, qtbot):
+    tree = show(Tree("", [Heading("a")], folds=True))
+    _, closed, opened = rows = [add(tree, "") for _ in range(3)]
+    for item in (closed, opened):
+        item.set_folds(True)
+    opened.addChild(tree.made(None, [""]))
+    opened.setExpanded(True)
+    picture = tree.viewport().grab().toImage()
+    tops = [tree.visualItemRect(item).top() for item in rows]
+    none, right, down = (inked(picture.copy(4, top + 4, 12, 12)) for top in tops)
+    assert 0 == len(none) < len(right) < len(down)
+    tree.setCurrentItem(closed)
+    picture = tree.viewport().grab().toImage()
+    marked = [picture.pixelColor(300, top + 4) == theme.color("accent_soft") for top in tops]
+    assert marked == [False, True, False]
+
+
+def test_cells_move_with_their_headings_when_scrolled_sideways(show, qtbot):
+    tree = show(Tree("", [Heading("a", "a"), Heading("b", "some words")]))
+    item = add(tree, "", "words")
+    tree.setColumnWidth(0, 900)
+    qtbot.waitUntil(lambda: tree.horizontalScrollBar().maximum() > 0)
+    tree.horizontalScrollBar().setValue(tree.horizontalScrollBar().maximum())
+    cell = tree.visualRect(tree.indexFromItem(item, 1))
+    assert inked(tree.viewport().grab(cell.adjusted(0, 4, -6, 0)).toImage())
+
+
 def test_the_columns_stay_put_when_the_rows_outgrow_the_view(tree, qtbot):
     bar, width = tree.verticalScrollBar(), tree.viewport().width()
     assert not bar.isEnabled()
