@@ -90,7 +90,7 @@ class Worker:
         asked = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
         if self._past is None or (afresh and self._past[0] != asked):
             self._past = self._analysis = None
-            gc.unfreeze()
+            gc.unfreeze()  # the old turns, and any garbage that was frozen with them
             gc.collect()
             self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
         return self._past[1]
@@ -98,7 +98,7 @@ class Worker:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """Work on all past turns leaves no cycles, and a collection would walk every one of them."""
+    """A collection would walk every past turn, so none runs meanwhile, and later ones skip them."""
     gc.disable()
     try:
         yield
@@ -127,7 +127,7 @@ def main(home: Home) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
-    gc.set_threshold(500_000)
+    gc.set_threshold(500_000)  # reading logs makes many objects, and few cycles
     worker = Worker(home)
     for line in sys.stdin.buffer:
         request = wire.decode(line)

@@ -132,14 +132,13 @@ class TasksTab(QWidget):
     @property
     def is_in_use(self) -> bool:
         """Whether a reload would take away the user's place."""
-        is_open = self._split.count() > 1 and not self.detail.isHidden()
+        is_open = not self.detail.isHidden()
         is_unfolded = any(item.isExpanded() for item in self.tree.items())
         is_aimed_at = self._attention.is_here and self.tree.topLevelItemCount()
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
 
     def reload(self) -> None:
-        if self._split.count() > 1:
-            self.detail.hide()
+        self.detail.hide()
         self._generation += 1
         self._ask(0)
 

@@ -23,7 +23,7 @@ from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, t
 SETTLE_MS = 100
 """After one rearrangement the next waits this long, so that a burst of turns costs few."""
 DATES_MS = 60_000
-"""An ended task's time gains its date at midnight."""
+"""How often ended rows are filled again, so that their times gain a date after midnight."""
 
 
 class TaskList(QWidget):

@@ -69,11 +69,14 @@ def frame(layout: QLayout, name: str = "") -> QFrame:
 
 
 def scrolling(layout: QLayout, parent: QWidget | None = None) -> QScrollArea:
-    """Give a large one its parent: each move to another parent restyles all that it holds."""
+    """Give a large one its parent: each move to another parent restyles all that it holds.
+
+    Live gives none, since the first call of `viewport` makes PySide set up all its widget classes,
+    which a launch must not wait for.
+    """
     area = QScrollArea(parent)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    # `viewport` makes PySide set up all its widget classes, which Live's launch must not wait for.
     content = QFrame(parent and area.viewport())
     content.setLayout(layout)
     area.setWidget(content)
@@ -233,7 +236,7 @@ class Line(QWidget):
         return QSize(40, self.fontMetrics().height() + 2)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self._is_cut():
+        if isinstance(event, QHelpEvent) and not self._is_whole():
             QToolTip.showText(event.globalPos(), tip(self._text), self)
             return True
         return super().event(event)
@@ -242,8 +245,9 @@ class Line(QWidget):
         with QPainter(self) as painter:
             write(painter, QRectF(self.rect()), " ".join(self._text.split()), self._tone)
 
-    def _is_cut(self) -> bool:
-        return "\n" in self._text or self.fontMetrics().horizontalAdvance(self._text) > self.width()
+    def _is_whole(self) -> bool:
+        needed = self.fontMetrics().horizontalAdvance(self._text)
+        return needed < self.width() - 1 and "\n" not in self._text
 
 
 class Banner(QFrame):

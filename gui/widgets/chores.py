@@ -8,7 +8,7 @@ Chore = Callable[[], object]
 
 
 def in_turn(owner: QObject, pause_ms: int, first: Chore, *rest: Chore) -> None:
-    """Each comes after a pause of its own. Those that are left when `owner` goes are dropped."""
+    """Each comes after a pause of its own. The rest are dropped if one fails or `owner` goes."""
 
     def do() -> None:
         first()

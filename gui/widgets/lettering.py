@@ -1,5 +1,6 @@
-"""Draws a line of plain text. Shaping its letters is most of a redraw's cost, so that is kept."""
+"""Draws a line of plain text. Shaping letters is slow, so the shaped lines are cached."""
 
+import atexit
 from functools import lru_cache
 from typing import Literal
 
@@ -36,3 +37,6 @@ def _shaped(text: str, font: QFont, room: float) -> tuple[QStaticText, float, fl
         line.prepare(font=font)
     size = line.size()
     return line, size.width(), size.height()
+
+
+atexit.register(_shaped.cache_clear)  # the lines hold fonts, which must go before the application
