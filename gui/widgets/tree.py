@@ -152,12 +152,13 @@ class Tree(QTreeWidget):
         edges = [*accumulate(widths, initial=-header.offset())]
         with QPainter(self.viewport()) as painter:
             for item in self.in_view():
-                if changed.intersects(row := self.visualItemRect(item)):
-                    self._paint_row(painter, item, row, edges)
+                first = self.visualRect(self.indexFromItem(item))
+                if changed.intersects(QRect(0, first.top(), edges[-1], self._row_height)):
+                    self._paint_row(painter, item, first, edges)
 
-    def _paint_row(self, painter: QPainter, item: Item, row: QRect, edges: list[int]) -> None:
-        """`row` begins after the room for the arrow that folds it."""
-        indent, top, height = row.left(), row.top(), self._row_height
+    def _paint_row(self, painter: QPainter, item: Item, first: QRect, edges: list[int]) -> None:
+        """`first` is its first cell, which begins after the room for the arrow that folds it."""
+        indent, top, height = first.left(), first.top(), self._row_height
         if item.isSelected():
             painter.fillRect(0, top, edges[-1], height, theme.color("accent_soft"))
         if item.childIndicatorPolicy() == _FOLDS:
