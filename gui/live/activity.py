@@ -3,6 +3,9 @@
 import time
 from collections.abc import Sequence
 
+from PySide6.QtCore import QItemSelectionModel
+from PySide6.QtGui import QFocusEvent
+
 from dsh_guard.engine.guards.calls import Act
 from dsh_guard.engine.views.activity import Entry, Opening, lines
 from dsh_guard.engine.views.shapes import TurnView
@@ -58,6 +61,13 @@ class Activity(Tree):
             bar.setValue(bar.maximum())
         elif passed:
             bar.setValue(bar.value() - passed)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """The arrow keys start from a row in view, not from the task's first."""
+        if not self.chosen() and (shown := list(self.in_view())):
+            start = self._rows[-1] if self._follows else shown[0]
+            self.setCurrentItem(start, 0, QItemSelectionModel.SelectionFlag.NoUpdate)
+        super().focusInEvent(event)
 
     def _scrolled(self) -> None:
         bar = self.verticalScrollBar()

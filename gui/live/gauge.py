@@ -14,6 +14,8 @@ from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import joined, tip
 
 GAUGE_CHARS = 19
+FEWEST_COLUMNS = 3
+GAP = 20
 
 
 class Gauge(QWidget):
@@ -26,7 +28,7 @@ class Gauge(QWidget):
     def show_reading(self, reading: Reading) -> None:
         if reading != self.reading:
             old, self.reading, self._figure = self._figure, reading, reading.figure()
-            if reading.currency and len(old) != len(self._figure):
+            if len(old) != len(self._figure):
                 self._ask_for_room()
             limit = "" if reading.limit is None else f" / {reading.limit:,}"
             figure = self._figure if reading.currency else f"{reading.used:,}{limit}"
@@ -36,13 +38,13 @@ class Gauge(QWidget):
             self.update()
 
     def _ask_for_room(self) -> None:
-        """Sums of money can be too long for an equal share of the row."""
-        words = f"{self.reading.name} {self._figure}"
-        self._width = QFontMetrics(self._bold).horizontalAdvance(words) + 6
+        """A long name or figure may need more than an equal share of the row."""
+        name = self.fontMetrics().horizontalAdvance(self.reading.name)
+        self._width = name + QFontMetrics(self._bold).horizontalAdvance(self._figure) + 10
         self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        return QSize(max(80, self._width), self.fontMetrics().height() + 12)
+        return QSize(self._width, self.fontMetrics().height() + 12)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         reading, line, width = self.reading, self.fontMetrics().height(), self.width()
@@ -92,7 +94,7 @@ class Gauges(QWidget):
         self._columns = 0
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setHorizontalSpacing(20)
+        self._grid.setHorizontalSpacing(GAP)
         self._grid.setVerticalSpacing(6)
 
     def show_readings(self, readings: Mapping[str, Reading]) -> None:
@@ -103,15 +105,22 @@ class Gauges(QWidget):
                 self._grid.removeWidget(gauge)
                 gauge.hide()
             self._shown, self._columns = gauges, 0
-            self._arrange()
+        self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
     def _arrange(self) -> None:
         count = max(1, len(self._shown))
-        fit = max(3, self.width() // (GAUGE_CHARS * self.fontMetrics().horizontalAdvance("0")))
-        columns = math.ceil(count / math.ceil(count / fit))
+        usual = GAUGE_CHARS * self.fontMetrics().horizontalAdvance("0")
+        fit = max(FEWEST_COLUMNS, self.width() // usual)
+        needs = [gauge.sizeHint().width() + GAP for gauge in self._shown]
+        while True:
+            columns = math.ceil(count / math.ceil(count / fit))
+            needed = sum(max(needs[n::columns], default=0) for n in range(columns)) - GAP
+            if needed <= self.width() or columns <= FEWEST_COLUMNS:
+                break
+            fit = columns - 1
         if columns != self._columns:
             self._columns = columns
             for index, gauge in enumerate(self._shown):

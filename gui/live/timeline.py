@@ -86,7 +86,8 @@ class Timeline(Readout, QWidget):
                 -(-self._first // every) * every, self._first + len(self._steps), every
             ):
                 middle = left + (number - self._first + 0.5) * slot
-                box = QRectF(middle - 30, floor + 2, 60, line)
+                half = self.fontMetrics().horizontalAdvance(str(number)) / 2
+                box = QRectF(min(middle, self.width() - half) - 30, floor + 2, 60, line)
                 write(painter, box, str(number), "muted", "middle")
             painter.translate(left, 0)
             self._paint_steps(painter, slot, floor, tallest)

@@ -1,6 +1,7 @@
 """Draws a line of plain text. Shaping letters is slow, so the shaped lines are cached."""
 
 import atexit
+import math
 from functools import lru_cache
 from typing import Literal
 
@@ -20,7 +21,7 @@ def write(painter: QPainter, box: QRectF, text: str, tone: str, side: Side = "le
     left, top, room, tall = box.left(), box.top(), box.width(), box.height()
     line, width, height = _shaped(text, painter.font(), room)
     painter.setPen(theme.color(tone))
-    at = round(left + (room - width) * _SPARE_BEFORE[side]), round(top + (tall - height) / 2)
+    at = round(left + (room - width) * _SPARE_BEFORE[side]), math.ceil(top + (tall - height) / 2)
     painter.drawStaticText(QPointF(*at), line)
     return width
 

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -84,6 +94,7 @@ class Tree(QTreeWidget):
         metrics, header = self.fontMetrics(), self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         for index, heading in enumerate(headings):
             if heading.sample:
                 needed = max(map(metrics.horizontalAdvance, (heading.sample, heading.title)))
@@ -96,8 +107,20 @@ class Tree(QTreeWidget):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         (bar := self.verticalScrollBar()).setEnabled(False)
         bar.rangeChanged.connect(self._range_changed)
+        self.itemCollapsed.connect(self._folded)
         for moved in (bar.valueChanged, bar.rangeChanged, self.itemCollapsed):
             moved.connect(self.view_moved)
+
+    def selectionCommand(
+        self, index: QModelIndex | QPersistentModelIndex, event: QEvent | None = None
+    ) -> QItemSelectionModel.SelectionFlag:
+        """Ctrl does not let go of the chosen row, whose detail would stay and look current."""
+        flag, command = QItemSelectionModel.SelectionFlag, super().selectionCommand(index, event)
+        return flag.NoUpdate if command & flag.Deselect else command
+
+    def _folded(self, item: Item) -> None:
+        if (chosen := self.chosen()) and chosen.parent() is item:
+            self.setCurrentItem(item)
 
     def _range_changed(self, least: int, most: int) -> None:
         self.verticalScrollBar().setEnabled(most > least)
@@ -159,8 +182,11 @@ class Tree(QTreeWidget):
     def _paint_row(self, painter: QPainter, item: Item, first: QRect, edges: list[int]) -> None:
         """`first` is its first cell, which begins after the room for the arrow that folds it."""
         indent, top, height = first.left(), first.top(), self._row_height
-        if item.isSelected():
+        if is_selected := item.isSelected():
             painter.fillRect(0, top, edges[-1], height, theme.color("accent_soft"))
+        elif self.hasFocus() and item is self.currentItem():  # where the arrow keys start from
+            painter.setPen(theme.color("accent_faint"))
+            painter.drawRect(0, top, edges[-1] - 1, height - 1)
         if item.childIndicatorPolicy() == _FOLDS:
             self._arrows[item.isExpanded()].paint(painter, indent - ARROW - 3, top, ARROW, height)
         spans = pairwise([indent, *(edges[-1:] if item.isFirstColumnSpanned() else edges[1:])])
@@ -170,12 +196,12 @@ class Tree(QTreeWidget):
                 is_numeric = self._headings[index].numeric
                 write(painter, box, item.text(index), cell.tone, "right" if is_numeric else "left")
                 if cell.share is not None:
-                    _paint_bar(painter, box, cell.share, cell.tone)
+                    _paint_bar(painter, box, cell.share, cell.tone, is_selected)
 
 
-def _paint_bar(painter: QPainter, box: QRectF, share: float, tone: str) -> None:
+def _paint_bar(painter: QPainter, box: QRectF, share: float, tone: str, is_selected: bool) -> None:
     bar = QRectF(box.left(), box.bottom() - 3.5, box.width(), 2.5)
-    painter.fillRect(bar, theme.color("track"))
+    painter.fillRect(bar, theme.color("edge" if is_selected else "track"))
     bar.setWidth(bar.width() * min(share, 1))
     painter.fillRect(bar, theme.color("accent" if tone == "text" else tone))
 

@@ -1,7 +1,8 @@
 """What our own painting puts on the screen."""
 
 import pytest
-from PySide6.QtCore import QEvent, QObject, QRect, Qt
+from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QTransform
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.amounts import CENT
@@ -10,6 +11,7 @@ from dsh_guard.gui.live.readings import Reading
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import column, frame, label, scrolling
 from dsh_guard.gui.widgets.frames import WholeFrames
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.tree import Cell, Heading, Tree
 
 
@@ -155,3 +157,36 @@ def test_a_window_is_painted_only_once_its_layout_has_settled(show, qtbot):
     qtbot.waitUntil(lambda: any(height == settled < top for height, top in painted_at))
     words.removeEventFilter(watch)
     assert all(height == settled < top for height, top in painted_at)
+
+
+def test_the_words_of_rows_are_evenly_spaced(qtbot):
+    tops = []
+    for top in (0, 23, 46, 69):
+        image = QImage(40, 100, QImage.Format.Format_RGB32)
+        image.fill(theme.color("card"))
+        with QPainter(image) as painter:
+            for height, left in ((23, 0), (24, 20)):  # one of them leaves half a pixel over
+                write(painter, QRectF(left, top, 20, height), "H", "text")
+        turned = (image.copy(x, 0, 20, 100).transformed(QTransform().rotate(-90)) for x in (0, 20))
+        tops.append(tuple(inked(one)[0] - top for one in turned))
+    assert len(set(tops)) == 1
+
+
+def test_a_chosen_row_survives_ctrl_click_and_passes_to_its_parent_when_folded(show, qtbot):
+    tree = show(Tree("", [Heading("a")], folds=True))
+    (parent := add(tree, "parent")).addChild(child := tree.made(None, ["child"]))
+    parent.setExpanded(True)
+    at, keys = tree.visualItemRect(child).center(), Qt.KeyboardModifier
+    for held in (keys.NoModifier, keys.ControlModifier):
+        qtbot.mouseClick(tree.viewport(), Qt.MouseButton.LeftButton, held, at)
+        assert tree.chosen() is child
+    parent.setExpanded(False)
+    assert tree.chosen() is parent
+
+
+def test_meters_take_another_row_rather_than_lose_their_names(show, qtbot):
+    gauges, reading = show(Gauges(), 720), Reading("Task steps in all", 99_000, 100_000)
+    gauges.show_readings(dict.fromkeys("abcd", reading))
+    needed = gauges.fontMetrics().horizontalAdvance(f"{reading.name} {reading.figure()}")
+    qtbot.waitUntil(lambda: all(one.width() > needed for one in gauges.gauges.values()))
+    assert gauges.gauges["d"].y() > gauges.gauges["a"].y()
