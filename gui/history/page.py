@@ -156,8 +156,11 @@ class HistoryPage(Page):
             self._soon.start()
 
     def _catch_up(self) -> None:
-        if self.tabs.currentIndex() or not self.tasks.is_in_use:
+        if self.tabs.currentIndex():
             self._reload()
+        else:
+            self.tasks.catch_up()
+            self.tasks.show()
 
     def _reload(self) -> None:
         index = self.tabs.currentIndex()

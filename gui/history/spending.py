@@ -67,12 +67,20 @@ class SpendingTab(QWidget):
             margins=(0, 10, 0, 0),
         )
         body.setStretch(2, 1)
-        self.setLayout(column(scrolling(body, self)))
+        self._area = scrolling(body, self)
+        self.setLayout(column(self._area))
+        self.dearest.currentItemChanged.connect(self._reveal)
 
     def reload(self) -> None:
         snapshot, wanted = self._settings.snapshot, self.filters.wanted()
         show = partial(self._show, snapshot.settings.budget.currency)
         self._worker.ask("spending", show, profiles=snapshot.by_profile(), wanted=wanted)
+
+    def _reveal(self, item: Item | None) -> None:
+        """The list is as tall as its rows, so it is the page that must scroll."""
+        if item and (page := self._area.widget()):
+            at = self.dearest.viewport().mapTo(page, self.dearest.visualItemRect(item).center())
+            self._area.ensureVisible(0, at.y(), 0, 20)
 
     def _open(self, item: Item) -> None:
         self.opened.emit(item.value)

@@ -24,6 +24,7 @@ from dsh_guard.gui.widgets.basics import (
     Line,
     button,
     column,
+    keep_room,
     label,
     menu_button,
     row,
@@ -86,8 +87,12 @@ class TasksTab(QWidget):
             {"": tr("Any ending"), **endings, "steered": tr("Steered")},
         )
         self.totals = Line(bold=True)
+        self._refresh = button(tr("Refresh"), self.reload, "link")
+        keep_room(self._refresh)
+        self._refresh.hide()
         self.tree = Tree(tr("Past tasks"), _headings(), folds=True)
         self._attention = Attention(self.tree)
+        self._attention.left.connect(self._left, Qt.ConnectionType.QueuedConnection)
         header = self.tree.header()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
@@ -113,7 +118,7 @@ class TasksTab(QWidget):
         layout = column(
             row(self.search, sort, export),
             row(self.filters, self.ending, None),
-            self.totals,
+            row(self.totals, self._refresh),
             scrolling(column(self._split)),
             spacing=6,
             margins=(0, 10, 0, 0),
@@ -137,7 +142,19 @@ class TasksTab(QWidget):
         is_aimed_at = self._attention.is_here and self.tree.topLevelItemCount()
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
 
+    def catch_up(self) -> None:
+        """There may be more turns. While the list is in use, they wait behind a link."""
+        if self.is_in_use:
+            self._refresh.show()
+        else:
+            self.reload()
+
+    def _left(self) -> None:
+        if self._refresh.isVisible():
+            self.catch_up()
+
     def reload(self) -> None:
+        self._refresh.hide()
         self.detail.hide()
         self._generation += 1
         self._ask(0)

@@ -20,7 +20,16 @@ from dsh_guard.gui.live.readings import live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.live.words import activity_of, outcome_of
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import Line, column, frame, label, row, scrolling, show_text
+from dsh_guard.gui.widgets.basics import (
+    Line,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    show_text,
+    tab_after,
+)
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import (
     at_least,
@@ -71,8 +80,8 @@ class TaskDetail(QFrame):
         for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
             part.setMinimumHeight(self.activity.height_for(3))
             body.setStretch(index, stretch)
-        head = row(column(self.title, self.state, spacing=0), self._actions, self._carry_on)
-        lines = column(head, self._reason, self._sooner, self.facts, spacing=2)
+        head = row(self.title, self._actions, self._carry_on)
+        lines = column(head, self.state, self._reason, self._sooner, self.facts, spacing=2)
         self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
         for unused in (self._actions, self._carry_on, self._sooner):
             unused.hide()
@@ -153,6 +162,8 @@ class TaskDetail(QFrame):
             buttons.show_ending(ending)
             self._ending_rows.append(frame(column(*[about] * bool(words), buttons, spacing=0)))
             self._verdicts.addWidget(self._ending_rows[-1])
+        for added in reversed(self._ending_rows):
+            tab_after(self.timeline, added)
 
 
 class _Passage(QWidget):

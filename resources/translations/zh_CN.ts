@@ -1476,6 +1476,10 @@
         <translation>全部结局</translation>
     </message>
     <message>
+        <source>Refresh</source>
+        <translation>刷新</translation>
+    </message>
+    <message>
         <source>Past tasks</source>
         <translation>过去的任务</translation>
     </message>

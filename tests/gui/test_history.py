@@ -274,3 +274,55 @@ def test_a_limits_name_brings_up_its_plot(past, user):
     user.sees("The most so far: 30.")
     user.press("Tool calls per turn")
     user.sees("The most so far: 29.")
+
+
+@pytest.mark.parametrize("leaves", [True, False])
+def test_tasks_that_come_while_the_list_is_in_use_wait_behind_a_link(past, user, home, leaves):
+    page = user.go("history")
+    user.sees("Tasks: 30")
+    page.tasks.tree.setFocus()
+    user.go("live")
+    write_log(home, "late", turn(1, step(text="Done")))
+    page.tasks.tree.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    user.go("history")
+    user.sees("Refresh")
+    with history.opened(home) as db:
+        user.until(lambda: db.execute("SELECT count(*) FROM turns").fetchone()[0] == 31)
+    assert "Tasks: 30" in user.words()
+    if leaves:
+        page.tasks.tree.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+        QApplication.sendEvent(page.tasks.tree, QEvent(QEvent.Type.Leave))
+    else:
+        user.press("Refresh")
+    user.sees("Tasks: 31")
+
+
+def test_the_keyboard_starts_at_the_newest_call_and_meets_the_labels_before_the_footer(past, user):
+    page = user.go("history")
+    user.until(lambda: titles(page)[:1] == ["Task 30"])
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    user.sees("Should continue")
+    page.tasks.detail.timeline.setFocus()
+    reached = []
+    for _ in range(3):
+        user.qtbot.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+        reached.append((one := user.window.focusWidget()).accessibleName() or one.text())
+    assert reached == ["Should continue", "Finished", "Activity"]
+    user.qtbot.keyClick(one, Qt.Key.Key_Up)
+    assert one.chosen().cells[0].text == "28"
+
+
+def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(night, home, user):
+    for number in range(10):
+        write_log(home, f"s{number}", at(time.time(), [route("a"), *turn(1, step(tokens=1))]))
+    user.window.resize(900, 600)
+    page = user.go("history")
+    page.tabs.setCurrentIndex(1)
+    tree = page.spending.dearest
+    user.until(lambda: len(tree.items()) == 10 and not page._importer.is_busy)
+    user.until(lambda: not page._worker.is_busy and tree.parent().rect().contains(tree.geometry()))
+    row = tree.visualItemRect(tree.items()[-1]).center()
+    assert not tree.viewport().visibleRegion().contains(row)
+    tree.setFocus(Qt.FocusReason.TabFocusReason)
+    user.qtbot.keyClick(tree, Qt.Key.Key_End)
+    user.until(lambda: tree.viewport().visibleRegion().contains(row))
