@@ -1,4 +1,4 @@
-"""A list in columns whose rows may fold. It paints its own rows: Qt's take four times as long."""
+"""A list in columns whose rows may fold. It paints its own rows, which is quicker than Qt's way."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
