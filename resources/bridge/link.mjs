@@ -29,8 +29,8 @@ export class Link {
   #nextId = 0
   #unsent = ''
   #batch = { session: '', events: '' }
-  /** @type {NodeJS.Timeout | undefined} */
-  #flusher
+  // Timers are kept and used again: making one for each hook is a good part of what a hook costs.
+  #flusher = setTimeout(() => this.flush(), GATHER_MS).unref()
   /** @type {NodeJS.Timeout | undefined} */
   #timer
   #beats = 0
@@ -63,14 +63,13 @@ export class Link {
    * @param {string} event as JSON
    */
   sendEvent(session, event) {
+    if (!this.#batch.events && !this.#unsent) this.#flusher.refresh()
     if (this.#batch.session !== session || this.#batch.events.length > BATCH_CHARS) this.#seal()
     this.#batch.session = session
     this.#batch.events += this.#batch.events ? `,${event}` : event
-    this.#flusher ??= setTimeout(() => this.flush(), GATHER_MS).unref()
   }
 
   flush() {
-    this.#flusher = void clearTimeout(this.#flusher)
     this.#seal()
     if (this.ready && this.#unsent) this.#socket?.write(this.#unsent)
     this.#unsent = ''
@@ -143,16 +142,19 @@ export class Link {
     this.#pace()
   }
 
+  get #needsBeats() {
+    return this.#waiting.size > 0 || (!this.ready && this.#searchBeats > 0)
+  }
+
   // dsh must stay alive while a hook waits, and must never wait for us at any other time.
   #pace() {
-    const needed = this.#waiting.size > 0 || (!this.ready && this.#searchBeats > 0)
-    if (!needed) this.#timer = void clearInterval(this.#timer)
-    else this.#timer ??= setInterval(() => this.#beat(), BEAT_MS)
+    if (this.#needsBeats) this.#timer ??= setInterval(() => this.#beat(), BEAT_MS)
     if (this.#waiting.size > 0) this.#timer?.ref()
     else this.#timer?.unref()
   }
 
   #beat() {
+    if (!this.#needsBeats) return (this.#timer = void clearInterval(this.#timer))
     this.#beats += 1
     if (!this.ready) {
       this.#launcher.beat()
