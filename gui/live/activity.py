@@ -57,9 +57,8 @@ class Activity(Tree):
                     item.setFirstColumnSpanned(is_wide)
                 self.fill(item, _cells(*line))
         self.executeDelayedItemsLayout()  # or the rows are painted once before they scroll
-        if self._follows:
-            bar.setValue(bar.maximum())
-        elif passed:
+        self._follow()
+        if passed and not self._follows:
             bar.setValue(bar.value() - passed)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -74,9 +73,9 @@ class Activity(Tree):
         is_reading = self.hasFocus() and self.chosen() not in (None, *self._rows[-1:])
         self._follows = bar.sliderPosition() >= bar.maximum() and not is_reading
 
-    def _follow(self, least: int, most: int) -> None:
+    def _follow(self) -> None:
         if self._follows:
-            self.verticalScrollBar().setValue(most)
+            (bar := self.verticalScrollBar()).setValue(bar.maximum())
 
 
 def _seconds(seconds: float) -> str:

@@ -22,7 +22,7 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reading, self._figure = Reading(), ""
-        self._bold, self._width = theme.font(bold=True), 0
+        self._bold, self.needed_width = theme.font(bold=True), 0
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_reading(self, reading: Reading) -> None:
@@ -40,11 +40,11 @@ class Gauge(QWidget):
     def _ask_for_room(self) -> None:
         """A long name or figure may need more than an equal share of the row."""
         name = self.fontMetrics().horizontalAdvance(self.reading.name)
-        self._width = name + QFontMetrics(self._bold).horizontalAdvance(self._figure) + 10
+        self.needed_width = name + QFontMetrics(self._bold).horizontalAdvance(self._figure) + 10
         self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        return QSize(self._width, self.fontMetrics().height() + 12)
+        return QSize(self.needed_width, self.fontMetrics().height() + 12)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         reading, line, width = self.reading, self.fontMetrics().height(), self.width()
@@ -91,6 +91,7 @@ class Gauges(QWidget):
         super().__init__()
         self.gauges: dict[str, Gauge] = defaultdict(Gauge)
         self._shown: list[Gauge] = []
+        self._needs: list[int] = []
         self._columns = 0
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -100,11 +101,16 @@ class Gauges(QWidget):
     def show_readings(self, readings: Mapping[str, Reading]) -> None:
         for name, reading in readings.items():
             self.gauges[name].show_reading(reading)
-        if (gauges := [self.gauges[name] for name in readings]) != self._shown:
+        gauges = [self.gauges[name] for name in readings]
+        needs = [gauge.needed_width + GAP for gauge in gauges]
+        if (gauges, needs) == (self._shown, self._needs):
+            return
+        if gauges != self._shown:
             for gauge in self._shown:
                 self._grid.removeWidget(gauge)
                 gauge.hide()
-            self._shown, self._columns = gauges, 0
+            self._columns = 0
+        self._shown, self._needs = gauges, needs
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -113,16 +119,14 @@ class Gauges(QWidget):
     def _arrange(self) -> None:
         count = max(1, len(self._shown))
         usual = GAUGE_CHARS * self.fontMetrics().horizontalAdvance("0")
-        fit = max(FEWEST_COLUMNS, self.width() // usual)
-        needs = [gauge.sizeHint().width() + GAP for gauge in self._shown]
-        while True:
-            columns = math.ceil(count / math.ceil(count / fit))
-            needed = sum(max(needs[n::columns], default=0) for n in range(columns)) - GAP
-            if needed <= self.width() or columns <= FEWEST_COLUMNS:
-                break
-            fit = columns - 1
+        most = max(FEWEST_COLUMNS, self.width() // usual)
+        even = (math.ceil(count / rows) for rows in range(math.ceil(count / most), count + 1))
+        columns = next(n for n in even if n <= FEWEST_COLUMNS or self._fits(n))
         if columns != self._columns:
             self._columns = columns
             for index, gauge in enumerate(self._shown):
                 self._grid.addWidget(gauge, *divmod(index, columns))
                 gauge.show()
+
+    def _fits(self, columns: int) -> bool:
+        return sum(max(self._needs[n::columns]) for n in range(columns)) - GAP <= self.width()
