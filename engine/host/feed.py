@@ -1,23 +1,19 @@
 """Pushes meters and evaluations to the open windows, without ever delaying a decision."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
+from dsh_guard.engine.host.pace import PUSH_SECONDS, Pace
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message, lines_of
 from dsh_guard.engine.views.shapes import DayView, MeterView
 from dsh_guard.engine.views.tasks import Ended
 
-GATHER_SECONDS = 0.004
-PUSH_SECONDS = 0.2
-"""The least time between pushes: every redraw takes a little of the machine from dsh."""
-BACKLOG_SECONDS = 0.025
 METERS_PER_PUSH = 3
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
@@ -30,8 +26,9 @@ class Feed:
         self._day_is_due = False
         self.windows: set[Peer] = set()
         self._due: dict[TurnKey, Callable[[], MeterView]] = {}
-        self._timer: asyncio.TimerHandle | None = None
-        self._pushed = self._day_pushed = 0.0
+        self._loop, self._pace = asyncio.get_running_loop(), Pace()
+        self._is_scheduled = False
+        self._day_pushed = 0.0
         self._ended: dict[TurnKey, bytes] = {}
         self._kept = Ended()
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
@@ -55,7 +52,7 @@ class Feed:
         self._kept.discard(key)
         if self.windows:
             self._due[key] = meter
-            self._schedule()
+            self._changed()
 
     def ended(self, meter: MeterView) -> None:
         """An ended turn goes out at once, and is kept for windows that attach later."""
@@ -66,25 +63,35 @@ class Feed:
             del self._ended[old]
 
     def day_changed(self) -> None:
-        self._day_is_due = bool(self.windows)
-        self._schedule()
+        if self.windows:
+            self._day_is_due = True
+            self._changed()
 
     def evaluated(self, evaluation: Evaluation) -> None:
         self._evaluations.append(self.broadcast(Evaluated(evaluation)))
 
-    def _schedule(self, gap: float = PUSH_SECONDS) -> None:
-        if (self._due or self._day_is_due) and self._timer is None:
-            wait = max(GATHER_SECONDS, self._pushed + gap - time.monotonic())
-            self._timer = asyncio.get_running_loop().call_later(wait, self._flush)
+    def _changed(self) -> None:
+        self._pace.changed(self._loop.time())
+        self._schedule()
 
-    def _flush(self) -> None:
-        self._timer, self._pushed = None, time.monotonic()
+    def _schedule(self) -> None:
+        if not self._is_scheduled and (due := self._pace.due()) is not None:
+            self._is_scheduled = True
+            self._loop.call_at(due, self._wake, due)
+
+    def _wake(self, due: float) -> None:
+        self._is_scheduled = False
+        if self._pace.due() == due:
+            self._push(self._loop.time())
+        self._schedule()
+
+    def _push(self, now: float) -> None:
         is_backlog = len(self._due) > METERS_PER_PUSH
         news: list[Message] = []
-        if self._day_is_due and not (is_backlog and self._pushed < self._day_pushed + PUSH_SECONDS):
-            self._day_is_due, self._day_pushed = False, self._pushed
+        if self._day_is_due and not (is_backlog and now < self._day_pushed + PUSH_SECONDS):
+            self._day_is_due, self._day_pushed = False, now
             news.append(DayChanged(self._day()))
         for key in list(islice(self._due, METERS_PER_PUSH)):
             news.append(MeterChanged(self._due.pop(key)()))
         self.broadcast(*news)
-        self._schedule(BACKLOG_SECONDS)
+        self._pace.pushed(now, has_backlog=is_backlog)

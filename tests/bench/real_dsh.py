@@ -16,7 +16,8 @@ from tests.e2e.rig import DONE, WORK, Rig
 
 ROUNDS = 1000
 BATCH = 40
-STEPS = 10
+STEPS = 15
+"""Enough for a turn to outlast the longest gap between redraws, so that one is measured."""
 
 
 def rig_in(folder, name):

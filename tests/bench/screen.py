@@ -12,7 +12,7 @@ from statistics import median
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from dsh_guard.engine.amounts import CENT
-from dsh_guard.engine.host import feed
+from dsh_guard.engine.host import pace
 from dsh_guard.gui import app
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.models.workspace import Workspace
@@ -132,7 +132,7 @@ def latency(folder):
         gauge = page.board.detail.gauges.gauges["steps"]
         painted, delays = _Painted(gauge, lambda: gauge.reading.used), []
         for number in range(1, 201):
-            _rest(feed.PUSH_SECONDS)
+            _rest(pace.PUSH_SECONDS)
             started = time.perf_counter()
             dsh.emit("s", *events.step("read"))
             _until(lambda n=number: painted.last == n)
