@@ -1,8 +1,13 @@
+import asyncio
+import json
 import random
+from functools import partial
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
+from dsh_guard.engine.host.feed import Feed
 from dsh_guard.engine.host.pace import Pace
 
 
@@ -47,3 +52,36 @@ def test_no_change_waits_over_half_a_second_and_no_pushes_crowd_each_other(seed)
     times = pushes(changes)
     assert all(any(0 <= time - change <= 0.5001 for time in times) for change in changes)
     assert all(later - earlier >= 0.1999 for earlier, later in pairwise(times))
+
+
+class Loop:
+    """Runs timers on a clock that the test moves."""
+
+    def __init__(self):
+        self.now, self.timers = 0.0, []
+
+    def time(self):
+        return self.now
+
+    def call_at(self, when, *call):
+        self.timers.append((when, *call))
+
+    def run_until(self, time):
+        while self.timers and self.timers[0][0] <= time:
+            when, call, *arguments = self.timers.pop(0)
+            self.now = max(self.now, when)
+            call(*arguments)
+        self.now = time
+
+
+def test_a_window_gets_a_racing_turns_newest_figures_and_then_the_engine_sleeps(monkeypatch):
+    loop, lines = Loop(), []
+    monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
+    feed = Feed(dict)
+    feed.windows = [SimpleNamespace(write=lines.append)]
+    for step in range(41):
+        loop.run_until(step * 0.03)
+        feed.running(("s", 1), partial(dict, steps=step))
+    loop.run_until(2)
+    assert [json.loads(line)["meter"]["steps"] for line in lines] == [0, 16, 33, 40]
+    assert not loop.timers
