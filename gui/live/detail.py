@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QWidget
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Ending
@@ -30,7 +31,7 @@ from dsh_guard.gui.widgets.basics import (
     show_text,
     tab_after,
 )
-from dsh_guard.gui.widgets.tree import Cell
+from dsh_guard.gui.widgets.tree import NARROW, Cell
 from dsh_guard.gui.widgets.words import (
     at_least,
     compact,
@@ -80,11 +81,18 @@ class TaskDetail(QFrame):
         for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
             part.setMinimumHeight(self.activity.height_for(3))
             body.setStretch(index, stretch)
-        head = row(self.title, self._actions, self._carry_on)
-        lines = column(head, self.state, self._reason, self._sooner, self.facts, spacing=2)
+        self._head = row(self.title, self._actions, self._carry_on)
+        self._head.setAlignment(self._actions, Qt.AlignmentFlag.AlignRight)
+        lines = column(self._head, self.state, self._reason, self._sooner, self.facts, spacing=2)
         self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
         for unused in (self._actions, self._carry_on, self._sooner):
             unused.hide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow card, a live turn's buttons would leave no room for the title."""
+        is_stacked, way = self._origin == "live" and self.width() < NARROW, QBoxLayout.Direction
+        self._head.setDirection(way.BottomToTop if is_stacked else way.LeftToRight)
+        self._head.setSpacing(4 if is_stacked else 8)
 
     def show_meter(
         self,

@@ -414,3 +414,13 @@ def test_an_ended_task_gains_its_date_after_midnight(monkeypatch, home, open_win
             time, "localtime", lambda at=None: localtime(at or time.time() + 86_400)
         )
         user.until(lambda: today in str(cells(tree, NOW)))
+
+
+def test_in_the_smallest_window_the_buttons_leave_the_title_its_room(user, bridge, board):
+    title = board.detail.title
+    (stop,) = (one for one in board.findChildren(QPushButton) if one.text() == "Stop now")
+    user.window.resize(1080, 760)
+    user.until(lambda: abs(stop.mapTo(board, QPoint()).y() - title.mapTo(board, QPoint()).y()) < 9)
+    user.window.resize(900, 600)
+    user.until(lambda: title.width() > 0.9 * board.detail.width())
+    assert stop.mapTo(board, stop.rect().bottomLeft()).y() < title.mapTo(board, QPoint()).y()
