@@ -156,17 +156,15 @@ class HistoryPage(Page):
             self._soon.start()
 
     def _catch_up(self) -> None:
-        if self.tabs.currentIndex():
-            self._reload()
+        if isinstance(tab := self._current(), TasksTab):
+            tab.catch_up()
         else:
-            self.tasks.catch_up()
-            self.tasks.show()
-
-    def _reload(self) -> None:
-        index = self.tabs.currentIndex()
-        tab = self.what_if if index == 2 else self.spending if index else self.tasks
-        tab.reload()
+            tab.reload()
         tab.show()
+
+    def _current(self) -> TasksTab | SpendingTab | WhatIfTab:
+        index = self.tabs.currentIndex()
+        return self.what_if if index == 2 else self.spending if index else self.tasks
 
     def _note_bad_logs(self, problems: list[Phrase]) -> None:
         self._bad_logs = problems
@@ -194,7 +192,7 @@ class HistoryPage(Page):
         confirm(self, question, tr("Clear history"), self._clear)
 
     def _clear(self) -> None:
-        self._worker.ask("clear", lambda _: self._reload())
+        self._worker.ask("clear", lambda _: self._current().reload())
 
     def _offer_set_aside(self) -> None:
         question = tr(

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dsh_guard.engine.history.analysis import Spread
 from dsh_guard.gui.widgets import theme
+from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.readout import Readout
 from dsh_guard.gui.widgets.words import compact, tr
 
 Figure = Callable[[int], str]
-_ALIGN = Qt.AlignmentFlag
 
 
 class _Bars(QWidget):
@@ -49,14 +49,12 @@ class _Bars(QWidget):
             return area.bottom() - area.height() * math.pow(value / ticks[-1], 1 / self.POWER)
 
         with QPainter(self) as painter:
-            painter.setPen(theme.color("muted"))
-            caption = metrics.elidedText(self.caption(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(QRectF(0, 0, self.width(), line), caption)
+            write(painter, QRectF(0, 0, self.width(), line), self.caption(), "muted")
             for value in ticks:
                 rule = QRectF(area.left(), y_of(value), area.width(), 1)
                 painter.fillRect(rule, theme.color("border" if value else "edge"))
                 beside = QRectF(0, rule.top() - line / 2, area.left() - 6, line)
-                painter.drawText(beside, _ALIGN.AlignRight, self._y_figure(value))
+                write(painter, beside, self._y_figure(value), "muted", "right")
             for index, value in enumerate(self._values):
                 height, width = value and max(2, area.bottom() - y_of(value)), min(slot * 0.8, 48)
                 left = area.left() + (index + 0.5) * slot - width / 2
@@ -66,7 +64,7 @@ class _Bars(QWidget):
                 x, width = area.left() + share * area.width(), metrics.horizontalAdvance(words)
                 painter.fillRect(QRectF(x, area.bottom(), 1, 4), theme.color("edge"))
                 left = max(0, min(x - width / 2, self.width() - width))
-                painter.drawText(QPointF(left, area.bottom() + 5 + metrics.ascent()), words)
+                write(painter, QRectF(left, area.bottom() + 5, self.width(), line), words, "muted")
 
     def _y_ticks(self) -> list[int]:
         """Zero, half of the height, and the top, which is a round number."""
@@ -161,12 +159,12 @@ class SpreadPlot(_Bars):
         area, metrics = self.area(), self.fontMetrics()
         x = area.left() + area.width() * min(limit / self._span(), 1)
         words = tr("limit {value}", value=self._figure(limit)) + " →" * (limit > self._span())
-        room = metrics.horizontalAdvance(words) + 6
+        room, line = metrics.horizontalAdvance(words) + 6, metrics.height()
         with QPainter(self) as painter:
             painter.setPen(QPen(theme.color("text"), 1.5, Qt.PenStyle.DashLine))
-            painter.drawLine(QPointF(x, metrics.height() + 2), QPointF(x, area.bottom()))
+            painter.drawLine(QPointF(x, line + 2), QPointF(x, area.bottom()))
             left = x + 6 if x + room < self.width() else x - room
-            painter.drawText(QPointF(left, area.top() - 3), words)
+            write(painter, QRectF(left, line - 1, self.width(), line), words, "text")
 
     def _x_ticks(self) -> list[tuple[float, str]]:
         beyond = "+" * (self._spread["most"] > self._span())

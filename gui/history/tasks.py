@@ -72,6 +72,8 @@ class TasksTab(QWidget):
         self._workspace, self._worker = workspace, worker
         self._names = words.state_names()
         self._total = self._generation = 0
+        self._sought: Summary | None = None
+        """What another tab has opened, until its row has come."""
         self.search = QLineEdit(
             placeholderText=tr("Search titles, requests, projects and models"),
             clearButtonEnabled=True,
@@ -156,7 +158,7 @@ class TasksTab(QWidget):
     def reload(self) -> None:
         self._refresh.hide()
         self.detail.hide()
-        self._generation += 1
+        self._generation, self._sought = self._generation + 1, None
         self._ask(0)
 
     def find_and_open(self, record: Summary) -> None:
@@ -165,8 +167,10 @@ class TasksTab(QWidget):
         self.search.setText(record.title)
         self.reload()
         self.open(record)
+        self._sought = record
 
     def open(self, record: Summary) -> None:
+        self._sought = None
         self._worker.ask(
             "detail",
             partial(self._show_detail, record),
@@ -237,6 +241,7 @@ class TasksTab(QWidget):
             for one in tasks
         ]
         self.tree.addTopLevelItems(items)
+        self._choose_sought(items)
         self.filters.offer(page["projects"], page["models"])
         totals = page["totals"]
         amount, unpriced, approximate = totals["cost"]
@@ -253,6 +258,14 @@ class TasksTab(QWidget):
         if self._wanted() == Filter():
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
+
+    def _choose_sought(self, items: list[Item]) -> None:
+        for item in items:
+            if (sought := self._sought) and (one := item.value).task == sought.task:
+                if one.turns > 1 and sought.turns == 1:
+                    item.setExpanded(True)
+                elif not item.parent() or one.row == sought.row:
+                    self.tree.setCurrentItem(item)
 
     def _item(self, one: Summary, title: str, state: State) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
@@ -274,6 +287,7 @@ class TasksTab(QWidget):
                         [self._item(turn, _turn_title(turn), turn.ending) for turn in turns]
                     )
                     item.setExpanded(bool(rows))
+                    self._choose_sought(item.items())
             self._unfold()
 
         if unfilled := self._unfilled():

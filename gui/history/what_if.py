@@ -25,6 +25,7 @@ from dsh_guard.gui.widgets.basics import (
     button,
     column,
     frame,
+    keep_room,
     label,
     row,
     scrolling,
@@ -57,7 +58,8 @@ class WhatIfTab(QWidget):
         self.plot = SpreadPlot()
         self.plot.dragged.connect(self._dragged)
         self.headline, self.detail, self.tokens = Line(scale=1.2, bold=True), Line(), Line("muted")
-        self._longest, self.advice = label(tone="muted", scale=0.9, wrap=True), label(wrap=True)
+        self._longest = label(tr("Counting…"), "muted", scale=0.9, wrap=True)
+        self.advice = label(wrap=True)
         self._notes = label(tone="muted", scale=0.9, wrap=True)
         self._error = label(tone="danger", wrap=True)
         self._apply = button(tr("Apply these limits"), self._save, "primary")
@@ -82,12 +84,12 @@ class WhatIfTab(QWidget):
         panels.setStretch(1, 1)
         body = column(panels, self._error, self.stopped, self._notes)
         body.setStretch(2, 1)
-        top = row(
-            column(self.headline, self.detail, self.tokens, spacing=0), self._revert, self._apply
-        )
+        figures = row(column(self.detail, self.tokens, spacing=0), self._revert, self._apply)
+        top = column(self.headline, figures, spacing=0)
         self.setLayout(layout := column(top, margins=(0, 10, 0, 0)))
         layout.addWidget(scrolling(body, self))
-        for part in (self._error, self._suggest):
+        keep_room(self.plot)
+        for part in (self._error, self._suggest, self.plot):
             part.hide()
         workspace.settings.changed.connect(self._show_limits)
 
@@ -118,6 +120,7 @@ class WhatIfTab(QWidget):
             Scope.DAY: tr("Number of days, by: {name}", name=name),
         }.get(limit.scope, tr("Number of turns, by: {name}", name=name))
         self.plot.show_spread(caption, spread, figure, cap_of(limit, self._shown.get(key)))
+        self.plot.show()
         how = tr(
             "The most so far: {most}. Drag in the plot to move the limit.",
             most=figure(spread["most"]),

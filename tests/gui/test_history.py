@@ -123,6 +123,34 @@ def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
     user.until(lambda: cells(tab.dearest, 3) == ["$5.00"])
     tab.dearest.itemActivated.emit(tab.dearest.items()[0], 0)
     user.until(lambda: page.tasks.detail.isVisible() and page.tasks.detail.title.text() == "=夜间")
+    user.until(lambda: (row := page.tasks.tree.chosen()) and row.cells[0].text == "=夜间")
+
+
+def test_a_turn_opened_from_what_if_is_chosen_under_its_task(home, store, user):
+    store.save({STEPS: 3})
+    long = [step("read", after=[said("", {"kind": "goal"})]), *[step("read")] * 5]
+    turns = [*turn(1, step(after=[said("Go")])), *turn(2, *long), *turn(3, long[0])]
+    write_log(home, "goal", at(time.time(), turns))
+    page = user.go("history")
+    page.tabs.setCurrentIndex(2)
+    user.until(lambda: page.what_if.stopped.items())
+    page.what_if.stopped.itemActivated.emit(page.what_if.stopped.items()[0], 0)
+    user.until(lambda: (row := page.tasks.tree.chosen()) and row.parent())
+    assert page.tasks.tree.chosen().cells[0].text == "Turn 2, a goal round"
+    user.until(lambda: "turn 2" in page.tasks.detail.facts.text())
+
+
+def test_what_if_shows_no_plot_before_it_has_figures_and_its_headline_whole(past, user):
+    user.window.resize(900, 600)
+    page = user.go("history")
+    user.sees("Tasks: 30")
+    page.tabs.setCurrentIndex(2)
+    tab = page.what_if
+    assert tab.plot.isHidden()
+    user.until(tab.plot.isVisible)
+    tab.plot.dragged.emit(5)
+    user.sees("Back to saved")
+    user.until(lambda: tab.headline.width() == tab.width())
 
 
 def test_more_rows_arrive_as_the_table_scrolls(user, home):
