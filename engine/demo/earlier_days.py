@@ -25,14 +25,15 @@ def add(db: sqlite3.Connection, root: str) -> None:
         (root,),
     ).fetchall()
     for copy in range(COPIES):
+        prefix = f"made-up-{copy}-"
         back = chance.uniform(1, DAYS) * _DAY_SECONDS
         project, model = chance.choice(PROJECTS), chance.choice(MODELS)
         for stored, profile, trace, charges in turns:
             view: Any = json.loads(stored)
             view |= {
-                "session": f"made-up-{copy}-{view['session']}",
-                "task": f"made-up-{copy}-{view['task']}",
-                "parent": view["parent"] and (f"made-up-{copy}-{root}", view["parent"][1]),
+                "session": prefix + view["session"],
+                "task": prefix + view["task"],
+                "parent": view["parent"] and (prefix + root, view["parent"][1]),
                 "project": str(Path(view["project"]).with_name(project)),
                 "model": model,
                 "started": view["started"] - back,
