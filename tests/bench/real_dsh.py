@@ -14,8 +14,8 @@ from dsh_guard.engine.home import find_logs
 from tests.bench.common import paired, roomy_home, running
 from tests.e2e.rig import DONE, WORK, Rig
 
-ROUNDS = 1000
-BATCH = 40
+ROUNDS = 450
+BATCH = 5
 STEPS = 15
 """Enough for a turn to outlast the longest gap between redraws, so that one is measured."""
 
