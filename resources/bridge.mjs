@@ -7,7 +7,6 @@ import { standDown } from './bridge/launcher.mjs'
 import { Link } from './bridge/link.mjs'
 import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
-import { Services } from './bridge/services.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
 import { forEngine, toMessage } from './bridge/turns.mjs'
@@ -23,8 +22,7 @@ const NEEDS = { retry: 'retries', broke: 'speech' }
 /** @param {Context} ctx */
 export function apply(ctx) {
   const profile = decodeURIComponent(path.posix.basename(String(ctx.baseUrl ?? '')))
-  const services = new Services(ctx)
-  const agents = () => services.get('agents').list()
+  const agents = () => ctx.get('agents').list()
   /** Judge calls and questions, which the engine may withdraw. @type {Map<string, AbortController>} */
   const errands = new Map()
   const link = new Link(greet, obey)
@@ -171,7 +169,7 @@ export function apply(ctx) {
    */
   async function startSaving({ session }) {
     try {
-      await services.get('sessions').flush(session)
+      await ctx.get('sessions').flush(session)
     } catch {
       // It only saves time, so it must never fail a turn.
     }
@@ -192,7 +190,7 @@ export function apply(ctx) {
       ...children.map(
         ({ id, session }) => sessions.get(id)?.turnStarted ?? session.header.createdAt,
       ),
-      ...runningJobs(services, agent).map(job => job.startedAt),
+      ...runningJobs(ctx, agent).map(job => job.startedAt),
     ]
   }
 
@@ -207,7 +205,6 @@ export function apply(ctx) {
   }
 
   ctx.on('session/event', (session, event) => {
-    if (event.type === 'turn/start') services.forget()
     // Before 0.1.5, the chunks of a response are events.
     if (event.type === 'assistant/chunk') sessions.forwardChunk(session, event.data?.chunk ?? {})
     sessions.forward(session, event)

@@ -7,7 +7,7 @@ const AGENT_JOBS = ['workflow', 'subagent']
 
 /**
  * 0.2 knows a job's owner by the agent's id and 0.1.5 by the agent; the wrong form lists none.
- * @param {Pick<Context, 'get'>} ctx
+ * @param {Context} ctx
  * @param {Agent} agent
  */
 export function runningJobs(ctx, agent) {
