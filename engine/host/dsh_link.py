@@ -355,7 +355,9 @@ class DshLink:
             self._services.feed.ended(self.meter(family, session, newest))
         elif newest:
             meter = partial(self.meter, family, session, newest)
-            self._services.feed.running((session.id, newest.number), meter)
+            self._services.feed.running(
+                (session.id, newest.number), meter, is_held=bool(newest.hold)
+            )
 
     def _account(self, rules: Rules, changes: Changes) -> None:
         ledger = self._services.conditions.ledger

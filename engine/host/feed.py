@@ -26,6 +26,7 @@ class Feed:
         self._day_is_due = False
         self.windows: set[Peer] = set()
         self._due: dict[TurnKey, Callable[[], MeterView]] = {}
+        self._held: set[TurnKey] = set()
         self._loop, self._pace = asyncio.get_running_loop(), Pace()
         self._is_scheduled = False
         self._day_pushed = 0.0
@@ -46,11 +47,18 @@ class Feed:
             window.write(lines)
         return lines
 
-    def running(self, key: TurnKey, meter: Callable[[], MeterView]) -> None:
-        """An open turn has changed. Its meter is made only when it is about to be sent."""
+    def running(self, key: TurnKey, meter: Callable[[], MeterView], *, is_held: bool) -> None:
+        """An open turn has changed. Its meter is made only when it is about to be sent.
+
+        That is at once when a hold begins or ends, since the user has a countdown to answer in.
+        """
         self._ended.pop(key, None)
         self._kept.discard(key)
-        if self.windows:
+        if is_held != (key in self._held):
+            self._held ^= {key}
+            self._due.pop(key, None)
+            self.broadcast(MeterChanged(meter()))
+        elif self.windows:
             self._due[key] = meter
             self._changed()
 
@@ -58,6 +66,7 @@ class Feed:
         """An ended turn goes out at once, and is kept for windows that attach later."""
         key = meter["session"], meter["turn"]
         self._due.pop(key, None)
+        self._held.discard(key)
         self._ended[key] = self.broadcast(MeterChanged(meter))
         for old in self._kept.add(meter):
             del self._ended[old]

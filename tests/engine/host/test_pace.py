@@ -3,7 +3,6 @@ import json
 import random
 from functools import partial
 from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 
@@ -36,13 +35,14 @@ def test_figures_that_race_go_out_twice_a_second_and_their_last_value_at_the_fir
     assert pushes(racing) == pytest.approx([0.004, 0.504, 1.004, 1.3])
 
 
-def test_a_backlog_is_worked_off_quickly_however_much_changes():
-    pace = Pace()
-    pace.pushed(1, has_backlog=True)
-    pace.changed(1.01)
-    assert pace.due() == pytest.approx(1.025)
-    pace.pushed(1.025, has_backlog=False)
-    assert pace.due() is None
+@pytest.mark.parametrize("gap", [0.01, 0.07, 0.099])
+def test_any_run_of_changes_without_a_lull_settles_at_twice_a_second(gap):
+    times = pushes([step * gap for step in range(400)])[2:-2]
+    assert {round(later - earlier, 3) for earlier, later in pairwise(times)} == {0.5}
+
+
+def test_two_bursts_with_a_lull_between_them_are_not_racing():
+    assert pushes([0, 0.01, 0.19]) == pytest.approx([0.004, 0.204])
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -74,14 +74,51 @@ class Loop:
         self.now = time
 
 
-def test_a_window_gets_a_racing_turns_newest_figures_and_then_the_engine_sleeps(monkeypatch):
-    loop, lines = Loop(), []
+class Window:
+    """Has the time and the figure of each meter that a feed pushes."""
+
+    def __init__(self, loop):
+        self.loop, self.feed, self.got = loop, Feed(dict), []
+        self.feed.windows.add(self)
+
+    def write(self, lines):
+        self.got += [(self.loop.now, json.loads(one)["meter"]["n"]) for one in lines.splitlines()]
+
+    def change(self, time, session, figure, is_held=False):
+        self.loop.run_until(time)
+        self.feed.running((session, 1), partial(dict, n=figure), is_held=is_held)
+
+    def figures(self):
+        self.loop.run_until(self.loop.now + 1)
+        assert not self.loop.timers
+        return [figure for _, figure in self.got]
+
+
+@pytest.fixture
+def window(monkeypatch):
+    loop = Loop()
     monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
-    feed = Feed(dict)
-    feed.windows = [SimpleNamespace(write=lines.append)]
+    return Window(loop)
+
+
+def test_a_window_gets_a_racing_turns_newest_figures_and_then_the_engine_sleeps(window):
     for step in range(41):
-        loop.run_until(step * 0.03)
-        feed.running(("s", 1), partial(dict, steps=step))
-    loop.run_until(2)
-    assert [json.loads(line)["meter"]["steps"] for line in lines] == [0, 16, 33, 40]
-    assert not loop.timers
+        window.change(step * 0.03, "s", step)
+    assert window.figures() == [0, 16, 33, 40]
+
+
+def test_more_meters_than_one_push_takes_follow_quickly(window):
+    for number in range(7):
+        window.change(1, number, number)
+    assert window.figures() == list(range(7))
+    assert [time for time, _ in window.got[::3]] == pytest.approx([1.004, 1.029, 1.054])
+
+
+def test_a_hold_and_its_end_go_out_at_once_beside_a_racing_turn(window):
+    for step in range(15):
+        window.change(step * 0.03, "racing", "other")
+        window.change(step * 0.03, "s", step, is_held=5 <= step < 10)
+    window.figures()
+    times, figures = zip(*(one for one in window.got if one[1] != "other"), strict=True)
+    assert figures == (0, 5, 10, 14)
+    assert times[1:3] == pytest.approx([0.15, 0.3])
