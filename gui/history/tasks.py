@@ -139,7 +139,7 @@ class TasksTab(QWidget):
     @property
     def is_in_use(self) -> bool:
         """Whether a reload would take away the user's place."""
-        is_open = not self.detail.isHidden()
+        is_open = self._sought or not self.detail.isHidden()
         is_unfolded = any(item.isExpanded() for item in self.tree.items())
         is_aimed_at = self._attention.is_here and self.tree.topLevelItemCount()
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
@@ -241,7 +241,7 @@ class TasksTab(QWidget):
             for one in tasks
         ]
         self.tree.addTopLevelItems(items)
-        self._choose_sought(items)
+        self._choose_sought([] if offset else items)
         self.filters.offer(page["projects"], page["models"])
         totals = page["totals"]
         amount, unpriced, approximate = totals["cost"]
