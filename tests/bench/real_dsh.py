@@ -5,8 +5,6 @@ import random
 import time
 import tracemalloc
 from contextlib import ExitStack, closing
-from itertools import pairwise
-from statistics import median
 
 from dsh_guard.engine import logs as dsh_logs
 from dsh_guard.engine.dsh import connection
@@ -57,7 +55,7 @@ def _steps(folder, batch):
                     return WORK
 
                 rigs[name].run(rigs[name].task(*[stamp] * STEPS, DONE), f"s{number}")
-                gaps[name] = median(later - earlier for earlier, later in pairwise(times))
+                gaps[name] = (times[-1] - times[0]) / (STEPS - 1)
             if number >= 0:
                 yield gaps
 
