@@ -118,6 +118,11 @@ class Tree(QTreeWidget):
         flag, command = QItemSelectionModel.SelectionFlag, super().selectionCommand(index, event)
         return flag.NoUpdate if command & flag.Deselect else command
 
+    def clear(self) -> None:
+        """PySide takes the rows out one by one, and Qt would choose a neighbour each time."""
+        self.selectionModel().clear()
+        super().clear()
+
     def _folded(self, item: Item) -> None:
         if (chosen := self.chosen()) and chosen.parent() is item:
             self.setCurrentItem(item)

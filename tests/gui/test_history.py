@@ -126,6 +126,18 @@ def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
     user.until(lambda: (row := page.tasks.tree.chosen()) and row.cells[0].text == "=夜间")
 
 
+def test_a_search_closes_the_open_task_and_opens_no_other(past, user):
+    tab = user.go("history").tasks
+    user.until(lambda: len(tab.tree.items()) == 30)
+    row = tab.tree.visualItemRect(tab.tree.items()[2]).center()
+    user.qtbot.mouseClick(tab.tree.viewport(), Qt.MouseButton.LeftButton, pos=row)
+    user.until(tab.detail.isVisible)
+    tab.search.setText("nothing like it")
+    user.sees("No task matches.")
+    user.until(lambda: not tab._worker.is_busy)
+    assert tab.detail.isHidden()
+
+
 def test_a_turn_opened_from_what_if_is_chosen_under_its_task(home, store, user):
     store.save({STEPS: 3})
     long = [step("read", after=[said("", {"kind": "goal"})]), *[step("read")] * 5]
