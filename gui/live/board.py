@@ -42,6 +42,7 @@ class Board(QSplitter):
         self._clock.timeout.connect(self._tick)
         self.list.settled.connect(self._settle)
         self.list.tree.itemSelectionChanged.connect(self._chosen)
+        self.detail.pointed_at.connect(self._pin)
         self.splitterMoved.connect(self._dragged)
         self._turns.task_changed.connect(self._task_changed)
         self._turns.evaluated.connect(self._evaluated)
@@ -63,6 +64,11 @@ class Board(QSplitter):
 
     def _dragged(self) -> None:
         self._is_users_split = True
+
+    def _pin(self, is_pinned: bool) -> None:
+        """A banner that comes or goes must not move the detail's buttons from under the pointer."""
+        self.list.setMinimumHeight(self.list.height() if is_pinned else 0)
+        self.list.setMaximumHeight(self.list.height() if is_pinned else self.maximumHeight())
 
     def _task_changed(self, name: str) -> None:
         if name == self.list.chosen_task():

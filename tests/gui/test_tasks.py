@@ -4,7 +4,8 @@ import time
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
@@ -424,3 +425,23 @@ def test_in_the_smallest_window_the_buttons_leave_the_title_its_room(user, bridg
     user.window.resize(900, 600)
     user.until(lambda: title.width() > 0.9 * board.detail.width())
     assert stop.mapTo(board, stop.rect().bottomLeft()).y() < title.mapTo(board, QPoint()).y()
+
+
+def test_banners_do_not_move_the_details_buttons_from_under_the_pointer(user, store, bridge, board):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    user.window.resize(900, 600)
+    for number in range(11):
+        begin(bridge, f"t{number}")
+    user.until(
+        lambda: len(board.list.rows) == 12 and board.list.height() > board.list.height_for(3)
+    )
+    height, top = board.list.height(), board.detail.mapTo(user.window, QPoint()).y()
+    point_at(board.detail)
+    QApplication.sendEvent(board.detail, QEnterEvent(QPointF(), QPointF(), QPointF()))
+    page = user.go("live").height()
+    for name in "ab":
+        hold(bridge, name)
+    user.until(lambda: user.go("live").height() < page - 60)
+    assert board.detail.mapTo(user.window, QPoint()).y() == top
+    point_at(board.detail, False)
+    user.until(lambda: board.list.height() < height)
