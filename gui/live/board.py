@@ -42,7 +42,7 @@ class Board(QSplitter):
         self._clock.timeout.connect(self._tick)
         self.list.settled.connect(self._settle)
         self.list.tree.itemSelectionChanged.connect(self._chosen)
-        self.detail.pointed_at.connect(self._pin)
+        self._at_detail.pointed_at.connect(self._pin)
         self.splitterMoved.connect(self._dragged)
         self._turns.task_changed.connect(self._task_changed)
         self._turns.evaluated.connect(self._evaluated)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QEnterEvent, QResizeEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QWidget
 
 from dsh_guard.engine.events.values import TurnKey
@@ -56,8 +56,6 @@ Labelled = tuple[str, Ending]
 class TaskDetail(QFrame):
     """Its buttons come first, so that nothing that grows below can move them."""
 
-    pointed_at = Signal(bool)
-
     def __init__(self, workspace: Workspace, origin: Origin) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -89,12 +87,6 @@ class TaskDetail(QFrame):
         self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
         for unused in (self._actions, self._carry_on, self._sooner):
             unused.hide()
-
-    def enterEvent(self, event: QEnterEvent) -> None:
-        self.pointed_at.emit(True)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.pointed_at.emit(False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow card, a live turn's buttons would leave no room for the title."""

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 
 class Attention(QObject):
+    pointed_at = Signal(bool)
     left = Signal()
     """The pointer or the focus has gone elsewhere, though the other may still be here."""
 
@@ -21,7 +22,10 @@ class Attention(QObject):
         return self._part.underMouse() or self._has(QApplication.focusWidget())
 
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Leave:
+        if (kind := event.type()) == QEvent.Type.Enter:
+            self.pointed_at.emit(True)
+        elif kind == QEvent.Type.Leave:
+            self.pointed_at.emit(False)
             self.left.emit()
         return False
 
