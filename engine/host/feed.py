@@ -57,7 +57,8 @@ class Feed:
         if is_held != (key in self._held):
             self._held ^= {key}
             self._due.pop(key, None)
-            self.broadcast(MeterChanged(meter()))
+            if self.windows:
+                self.broadcast(MeterChanged(meter()))
         elif self.windows:
             self._due[key] = meter
             self._changed()

@@ -29,7 +29,7 @@ export class Link {
   #nextId = 0
   #unsent = ''
   #batch = { session: '', events: '' }
-  // Timers are kept and used again: making one for each hook is a good part of what a hook costs.
+  // Timers are kept and used again, since dsh's own thread would pay for a new one at each hook.
   #flusher = setTimeout(() => this.flush(), GATHER_MS).unref()
   /** @type {NodeJS.Timeout | undefined} */
   #timer
