@@ -1,11 +1,12 @@
 """Labels, buttons and layouts in the app's style. Every one shows its text as plain text."""
 
+import time
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -30,6 +31,7 @@ from dsh_guard.gui.widgets.words import tip, tr
 Item = QWidget | QLayout | None
 """None is stretchable space."""
 Box = TypeVar("Box", bound=QBoxLayout)
+AIMING_SECONDS = 0.4
 LOW_WINDOW = 700
 PAGE_MARGINS = (24, 18, 24, 16)
 
@@ -149,14 +151,26 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
     return made
 
 
-class _SingleClick(QPushButton):
+class _AimedAt(QPushButton):
+    _shown = 0.0
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._shown = time.monotonic()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if time.monotonic() - self._shown >= AIMING_SECONDS:
+            super().mousePressEvent(event)
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.accept()
 
 
 def action_button(text: str, on_click: Callable[[], object], tone: str = "") -> QPushButton:
-    """It ignores a double click's second half, which may land on what the first has brought up."""
-    made = _SingleClick(text)
+    """It ignores a click that was meant for what stood in its place.
+
+    That is one that comes before a person could have seen it, or a double click's second half.
+    """
+    made = _AimedAt(text)
     made.setProperty("tone", tone)
     made.clicked.connect(on_click)
     return made

@@ -1,4 +1,5 @@
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -10,7 +11,7 @@ from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS, TOKENS
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
-from dsh_guard.gui.widgets.basics import action_button
+from dsh_guard.gui.widgets import basics
 from dsh_guard.gui.widgets.words import compact
 from tests.engine.events import call, event, message, returned
 from tests.engine.fake_bridge import FakeBridge
@@ -247,10 +248,19 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     assert bodies == ["Running for over five minutes: bash: npm test"]
 
 
-def test_the_second_half_of_a_double_click_presses_nothing(qtbot):
-    clicks = []
-    made = action_button("Continue", lambda: clicks.append(1))
+@pytest.mark.parametrize(
+    ("seconds", "click", "presses"),
+    [(1, QTest.mouseClick, 1), (1, QTest.mouseDClick, 1), (0.1, QTest.mouseClick, 0)],
+    ids=["a click", "a double click", "a click as it comes up"],
+)
+def test_a_button_takes_only_a_click_that_was_aimed_at_it(
+    qtbot, monkeypatch, seconds, click, presses
+):
+    clicks, now = [], 100
+    monkeypatch.setattr(basics, "time", SimpleNamespace(monotonic=lambda: now))
+    made = basics.action_button("Continue", lambda: clicks.append(1))
     qtbot.addWidget(made)
     made.show()
-    QTest.mouseDClick(made.windowHandle(), Qt.MouseButton.LeftButton)
-    assert clicks == [1]
+    now += seconds
+    click(made.windowHandle(), Qt.MouseButton.LeftButton)
+    assert len(clicks) == presses
