@@ -24,6 +24,7 @@ from dsh_guard.engine.protocol.commands import Command, Reply
 from dsh_guard.engine.protocol.handshake import CAPABILITIES
 from dsh_guard.engine.protocol.messages import Message, Withdraw
 from dsh_guard.engine.protocol.wire import Fields
+from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.shapes import EngineState
 from dsh_guard.engine.views.turns import day_view
 
@@ -99,7 +100,7 @@ class Commands:
                 family.pause(session, command.paused)
                 link.changed(family, session.id)
             case commands.Grant():
-                link, name = await self._named(command.session, command.wish.opens_turn)
+                link, name = await self._named(command.session, command.wish)
                 return link.grant(name, command.wish)
             case commands.Pause():
                 services.conditions.pause(command.seconds)
@@ -161,13 +162,15 @@ class Commands:
             conditions.ledger.save_soon()
             self._services.feed.day_changed()
 
-    async def _named(self, start: str, may_load: bool) -> tuple[DshLink, str]:
+    async def _named(self, start: str, wish: Wish) -> tuple[DshLink, str]:
         """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
         known = {name for link in self._links for name in link.families}
         if start not in known:
             found = await asyncio.to_thread(find_logs, self._services.home.sessions)
             known |= set(map(session_of_log, found))
-        name = _only(start, known)
+        if wish.turn is not None and start not in known:
+            raise GuardError(phrase("dsh has no log of that session, so it cannot go on."))
+        name, may_load = _only(start, known), wish.opens_turn
         # Of two dsh that have a session of one name, the one in which it runs is meant.
         having = [link for link in self._links if name in link.families]
         if having:

@@ -54,7 +54,7 @@ class PauseSession(Request):
 
 @readonly
 class Grant(Request):
-    """`session` may be the start of an id. The result is an `Outcome`."""
+    """Unless the wish names a turn, `session` may be the start of an id. It gives an `Outcome`."""
 
     session: str
     wish: Wish

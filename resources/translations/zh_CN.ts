@@ -456,6 +456,10 @@
         <translation>当前没有 dsh 在运行。模型要通过 dsh 自己的服务调用，请先启动一个，例如运行 `dsh web`。</translation>
     </message>
     <message>
+        <source>dsh has no log of that session, so it cannot go on.</source>
+        <translation>dsh 没有该会话的日志，因此无法继续。</translation>
+    </message>
+    <message>
         <source>That turn has already ended.</source>
         <translation>该回合已经结束。</translation>
     </message>
@@ -1356,6 +1360,14 @@
         <translation>最贵的任务</translation>
     </message>
     <message>
+        <source>Nothing was spent in this period.</source>
+        <translation>这段时间没有花费。</translation>
+    </message>
+    <message>
+        <source>No cost is known for this period.</source>
+        <translation>这段时间的费用未知。</translation>
+    </message>
+    <message>
         <source>All time</source>
         <translation>全部时间</translation>
     </message>
@@ -1558,6 +1570,10 @@
     <message>
         <source>Counting…</source>
         <translation>正在统计…</translation>
+    </message>
+    <message>
+        <source>Nothing to plot yet.</source>
+        <translation>还没有可绘制的数据。</translation>
     </message>
     <message>
         <source>Once dsh has run some turns, try limits on them here.</source>

@@ -239,6 +239,17 @@ def test_a_turn_that_ends_appears_and_clearing_empties_the_table(user, bridge):
     user.sees("Turns: 0")
 
 
+def test_continue_on_a_task_whose_log_is_gone_says_so_and_touches_no_other(user, home):
+    gone = write_log(home, "job-1", turn(1, step(), end="blocked"))
+    tab = user.go("history").tasks
+    (row,) = user.until(tab.tree.items)
+    tab.tree.setCurrentItem(row)
+    gone.unlink()
+    write_log(home, "job-10", turn(1, step(), end="blocked"))
+    user.press("Continue")
+    user.sees("dsh has no log of that session")
+
+
 def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home):
     history.path(home).write_text("damage")
     user.go("history")
