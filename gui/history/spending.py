@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
@@ -16,7 +16,7 @@ from dsh_guard.gui.history.tasks import cost_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import column, frame, label, row, scrolling
+from dsh_guard.gui.widgets.basics import column, frame, label, row, scrolling, show_text
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import compact, folder_name, folder_names, moment, tr
 
@@ -47,7 +47,9 @@ class SpendingTab(QWidget):
                 label(name, "muted", scale=0.9), figure, spacing=0, margins=(14, 8, 8, 8)
             )
             tiles.addWidget(frame(inside, "card"), 1)
-        self.days = DayPlot()
+        self.days, self._no_days = DayPlot(), label(tone="muted")
+        self._no_days.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._no_days.hide()
         cost = Heading(tr("Cost"), "≥ ¥0,000.00", numeric=True)
         share = Heading(tr("Share"), "100%", numeric=True)
         self.by_project = Tree(tr("Cost by project"), [Heading(tr("Project")), cost, share])
@@ -61,7 +63,7 @@ class SpendingTab(QWidget):
         body = column(
             row(self.filters, None),
             tiles,
-            frame(column(self.days, margins=(14, 10, 14, 8)), "card"),
+            frame(column(self.days, self._no_days, margins=(14, 10, 14, 8)), "card"),
             row(self.by_project, self.by_model),
             self.dearest,
             margins=(0, 10, 0, 0),
@@ -97,6 +99,11 @@ class SpendingTab(QWidget):
         for shown, figure in zip(self.figures, figures, strict=True):
             shown.setText(figure)
         self.days.show_days(_every_day(found["days"]), partial(amounts.shown, currency=currency))
+        self.days.setVisible(bool(total))
+        nothing = tr("Nothing was spent in this period.")
+        if unpriced:
+            nothing = tr("No cost is known for this period.")
+        show_text(self._no_days, "" if total else nothing)
 
         folders = folder_names(name for name, _, _ in found["by_project"])
 

@@ -164,7 +164,8 @@ class TasksTab(QWidget):
     def find_and_open(self, record: Summary) -> None:
         for picker in (self.filters.period, self.filters.project, self.filters.model, self.ending):
             picker.setCurrentIndex(0)
-        self.search.setText(record.title)
+        self.search.setText(record.title or record.request)
+        self.tree.clear()  # or an old row could be chosen, and then be taken away
         self.reload()
         self.open(record)
         self._sought = record
@@ -241,7 +242,7 @@ class TasksTab(QWidget):
             for one in tasks
         ]
         self.tree.addTopLevelItems(items)
-        self._choose_sought([] if offset else items)
+        self._choose_sought(items)
         self.filters.offer(page["projects"], page["models"])
         totals = page["totals"]
         amount, unpriced, approximate = totals["cost"]
@@ -258,6 +259,8 @@ class TasksTab(QWidget):
         if self._wanted() == Filter():
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
+        if self._sought and all(item.value.task != self._sought.task for item in items):
+            self._ask_for_more()
 
     def _choose_sought(self, items: list[Item]) -> None:
         for item in items:
@@ -298,8 +301,11 @@ class TasksTab(QWidget):
         return [item for item in self.tree.items() if item.isExpanded() and not item.childCount()]
 
     def _scrolled(self, position: int) -> None:
-        loaded = self.tree.topLevelItemCount()
-        if loaded < self._total and position > self.tree.verticalScrollBar().maximum() - 30:
+        if position > self.tree.verticalScrollBar().maximum() - 30:
+            self._ask_for_more()
+
+    def _ask_for_more(self) -> None:
+        if (loaded := self.tree.topLevelItemCount()) < self._total:
             self._ask(loaded)
 
     def _open_chosen(self) -> None:

@@ -120,12 +120,12 @@ class WhatIfTab(QWidget):
             Scope.DAY: tr("Number of days, by: {name}", name=name),
         }.get(limit.scope, tr("Number of turns, by: {name}", name=name))
         self.plot.show_spread(caption, spread, figure, cap_of(limit, self._shown.get(key)))
-        self.plot.show()
+        self.plot.setVisible(any(spread["bins"]))
         how = tr(
             "The most so far: {most}. Drag in the plot to move the limit.",
             most=figure(spread["most"]),
         )
-        self._longest.setText(how)
+        self._longest.setText(how if any(spread["bins"]) else tr("Nothing to plot yet."))
 
     def _open(self, item: Item) -> None:
         self.opened.emit(item.value)

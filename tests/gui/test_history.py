@@ -152,6 +152,35 @@ def test_a_turn_opened_from_what_if_is_chosen_under_its_task(home, store, user):
     user.until(lambda: "turn 2" in page.tasks.detail.facts.text())
 
 
+def test_an_opened_task_is_chosen_however_many_newer_ones_have_its_title(home, store, user):
+    store.save({STEPS: 3})
+    asked = step("read", after=[said("Go")])
+    later = [one for n in range(2, 251) for one in turn(n, asked, at=n)]
+    write_log(home, "daily", [*turn(1, asked, *[step("read")] * 5, at=1), *later])
+    page = user.go("history")
+    user.sees("Tasks: 250")
+    page.tabs.setCurrentIndex(2)
+    (stopped,) = user.until(page.what_if.stopped.items)
+    page.what_if.stopped.itemActivated.emit(stopped, 0)
+    assert not page.tasks.tree.items(), "no old row is there to be chosen meanwhile"
+    row = user.until(page.tasks.tree.chosen)
+    assert row.value.turn == 1
+    user.until(lambda: row in page.tasks.tree.in_view())
+
+
+def test_an_empty_history_shows_no_axes(user, bridge):
+    page = user.go("history")
+    page.tabs.setCurrentIndex(1)
+    user.sees("Nothing was spent in this period.")
+    assert page.spending.days.isHidden()
+    page.tabs.setCurrentIndex(2)
+    user.sees("A suggestion needs 20 completed turns, and you have 0.")
+    assert page.what_if.plot.isHidden() and "Drag in the plot" not in user.words()
+    bridge.step(), bridge.end("completed")
+    user.sees("Drag in the plot")
+    assert page.what_if.plot.isVisible()
+
+
 def test_what_if_shows_no_plot_before_it_has_figures_and_its_headline_whole(past, user):
     user.window.resize(900, 600)
     page = user.go("history")
