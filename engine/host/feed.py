@@ -7,7 +7,7 @@ from itertools import islice
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.host.pace import PUSH_SECONDS, Pace
+from dsh_guard.engine.host.pace import Pace
 from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message, lines_of
@@ -29,7 +29,8 @@ class Feed:
         self._held: set[TurnKey] = set()
         self._loop, self._pace = asyncio.get_running_loop(), Pace()
         self._is_scheduled = False
-        self._day_pushed = 0.0
+        self._backlog = 0
+        """How many of the first meters that are due did not fit into their push."""
         self._ended: dict[TurnKey, bytes] = {}
         self._kept = Ended()
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
@@ -96,12 +97,13 @@ class Feed:
         self._schedule()
 
     def _push(self, now: float) -> None:
-        is_backlog = len(self._due) > METERS_PER_PUSH
         news: list[Message] = []
-        if self._day_is_due and not (is_backlog and now < self._day_pushed + PUSH_SECONDS):
-            self._day_is_due, self._day_pushed = False, now
+        if self._day_is_due and not self._backlog:
+            self._day_is_due = False
             news.append(DayChanged(self._day()))
-        for key in list(islice(self._due, METERS_PER_PUSH)):
+        count = self._backlog or len(self._due)
+        self._backlog = max(count - METERS_PER_PUSH, 0)
+        for key in list(islice(self._due, count - self._backlog)):
             news.append(MeterChanged(self._due.pop(key)()))
         self.broadcast(*news)
-        self._pace.pushed(now, has_backlog=is_backlog)
+        self._pace.pushed(now, has_backlog=bool(self._backlog))

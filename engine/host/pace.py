@@ -25,7 +25,10 @@ class Pace:
         self._oldest, self._newest = min(self._oldest, now), now
 
     def pushed(self, now: float, *, has_backlog: bool) -> None:
-        self._pushed, self._oldest, self._has_backlog = now, math.inf, has_backlog
+        """A backlog is the rest of what was due. What changes meanwhile waits its turn."""
+        if not self._has_backlog:
+            self._oldest = math.inf
+        self._pushed, self._has_backlog = now, has_backlog
 
     def due(self) -> float | None:
         """None while nothing waits. A later change may put it off."""

@@ -114,6 +114,17 @@ def test_more_meters_than_one_push_takes_follow_quickly(window):
     assert [time for time, _ in window.got[::3]] == pytest.approx([1.004, 1.029, 1.054])
 
 
+@pytest.mark.parametrize("turns", [3, 5, 12, 50])
+def test_each_of_many_racing_turns_goes_out_twice_a_second_at_most_and_whole(window, turns):
+    for step in range(250):
+        for name in range(turns):
+            window.change((step + name / turns) * 0.04, name, [name, step])
+    figures = window.figures()
+    for name in range(turns):
+        steps = [step for whose, step in figures if whose == name]
+        assert 10 <= len(steps) <= 22 and steps[-1] == 249
+
+
 def test_a_hold_and_its_end_go_out_at_once_beside_a_racing_turn(window):
     for step in range(15):
         window.change(step * 0.03, "racing", "other")
