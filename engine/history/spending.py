@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import TypedDict
 
 from dsh_guard.engine.history.past import Past, Summary
-from dsh_guard.engine.history.tasks import Filter, choices
+from dsh_guard.engine.history.tasks import Filter, choices, matching
 from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
 from dsh_guard.engine.money.tariff import Cost
@@ -24,6 +24,7 @@ class Spending(TypedDict):
 
     cost: Cost
     tokens: int
+    unreported: int
     cache_reads: int
     at_peak: int
     days: list[Share]
@@ -68,6 +69,7 @@ def spending(past: Past, wanted: Filter) -> Spending:
     return {
         "cost": Cost(sum(day[1] for day in days), sum(day[2] for day in days), is_rough),
         "tokens": tokens,
+        "unreported": sum(task.unreported for task in matching(past, wanted)),
         "cache_reads": cache_reads,
         "at_peak": at_peak,
         "days": sorted(days),

@@ -29,6 +29,7 @@ class Filter(NamedTuple):
     model: str | None = None
     since: float = 0
     until: float | None = None
+    task: str = ""
 
 
 class Totals(TypedDict):
@@ -68,6 +69,8 @@ def tokens_of(record: Summary, cache_reads: bool) -> int:
 
 def matching(past: Past, wanted: Filter) -> list[Summary]:
     tasks, until = past.tasks, wanted.until or math.inf
+    if wanted.task:
+        tasks = [task for task in tasks if task.task == wanted.task]
     if wanted.since or wanted.until:
         tasks = [task for task in tasks if task.ended >= wanted.since and task.started < until]
     if wanted.project is not None:

@@ -18,7 +18,7 @@ from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import column, frame, label, row, scrolling, show_text
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import compact, folder_name, folder_names, moment, tr
+from dsh_guard.gui.widgets.words import at_least, folder_name, folder_names, moment, tr
 
 PLOTTED_DAYS = 366
 SHOWN_SHARES = 100
@@ -89,10 +89,11 @@ class SpendingTab(QWidget):
 
     def _show(self, currency: str, found: Spending) -> None:
         (total, unpriced, approximate), tokens = found["cost"], found["tokens"]
+        unreported = found["unreported"]
         self.filters.offer(found["projects"], found["models"])
         figures = (
-            words.cost_of(currency, total, unpriced, 0, approximate),
-            compact(tokens),
+            words.cost_of(currency, total, unpriced, unreported, approximate),
+            at_least(tokens, bool(unreported)),
             _percent(found["cache_reads"], tokens),
             _percent(found["at_peak"], total),
         )
@@ -101,7 +102,7 @@ class SpendingTab(QWidget):
         self.days.show_days(_every_day(found["days"]), partial(amounts.shown, currency=currency))
         self.days.setVisible(bool(total))
         nothing = tr("Nothing was spent in this period.")
-        if unpriced:
+        if unpriced or unreported:
             nothing = tr("No cost is known for this period.")
         show_text(self._no_days, "" if total else nothing)
 

@@ -74,6 +74,8 @@ class TasksTab(QWidget):
         self._total = self._generation = 0
         self._sought: Summary | None = None
         """What another tab has opened, until its row has come."""
+        self._only = ""
+        """Its task, which the search box stands for until that is edited."""
         self.search = QLineEdit(
             placeholderText=tr("Search titles, requests, projects and models"),
             clearButtonEnabled=True,
@@ -101,12 +103,8 @@ class TasksTab(QWidget):
         header.setSortIndicator(SORTS.index("started"), Qt.SortOrder.DescendingOrder)
         for index, heading in enumerate(_headings()):
             menu.addAction(heading.title, partial(self._sort_by, index))
-        for signal in (
-            self.search.textChanged,
-            self.filters.changed,
-            self.ending.activated,
-            header.sortIndicatorChanged,
-        ):
+        self.search.textChanged.connect(self._search)
+        for signal in (self.filters.changed, self.ending.activated, header.sortIndicatorChanged):
             signal.connect(self.reload)
         self.tree.itemSelectionChanged.connect(self._open_chosen)
         self.tree.itemExpanded.connect(self._unfold)
@@ -161,10 +159,15 @@ class TasksTab(QWidget):
         self._generation, self._sought = self._generation + 1, None
         self._ask(0)
 
+    def _search(self) -> None:
+        self._only = ""
+        self.reload()
+
     def find_and_open(self, record: Summary) -> None:
         for picker in (self.filters.period, self.filters.project, self.filters.model, self.ending):
             picker.setCurrentIndex(0)
-        self.search.setText(record.title or record.request)
+        self.search.setText(words.task_title(record.task, record.title, record.request))
+        self._only = record.task
         self.tree.clear()  # or an old row could be chosen, and then be taken away
         self.reload()
         self.open(record)
@@ -195,8 +198,8 @@ class TasksTab(QWidget):
         return {name: task.state for name, task in tasks.items() if task.open}
 
     def _wanted(self) -> Filter:
-        own = {"search": self.search.text().strip(), "ending": self.ending.currentData()}
-        return self.filters.wanted()._replace(**own)
+        search, ending = "" if self._only else self.search.text().strip(), self.ending.currentData()
+        return self.filters.wanted()._replace(search=search, ending=ending, task=self._only)
 
     def _ask_about(self, name: str, on_result: OnResult, **arguments: object) -> None:
         profiles = self._workspace.settings.snapshot.by_profile()
@@ -259,8 +262,6 @@ class TasksTab(QWidget):
         if self._wanted() == Filter():
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
-        if self._sought and all(item.value.task != self._sought.task for item in items):
-            self._ask_for_more()
 
     def _choose_sought(self, items: list[Item]) -> None:
         for item in items:
@@ -301,11 +302,8 @@ class TasksTab(QWidget):
         return [item for item in self.tree.items() if item.isExpanded() and not item.childCount()]
 
     def _scrolled(self, position: int) -> None:
-        if position > self.tree.verticalScrollBar().maximum() - 30:
-            self._ask_for_more()
-
-    def _ask_for_more(self) -> None:
-        if (loaded := self.tree.topLevelItemCount()) < self._total:
+        loaded = self.tree.topLevelItemCount()
+        if position > self.tree.verticalScrollBar().maximum() - 30 and loaded < self._total:
             self._ask(loaded)
 
     def _open_chosen(self) -> None:

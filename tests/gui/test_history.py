@@ -152,7 +152,7 @@ def test_a_turn_opened_from_what_if_is_chosen_under_its_task(home, store, user):
     user.until(lambda: "turn 2" in page.tasks.detail.facts.text())
 
 
-def test_an_opened_task_is_chosen_however_many_newer_ones_have_its_title(home, store, user):
+def test_an_opened_task_is_listed_alone_however_many_newer_ones_have_its_title(home, store, user):
     store.save({STEPS: 3})
     asked = step("read", after=[said("Go")])
     later = [one for n in range(2, 251) for one in turn(n, asked, at=n)]
@@ -164,8 +164,18 @@ def test_an_opened_task_is_chosen_however_many_newer_ones_have_its_title(home, s
     page.what_if.stopped.itemActivated.emit(stopped, 0)
     assert not page.tasks.tree.items(), "no old row is there to be chosen meanwhile"
     row = user.until(page.tasks.tree.chosen)
-    assert row.value.turn == 1
-    user.until(lambda: row in page.tasks.tree.in_view())
+    assert row.value.turn == 1 and page.tasks.tree.items() == [row]
+    assert page.tasks.search.text() == "Go"
+    page.tasks.search.clear()
+    user.sees("Tasks: 250")
+
+
+def test_spending_calls_usage_that_was_not_reported_unknown(home, user):
+    write_log(home, "silent", at(time.time(), turn(1, step(tokens=None))))
+    page = user.go("history")
+    page.tabs.setCurrentIndex(1)
+    user.sees("No cost is known for this period.")
+    assert [one.text() for one in page.spending.figures[:2]] == ["unknown", "unknown"]
 
 
 def test_an_empty_history_shows_no_axes(user, bridge):
@@ -268,7 +278,7 @@ def test_a_turn_that_ends_appears_and_clearing_empties_the_table(user, bridge):
     user.sees("Turns: 0")
 
 
-def test_continue_on_a_task_whose_log_is_gone_says_so_and_touches_no_other(user, home):
+def test_continue_on_a_task_whose_log_is_gone_says_so_though_another_id_begins_alike(user, home):
     gone = write_log(home, "job-1", turn(1, step(), end="blocked"))
     tab = user.go("history").tasks
     (row,) = user.until(tab.tree.items)
