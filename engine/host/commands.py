@@ -163,20 +163,24 @@ class Commands:
             self._services.feed.day_changed()
 
     async def _named(self, start: str, wish: Wish) -> tuple[DshLink, str]:
-        """The one session whose id begins so. If it is idle, its dsh is asked to send it."""
+        """The one session whose id begins so, or is so if a turn is named.
+
+        If it is idle, its dsh is asked to send it.
+        """
         known = {name for link in self._links for name in link.families}
         if start not in known:
             found = await asyncio.to_thread(find_logs, self._services.home.sessions)
             known |= set(map(session_of_log, found))
         if wish.turn is not None and start not in known:
             raise GuardError(phrase("dsh has no log of that session, so it cannot go on."))
-        name, may_load = _only(start, known), wish.opens_turn
+        name = _only(start, known)
         # Of two dsh that have a session of one name, the one in which it runs is meant.
         having = [link for link in self._links if name in link.families]
         if having:
             return max(
                 having, key=lambda one: bool(one.families[name].sessions[name].open_turn)
             ), name
+        may_load = wish.opens_turn
         speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
             with link.peer.question(partial(TakeUp, session=name, load=bool(load))) as answer:
