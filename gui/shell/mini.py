@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.meters import can_stop, fullest_limit
+from dsh_guard.engine.views.tasks import key_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge
 from dsh_guard.gui.live.readings import reading_of
@@ -26,6 +28,7 @@ class MiniMeter(QWidget):
         super().__init__(None, Qt.WindowType.WindowStaysOnTopHint)
         self.setWindowTitle("dsh-guard")
         self._workspace = workspace
+        self._shown: TurnKey | None = None
         self.title, self.activity, self.gauge = Line(bold=True), Line(), Gauge()
         self._actions = TurnActions(workspace, is_small=True)
         top = row(self.title, button(tr("Open"), self.close, "link"))
@@ -58,7 +61,12 @@ class MiniMeter(QWidget):
 
     def _redraw(self) -> None:
         turns = self._workspace.turns
-        meter = turns.fullest() or turns.last_ended()
+        meter = turns.meters.get(self._shown) if self._shown else None
+        if not (meter and can_stop(meter) and self.underMouse()):
+            meter = turns.fullest() or turns.last_ended()
+        if meter and key_of(meter) != self._shown:
+            self._shown = key_of(meter)
+            self._actions.hide()  # so that they come up anew, and take no click meant for the last
         self.gauge.setVisible(meter is not None)
         self._actions.setVisible(meter is not None and can_stop(meter))
         if meter is None:

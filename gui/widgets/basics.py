@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QHideEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -152,13 +152,23 @@ def button(text: str, on_click: Callable[[], object] | None = None, tone: str = 
 
 
 class _AimedAt(QPushButton):
-    _shown = 0.0
+    _place: QPoint | None = None
+    _since = 0.0
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._shown = time.monotonic()
+    def _seconds_in_place(self) -> float:
+        if (place := self.mapTo(self.window(), QPoint())) != self._place:
+            self._place, self._since = place, time.monotonic()
+        return time.monotonic() - self._since
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._place = None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._seconds_in_place()
+        super().paintEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if time.monotonic() - self._shown >= AIMING_SECONDS:
+        if self._seconds_in_place() >= AIMING_SECONDS:
             super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -168,7 +178,7 @@ class _AimedAt(QPushButton):
 def action_button(text: str, on_click: Callable[[], object], tone: str = "") -> QPushButton:
     """It ignores a click that was meant for what stood in its place.
 
-    That is one that comes before a person could have seen it, or a double click's second half.
+    That is one that comes before a person could have seen it there, or half of a double click.
     """
     made = _AimedAt(text)
     made.setProperty("tone", tone)

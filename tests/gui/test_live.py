@@ -1,9 +1,7 @@
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
 from dsh_guard.engine import reports
@@ -11,7 +9,6 @@ from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS, TOKENS
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
-from dsh_guard.gui.widgets import basics
 from dsh_guard.gui.widgets.words import compact
 from tests.engine.events import call, event, message, returned
 from tests.engine.fake_bridge import FakeBridge
@@ -246,21 +243,3 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     bridge.emit(returned("a", "ok"))
     user.sees("waiting for the model")
     assert bodies == ["Running for over five minutes: bash: npm test"]
-
-
-@pytest.mark.parametrize(
-    ("seconds", "click", "presses"),
-    [(1, QTest.mouseClick, 1), (1, QTest.mouseDClick, 1), (0.1, QTest.mouseClick, 0)],
-    ids=["a click", "a double click", "a click as it comes up"],
-)
-def test_a_button_takes_only_a_click_that_was_aimed_at_it(
-    qtbot, monkeypatch, seconds, click, presses
-):
-    clicks, now = [], 100
-    monkeypatch.setattr(basics, "time", SimpleNamespace(monotonic=lambda: now))
-    made = basics.action_button("Continue", lambda: clicks.append(1))
-    qtbot.addWidget(made)
-    made.show()
-    now += seconds
-    click(made.windowHandle(), Qt.MouseButton.LeftButton)
-    assert len(clicks) == presses

@@ -1,0 +1,99 @@
+"""A click acts on what the user saw under the pointer, or on nothing."""
+
+from types import SimpleNamespace
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from dsh_guard.engine.settings.schema import STEPS
+from dsh_guard.gui.widgets import basics
+from tests.engine.events import request
+from tests.gui.test_tasks import begin, emit, end, point_at
+
+
+@pytest.fixture
+def look(monkeypatch):
+    """Lets some seconds pass in front of a window as it is now."""
+    clock = SimpleNamespace(now=100, monotonic=lambda: clock.now)
+    monkeypatch.setattr(basics, "time", clock)
+
+    def look_at(widget, seconds):
+        widget.window().grab()
+        clock.now += seconds
+
+    return look_at
+
+
+def takes(button, click=QTest.mouseClick):
+    """How often the button is pressed. Nothing comes of it."""
+    presses, window = [], button.window()
+    button.clicked.disconnect()
+    button.clicked.connect(lambda: presses.append(1))
+    at = button.mapTo(window, button.rect().center())
+    click(window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
+    return len(presses)
+
+
+def named(within, text):
+    shown = [one for one in within.findChildren(QPushButton) if one.isVisible()]
+    return next((one for one in shown if one.text() == text), None)
+
+
+@pytest.fixture
+def button(qtbot):
+    qtbot.addWidget(window := QWidget())
+    window.resize(300, 100)
+    made = basics.action_button("Continue", lambda: None)
+    made.setParent(QWidget(window))
+    window.show()
+    yield made
+
+
+@pytest.mark.parametrize(
+    ("seconds", "click", "presses"),
+    [(1, QTest.mouseClick, 1), (1, QTest.mouseDClick, 1), (0.1, QTest.mouseClick, 0)],
+    ids=["a click", "a double click", "a click as it comes up"],
+)
+def test_a_button_takes_only_a_click_that_was_aimed_at_it(button, look, seconds, click, presses):
+    look(button, seconds)
+    assert takes(button, click) == presses
+
+
+def test_a_button_that_was_shifted_with_its_row_takes_a_click_only_after_a_moment(button, look):
+    look(button, 1)
+    button.parent().move(12, 0)
+    assert not takes(button)
+    look(button, 1)
+    assert takes(button)
+
+
+def test_a_click_as_a_turn_ends_does_not_pause_the_sessions_limits(user, store, bridge, look):
+    store.save({STEPS: 1})
+    bridge.step()
+    user.sees("Other amount…")
+    look(user.window, 1)
+    bridge.step(), bridge.end("blocked")
+    pause = user.until(lambda: named(user.window, "Pause this session's limits"))
+    look(user.window, 0.1)
+    assert not takes(pause)
+    look(user.window, 1)
+    assert takes(pause)
+
+
+def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, bridge, look):
+    begin(bridge, "first", *request(input=1))
+    user.choose(user.window.sidebar.options, "Shrink")
+    mini = user.desktop.mini
+    user.until(lambda: mini.title.text() == "first")
+    point_at(mini)
+    begin(bridge, "fuller", *request(input=1) * 5)
+    user.until(lambda: user.workspace.turns.fullest()["session"] == "fuller")
+    emit(bridge, "first", *request(input=1))
+    user.until(lambda: mini.gauge.reading.figure() == "2 / 24")
+    look(mini, 1)
+    assert mini.title.text() == "first" and takes(named(mini, "Stop now"))
+    end(bridge, "first")
+    user.until(lambda: mini.title.text() == "fuller")
+    assert not takes(named(mini, "Stop now"))
