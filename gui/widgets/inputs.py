@@ -10,13 +10,20 @@ from PySide6.QtGui import (
     QKeyEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QStyledItemDelegate,
+)
 
 
 class Picker(QComboBox):
     def __init__(self, titles: Mapping[Any, str]) -> None:
         """`titles` has the words to show for each value."""
         super().__init__()
+        self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet
         for value, title in titles.items():
             self.addItem(title, value)
 
