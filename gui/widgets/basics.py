@@ -170,6 +170,8 @@ class _AimedAt(QPushButton):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._seconds_in_place() >= AIMING_SECONDS:
             super().mousePressEvent(event)
+        else:
+            self.clearFocus()  # or Space would press it
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.accept()

@@ -59,6 +59,7 @@ def button(qtbot):
 def test_a_button_takes_only_a_click_that_was_aimed_at_it(button, look, seconds, click, presses):
     look(button, seconds)
     assert takes(button, click) == presses
+    assert presses or button.window().focusWidget() is not button
 
 
 def test_a_button_that_was_shifted_with_its_row_takes_a_click_only_after_a_moment(button, look):
@@ -84,6 +85,7 @@ def test_a_click_as_a_turn_ends_does_not_pause_the_sessions_limits(user, store, 
 
 def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, bridge, look):
     begin(bridge, "first", *request(input=1))
+    user.until(lambda: (user.workspace.turns.fullest() or {}).get("session") == "first")
     user.choose(user.window.sidebar.options, "Shrink")
     mini = user.desktop.mini
     user.until(lambda: mini.title.text() == "first")
