@@ -27,14 +27,12 @@ class DebugLog(QWidget):
 
     def _add(self, evaluation: Evaluation) -> None:
         where = tr("turn {turn}, step {step}", turn=evaluation["turn"], step=evaluation["step"])
-        lines = [
-            joined(moment(evaluation["time"]), evaluation["title"], where, say(evaluation["words"]))
-        ]
+        head, lines = (moment(evaluation["time"]), evaluation["title"], where), []
         if call := evaluation["call"]:
-            lines.append(
-                tr("Sent to {provider} / {model}:", provider=call["provider"], model=call["model"])
-            )
+            to = tr("Sent to {provider} / {model}:", provider=call["provider"], model=call["model"])
+            lines.append(joined(*head, to))
             lines += [f"    {line}" for line in call["input"].splitlines() if line]
         if (verdict := evaluation["verdict"]) and not verdict["failed"]:
             lines.append(tr("Raw answer: {answer}", answer=verdict["answer"]))
+        lines.append(joined(*head, say(evaluation["words"])))  # last, as the log shows its end
         self.view.appendPlainText("\n".join([*lines, ""]))

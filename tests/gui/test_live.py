@@ -122,6 +122,7 @@ def test_debug_shows_earlier_evaluations_and_a_verdict_is_labelled_in_one_click(
     log = user.go("live").debug_log.view
     user.until(lambda: "Raw answer: true" in log.toPlainText())
     assert "Now <b>I</b> edit." in log.toPlainText()
+    assert "turn 1, step 2 · Judge: should continue" in log.toPlainText().rstrip().splitlines()[-1]
 
     user.press("Finished")
     case = user.workspace.lab.cases()[0]
