@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt, Signal
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QDateEdit, QWidget
 
 from dsh_guard.engine.history.tasks import Filter
 from dsh_guard.engine.spending.days import start_of
-from dsh_guard.gui.widgets.basics import row
+from dsh_guard.gui.widgets.basics import column, frame, label, row, tab_after
 from dsh_guard.gui.widgets.inputs import Picker
 from dsh_guard.gui.widgets.words import folder_names, tip, tr
 
@@ -29,7 +30,7 @@ def small_picker(name: str, titles: Mapping[Any, str]) -> Picker:
 class Filters(QWidget):
     changed = Signal()
 
-    def __init__(self, days: int = 0) -> None:
+    def __init__(self, *more: Picker, days: int = 0) -> None:
         super().__init__()
         periods = {0: tr("All time"), 1: tr("Today"), 7: tr("7 days"), 30: tr("30 days")}
         self.period = small_picker(tr("Period"), {**periods, None: tr("From … to …")})
@@ -37,10 +38,11 @@ class Filters(QWidget):
         self.project = small_picker(tr("Project"), {None: tr("All projects")})
         self.model = small_picker(tr("Model"), {None: tr("All models")})
         self.dates: list[QDateEdit] = []
-        self._row = row(self.period, self.project, self.model)
-        self.setLayout(self._row)
+        self._pickers = self.period, self.project, self.model, *more
+        self._rows = column(row(*self._pickers, None), spacing=6)
+        self.setLayout(self._rows)
         self.period.currentIndexChanged.connect(self._show_dates)
-        for picker in (self.period, self.project, self.model):
+        for picker in self._pickers:
             picker.activated.connect(self.changed)
 
     def wanted(self) -> Filter:
@@ -57,19 +59,25 @@ class Filters(QWidget):
         for model in models:
             _add(self.model, model, model)
 
-    def _show_dates(self) -> None:
-        is_range = self.period.currentData() is None
-        for name, back in ((tr("From"), 7), (tr("To"), 0)) if is_range and not self.dates else ():
+    @cached_property
+    def _range(self) -> QWidget:
+        """On a line of its own, as a small window has no room beside the pickers."""
+        line = row()
+        for name, back in ((tr("From"), 7), (tr("To"), 0)):
             box = QDateEdit(QDate.currentDate().addDays(-back))
             box.setDisplayFormat(_ISO)
             box.setDateRange(QDate(2000, 1, 1), QDate(2200, 1, 1))
             box.setAccessibleName(name)
             box.dateChanged.connect(self.changed)
-            self._row.insertWidget(len(self.dates) + 1, box)
-            QWidget.setTabOrder(self.dates[-1] if self.dates else self.period, box)
+            line.addWidget(label(name, "muted"))
+            line.addWidget(box)
             self.dates.append(box)
-        for box in self.dates:
-            box.setVisible(is_range)
+        self._rows.addWidget(made := frame(row(line, None)))
+        tab_after(self._pickers[-1], made)
+        return made
+
+    def _show_dates(self) -> None:
+        self._range.setVisible(self.period.currentData() is None)
 
 
 def _add(picker: Picker, value: str, title: str) -> None:

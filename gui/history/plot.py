@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from dsh_guard.engine.amounts import CENT
 from dsh_guard.engine.history.analysis import Spread
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.lettering import write
@@ -19,6 +20,8 @@ Figure = Callable[[int], str]
 class _Bars(QWidget):
     POWER = 1
     """Heights go by this root of the value."""
+    FINEST = 1
+    """The least value that a figure on the axis can show."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,7 +71,7 @@ class _Bars(QWidget):
 
     def _y_ticks(self) -> list[int]:
         """Zero, half of the height, and the top, which is a round number."""
-        part = -(-max(1, *self._values) // 2**self.POWER)
+        part = max(self.FINEST, -(-max(self._values) // 2**self.POWER))
         unit = 10 ** (len(str(part)) - 1)
         part = -(-part // unit) * unit
         return [0, part, part * 2**self.POWER]
@@ -82,6 +85,8 @@ class _Bars(QWidget):
 
 class DayPlot(Readout, _Bars):
     """The line above the bars reads out the day under the pointer or the arrow keys."""
+
+    FINEST = CENT // 100
 
     def __init__(self) -> None:
         super().__init__()

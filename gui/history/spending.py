@@ -61,7 +61,7 @@ class SpendingTab(QWidget):
         self.dearest = Tree(tr("Dearest tasks"), [Heading(tr("Dearest tasks")), *about, cost])
         self.dearest.itemActivated.connect(self._open)
         body = column(
-            row(self.filters, None),
+            self.filters,
             tiles,
             frame(column(self.days, self._no_days, margins=(14, 10, 14, 8)), "card"),
             row(self.by_project, self.by_model),

@@ -84,12 +84,12 @@ class TasksTab(QWidget):
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
         sort, menu = menu_button(tr("Sort"))  # the header cannot be reached by keyboard
         export = button(tr("Export…"), self._choose_file)
-        self.filters = Filters()
         endings = {name: title for name, title in self._names.items() if name in get_args(Ending)}
         self.ending = small_picker(
             tr("Outcome"),
             {"": tr("Any ending"), **endings, "steered": tr("Steered")},
         )
+        self.filters = Filters(self.ending)
         self.totals = Line(bold=True)
         self._refresh = button(tr("Refresh"), self.reload, "link")
         keep_room(self._refresh)
@@ -104,7 +104,7 @@ class TasksTab(QWidget):
         for index, heading in enumerate(_headings()):
             menu.addAction(heading.title, partial(self._sort_by, index))
         self.search.textChanged.connect(self._search)
-        for signal in (self.filters.changed, self.ending.activated, header.sortIndicatorChanged):
+        for signal in (self.filters.changed, header.sortIndicatorChanged):
             signal.connect(self.reload)
         self.tree.itemSelectionChanged.connect(self._open_chosen)
         self.tree.itemExpanded.connect(self._unfold)
@@ -117,7 +117,7 @@ class TasksTab(QWidget):
         self._split.addWidget(self.tree)
         layout = column(
             row(self.search, sort, export),
-            row(self.filters, self.ending, None),
+            self.filters,
             row(self.totals, self._refresh),
             scrolling(column(self._split)),
             spacing=6,
@@ -172,6 +172,7 @@ class TasksTab(QWidget):
         self.reload()
         self.open(record)
         self._sought = record
+        self.tree.setFocus()
 
     def open(self, record: Summary) -> None:
         self._sought = None

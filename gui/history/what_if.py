@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
@@ -25,7 +25,6 @@ from dsh_guard.gui.widgets.basics import (
     button,
     column,
     frame,
-    keep_room,
     label,
     row,
     scrolling,
@@ -58,7 +57,7 @@ class WhatIfTab(QWidget):
         self.plot = SpreadPlot()
         self.plot.dragged.connect(self._dragged)
         self.headline, self.detail, self.tokens = Line(scale=1.2, bold=True), Line(), Line("muted")
-        self._longest = label(tr("Counting…"), "muted", scale=0.9, wrap=True)
+        self._longest = label(tone="muted", scale=0.9, wrap=True)
         self.advice = label(wrap=True)
         self._notes = label(tone="muted", scale=0.9, wrap=True)
         self._error = label(tone="danger", wrap=True)
@@ -79,16 +78,20 @@ class WhatIfTab(QWidget):
         self.stopped.setMinimumHeight(self.stopped.height_for(LISTED_ROWS))
         self.stopped.itemActivated.connect(self._open)
         suggestion = row(self._suggest, None)
-        beside = column(self.plot, self._longest, self.advice, suggestion, margins=(14, 10, 14, 10))
+        self._no_plot = label(tr("Counting…"), "muted")
+        self._no_plot.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        below = self._longest, self.advice, suggestion
+        beside = column(self._no_plot, self.plot, *below, margins=(14, 10, 14, 10))
+        beside.setStretch(0, 1)
         panels = row(self._card, frame(beside, "card"))
         panels.setStretch(1, 1)
         body = column(panels, self._error, self.stopped, self._notes)
         body.setStretch(2, 1)
+        body.addStretch()
         figures = row(column(self.detail, self.tokens, spacing=0), self._revert, self._apply)
         top = column(self.headline, figures, spacing=0)
         self.setLayout(layout := column(top, margins=(0, 10, 0, 0)))
         layout.addWidget(scrolling(body, self))
-        keep_room(self.plot)
         for part in (self._error, self._suggest, self.plot):
             part.hide()
         workspace.settings.changed.connect(self._show_limits)
@@ -114,18 +117,19 @@ class WhatIfTab(QWidget):
             return
         figure = partial(limit.figure, currency=self._currency, count=compact)
         caption = {
-            Scope.STREAK: tr("Number of tasks, by: {name}", name=name),
-            Scope.TASK: tr("Number of tasks, by: {name}", name=name),
-            Scope.SESSION: tr("Number of sessions, by: {name}", name=name),
-            Scope.DAY: tr("Number of days, by: {name}", name=name),
-        }.get(limit.scope, tr("Number of turns, by: {name}", name=name))
+            Scope.STREAK: tr("Tasks, by: {name}", name=name),
+            Scope.TASK: tr("Tasks, by: {name}", name=name),
+            Scope.SESSION: tr("Sessions, by: {name}", name=name),
+            Scope.DAY: tr("Days, by: {name}", name=name),
+        }.get(limit.scope, tr("Turns, by: {name}", name=name))
         self.plot.show_spread(caption, spread, figure, cap_of(limit, self._shown.get(key)))
-        self.plot.setVisible(any(spread["bins"]))
+        self.plot.setVisible(has_bars := any(spread["bins"]))
         how = tr(
             "The most so far: {most}. Drag in the plot to move the limit.",
             most=figure(spread["most"]),
         )
-        self._longest.setText(how if any(spread["bins"]) else tr("Nothing to plot yet."))
+        show_text(self._longest, how if has_bars else "")
+        show_text(self._no_plot, "" if has_bars else tr("Nothing to plot yet."))
 
     def _open(self, item: Item) -> None:
         self.opened.emit(item.value)
@@ -185,6 +189,7 @@ class WhatIfTab(QWidget):
             self.limits.counts[key].setText(f"{count:,}" if count or self._shown[key] else "")
         self._notes.setText("\n".join(filter(None, self._notes_on(result))))
         self._list(result)
+        self.stopped.setVisible(bool(result["turns"]))
         if not result["turns"]:
             self.tokens.set_text("")
             self.headline.set_text(tr("No past turns yet"))

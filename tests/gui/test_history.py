@@ -1,14 +1,17 @@
 import csv
 import html
 import time
+from functools import partial
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
+from dsh_guard.gui.history import plot
 from dsh_guard.gui.models.history import HistoryWorker
 from tests.engine.events import (
     at,
@@ -165,9 +168,44 @@ def test_an_opened_task_is_listed_alone_however_many_newer_ones_have_its_title(h
     assert not page.tasks.tree.items(), "no old row is there to be chosen meanwhile"
     row = user.until(page.tasks.tree.chosen)
     assert row.value.turn == 1 and page.tasks.tree.items() == [row]
-    assert page.tasks.search.text() == "Go"
+    assert page.tasks.search.text() == "Go" and user.window.focusWidget() is page.tasks.tree
     page.tasks.search.clear()
     user.sees("Tasks: 250")
+
+
+@pytest.mark.parametrize(("index", "name"), [(0, "tasks"), (1, "spending")])
+def test_a_range_of_dates_fits_the_smallest_window(night, user, index, name):
+    user.window.resize(900, 600)
+    page = user.go("history")
+    page.tabs.setCurrentIndex(index)
+    filters = getattr(page, name).filters
+    pick(filters.period, "From … to …")
+    user.until(lambda: all(box.isVisible() for box in filters.dates))
+    user.window.grab()
+    for box in (filters.period, filters.project, filters.model, *filters.dates):
+        assert box.width() >= box.sizeHint().width()
+    assert filters.width() <= page.tabs.width()
+
+
+def test_an_open_list_shows_its_last_choice_whole(night, user):
+    picker = user.go("history").tasks.filters.period
+    user.until(picker.isVisible)
+    picker.showPopup()
+    view = picker.view()
+    last = view.visualRect(view.model().index(picker.count() - 1, 0))
+    assert last.bottom() < view.viewport().height()
+    picker.hidePopup()
+
+
+def test_the_axis_of_a_tiny_cost_has_three_different_figures(qtbot, monkeypatch):
+    written = []
+    monkeypatch.setattr(plot, "write", lambda painter, box, text, *_: written.append(text))
+    qtbot.addWidget(days := plot.DayPlot())
+    days.show_days(
+        {"2026-01-01": amounts.amount("0.00001")}, partial(amounts.shown, currency="USD")
+    )
+    days.grab()
+    assert [text for text in written if "$" in text] == ["$0.00", "$0.0001", "$0.0002"]
 
 
 def test_spending_calls_usage_that_was_not_reported_unknown(home, user):
