@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.views.meters import currency_of, fullest_limit
 from dsh_guard.engine.views.shapes import COMPLETED, MeterView
-from dsh_guard.engine.views.tasks import LiveTask, State, key_of, state_of, task_of
+from dsh_guard.engine.views.tasks import LIVE_TASKS, LiveTask, State, key_of, state_of, task_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.live.readings import reading_of, tone_of
 from dsh_guard.gui.models.turns import Turns
@@ -174,7 +174,8 @@ class TaskList(QWidget):
             for state, name in self._names.items()
             if states[state]
         )
-        self.summary.set_text(joined(*counts))
+        is_full = sum(not task.open for task in self._turns.tasks.values()) >= LIVE_TASKS
+        self.summary.set_text(joined(*counts, tr("older tasks are in History") * is_full))
         if self._attention.is_here:
             self._update.setVisible(not self._is_arranged())
         else:

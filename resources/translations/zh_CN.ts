@@ -1548,19 +1548,19 @@
         <translation>会停止的回合数</translation>
     </message>
     <message>
-        <source>Number of tasks, by: {name}</source>
+        <source>Tasks, by: {name}</source>
         <translation>任务数，按“{name}”分布</translation>
     </message>
     <message>
-        <source>Number of sessions, by: {name}</source>
+        <source>Sessions, by: {name}</source>
         <translation>会话数，按“{name}”分布</translation>
     </message>
     <message>
-        <source>Number of days, by: {name}</source>
+        <source>Days, by: {name}</source>
         <translation>天数，按“{name}”分布</translation>
     </message>
     <message>
-        <source>Number of turns, by: {name}</source>
+        <source>Turns, by: {name}</source>
         <translation>回合数，按“{name}”分布</translation>
     </message>
     <message>
@@ -3554,6 +3554,10 @@ token：{tokens}
     <message>
         <source>Update the order</source>
         <translation>更新排序</translation>
+    </message>
+    <message>
+        <source>older tasks are in History</source>
+        <translation>更早的任务见“历史”</translation>
     </message>
     <message>
         <source>{count:,} turns</source>

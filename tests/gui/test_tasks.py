@@ -180,6 +180,7 @@ def test_a_task_that_is_let_go_of_under_the_pointer_still_shows_how_it_ended(use
     for name in reversed(names):
         end(bridge, name)
     user.until(lambda: len(user.workspace.turns.running()) == 1)
+    user.sees(f"Completed: {LIVE_TASKS} · older tasks are in History")
     tree.scrollToBottom()
     assert set(cells(tree, STATE)[1:]) == {"✓ Completed"}
     tree.setCurrentItem(tree.items()[-1])
