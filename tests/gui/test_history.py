@@ -190,7 +190,9 @@ def test_a_range_of_dates_fits_the_smallest_window(night, user, index, name):
 def test_an_open_list_shows_its_last_choice_whole(night, user):
     picker = user.go("history").tasks.filters.period
     user.until(picker.isVisible)
+    picker.setFocus()
     picker.showPopup()
+    QApplication.processEvents()
     view = picker.view()
     last = view.visualRect(view.model().index(picker.count() - 1, 0))
     assert last.bottom() < view.viewport().height()
