@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
@@ -16,7 +16,15 @@ from dsh_guard.gui.history.tasks import cost_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import column, frame, label, row, scrolling, show_text
+from dsh_guard.gui.widgets.basics import (
+    column,
+    frame,
+    label,
+    placeholder,
+    row,
+    scrolling,
+    show_text,
+)
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import at_least, folder_name, folder_names, moment, tr
 
@@ -47,8 +55,7 @@ class SpendingTab(QWidget):
                 label(name, "muted", scale=0.9), figure, spacing=0, margins=(14, 8, 8, 8)
             )
             tiles.addWidget(frame(inside, "card"), 1)
-        self.days, self._no_days = DayPlot(), label(tone="muted")
-        self._no_days.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.days, self._no_days = DayPlot(), placeholder()
         self._no_days.hide()
         cost = Heading(tr("Cost"), "≥ ¥0,000.00", numeric=True)
         share = Heading(tr("Share"), "100%", numeric=True)

@@ -25,8 +25,8 @@ from dsh_guard.gui.widgets.basics import (
     button,
     column,
     keep_room,
-    label,
     menu_button,
+    placeholder,
     row,
     scrolling,
     show_text,
@@ -109,8 +109,7 @@ class TasksTab(QWidget):
         self.tree.itemSelectionChanged.connect(self._open_chosen)
         self.tree.itemExpanded.connect(self._unfold)
         self.tree.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self._empty = label(tone="muted", wrap=True)
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty = placeholder(wrap=True)
         self.tree.viewport().setLayout(column(self._empty, margins=(60, 0, 60, 0)))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
         self.tree.setMinimumHeight(self.tree.height_for(3))

@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine import amounts
@@ -26,6 +26,7 @@ from dsh_guard.gui.widgets.basics import (
     column,
     frame,
     label,
+    placeholder,
     row,
     scrolling,
     show_text,
@@ -78,8 +79,7 @@ class WhatIfTab(QWidget):
         self.stopped.setMinimumHeight(self.stopped.height_for(LISTED_ROWS))
         self.stopped.itemActivated.connect(self._open)
         suggestion = row(self._suggest, None)
-        self._no_plot = label(tr("Counting…"), "muted")
-        self._no_plot.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._no_plot = placeholder(tr("Counting…"))
         below = self._longest, self.advice, suggestion
         beside = column(self._no_plot, self.plot, *below, margins=(14, 10, 14, 10))
         beside.setStretch(0, 1)

@@ -131,6 +131,13 @@ def heading(text: str) -> QLabel:
     return label(text, scale=1.55, bold=True)
 
 
+def placeholder(text: str = "", *, wrap: bool = False) -> QLabel:
+    """Stands in the middle of the room that a list or a plot would have."""
+    made = label(text, "muted", wrap=wrap)
+    made.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return made
+
+
 def show_text(target: QLabel, text: str, tone: str | None = None) -> None:
     """An empty label takes no room."""
     target.setText(text)
