@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.gui.widgets import basics
@@ -34,11 +34,6 @@ def takes(button, click=QTest.mouseClick):
     at = button.mapTo(window, button.rect().center())
     click(window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
     return len(presses)
-
-
-def named(within, text):
-    shown = [one for one in within.findChildren(QPushButton) if one.isVisible()]
-    return next((one for one in shown if one.text() == text), None)
 
 
 @pytest.fixture
@@ -76,7 +71,7 @@ def test_a_click_as_a_turn_ends_does_not_pause_the_sessions_limits(user, store, 
     user.sees("Other amount…")
     look(user.window, 1)
     bridge.step(), bridge.end("blocked")
-    pause = user.until(lambda: named(user.window, "Pause this session's limits"))
+    pause = user.button("Pause this session's limits")
     look(user.window, 0.1)
     assert not takes(pause)
     look(user.window, 1)
@@ -95,7 +90,7 @@ def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, 
     emit(bridge, "first", *request(input=1))
     user.until(lambda: mini.gauge.reading.figure() == "2 / 24")
     look(mini, 1)
-    assert mini.title.text() == "first" and takes(named(mini, "Stop now"))
+    assert mini.title.text() == "first" and takes(user.button("Stop now", mini))
     end(bridge, "first")
     user.until(lambda: mini.title.text() == "fuller")
-    assert not takes(named(mini, "Stop now"))
+    assert not takes(user.button("Stop now", mini))

@@ -80,7 +80,7 @@ class User:
         except self.qtbot.TimeoutError:
             raise AssertionError(f"{text!r} is not among:\n{self.words(within)}") from None
 
-    def press(self, name, within=None):
+    def button(self, name, within=None):
         is_pattern = isinstance(name, re.Pattern)
 
         def find():
@@ -91,7 +91,10 @@ class User:
                     return button
             return None
 
-        self.until(find).click()
+        return self.until(find)
+
+    def press(self, name, within=None):
+        self.button(name, within).click()
         self.saved()
 
     def choose(self, menu, *path):
