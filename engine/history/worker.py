@@ -16,7 +16,7 @@ from typing import Any
 from dsh_guard.engine import database, files
 from dsh_guard.engine.history import costs, endings, importer, queries, spending, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
-from dsh_guard.engine.history.past import Past
+from dsh_guard.engine.history.past import Past, extent
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, explain
 from dsh_guard.engine.protocol import wire
@@ -28,6 +28,7 @@ WAIT_SECONDS = 120
 SPELL_SECONDS = 0.015
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,
+    "extent": extent,
     "offer": endings.offer,
     "steer_records": queries.steer_records,
     "bad_logs": queries.bad_logs,

@@ -116,6 +116,11 @@ class HistoryPage(Page):
         tab_after(self.tabs.tabBar(), tab)
         return tab
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether logs are being read, or an answer is awaited."""
+        return self._worker.is_busy or self._importer.is_busy
+
     def _open(self, record: Summary) -> None:
         self.tabs.setCurrentIndex(0)
         self.tasks.find_and_open(record)

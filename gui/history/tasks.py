@@ -72,6 +72,8 @@ class TasksTab(QWidget):
         self._workspace, self._worker = workspace, worker
         self._names = words.state_names()
         self._total = self._generation = 0
+        self._listed: object = None
+        """The settings and the extent of History from which the rows were made."""
         self._sought: Summary | None = None
         """What another tab has opened, until its row has come."""
         self._only = ""
@@ -142,7 +144,15 @@ class TasksTab(QWidget):
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
 
     def catch_up(self) -> None:
-        """There may be more turns. While the list is in use, they wait behind a link."""
+        """While the list is in use, more turns or other prices wait behind a link."""
+        if self.is_in_use:
+            self._worker.ask("extent", self._offer_refresh)
+        else:
+            self.reload()
+
+    def _offer_refresh(self, extent: object) -> None:
+        if (self._workspace.settings.snapshot.digest, extent) == self._listed:
+            return
         if self.is_in_use:
             self._refresh.show()
         else:
@@ -235,6 +245,8 @@ class TasksTab(QWidget):
             return
         if not offset:
             self.tree.clear()
+            self._refresh.hide()
+            self._listed = self._workspace.settings.snapshot.digest, page["extent"]
         tasks, unfinished = map(Summary._make, page["rows"]), self._unfinished()
         items = [
             self._item(

@@ -1,5 +1,6 @@
 import csv
 import html
+import os
 import time
 from functools import partial
 
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import store as history
+from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
 from dsh_guard.gui.models.history import HistoryWorker
@@ -130,14 +132,15 @@ def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
 
 
 def test_a_search_closes_the_open_task_and_opens_no_other(past, user):
-    tab = user.go("history").tasks
+    page = user.go("history")
+    tab = page.tasks
     user.until(lambda: len(tab.tree.items()) == 30)
     row = tab.tree.visualItemRect(tab.tree.items()[2]).center()
     user.qtbot.mouseClick(tab.tree.viewport(), Qt.MouseButton.LeftButton, pos=row)
     user.until(tab.detail.isVisible)
     tab.search.setText("nothing like it")
     user.sees("No task matches.")
-    user.until(lambda: not tab._worker.is_busy)
+    user.until(lambda: not page.is_busy)
     assert tab.detail.isHidden()
 
 
@@ -427,6 +430,23 @@ def test_tasks_that_come_while_the_list_is_in_use_wait_behind_a_link(past, user,
     user.sees("Tasks: 31")
 
 
+def test_refresh_is_not_offered_for_a_log_that_was_only_read_again(past, user, home):
+    page = user.go("history")
+    user.sees("Tasks: 30")
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    user.sees("Ending 30")
+    user.until(lambda: not page.is_busy)
+    user.go("live")
+    os.utime(min(find_logs(home.sessions)), (1, 1))
+    user.go("history")
+    user.until(lambda: page.is_busy), user.until(lambda: not page.is_busy)
+    assert "Refresh" not in user.words() and "Ending 30" in user.words()
+    user.go("live")
+    user.workspace.save({PRICES: {"a": {"input": 1, "output": 1}}}), user.saved()
+    user.go("history")
+    user.sees("Refresh")
+
+
 def test_the_keyboard_starts_at_the_newest_call_and_meets_the_labels_before_the_footer(past, user):
     page = user.go("history")
     user.until(lambda: titles(page)[:1] == ["Task 30"])
@@ -449,8 +469,8 @@ def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(night, home, user)
     page = user.go("history")
     page.tabs.setCurrentIndex(1)
     tree = page.spending.dearest
-    user.until(lambda: len(tree.items()) == 10 and not page._importer.is_busy)
-    user.until(lambda: not page._worker.is_busy and tree.parent().rect().contains(tree.geometry()))
+    user.until(lambda: len(tree.items()) == 10 and not page.is_busy)
+    user.until(lambda: tree.parent().rect().contains(tree.geometry()))
     row = tree.visualItemRect(tree.items()[-1]).center()
     assert not tree.viewport().visibleRegion().contains(row)
     tree.setFocus(Qt.FocusReason.TabFocusReason)
