@@ -110,6 +110,8 @@ class Limit:
     """Takes `used` and `limit`."""
     amount: Phrase
     """Takes `amount`."""
+    one: Phrase | None = None
+    """An amount of exactly one, where English words it otherwise."""
     advice: Phrase | None = None
     """What to do after it has stopped a turn."""
 
@@ -136,6 +138,8 @@ class Limit:
         return amounts.shown(amount, currency) if self.in_money else count(amount)
 
     def amount_words(self, amount: int, currency: str, count: Count = "{:,}".format) -> Phrase:
+        if amount == 1 and self.one:
+            return self.one
         return filled(self.amount, amount=self.figure(amount, currency, count))
 
 
@@ -168,6 +172,7 @@ _DECLARED = (
         meter=phrase("Steps"),
         spent=phrase("{used:,} of {limit:,} steps"),
         amount=phrase("{amount} steps"),
+        one=phrase("1 step"),
     ),
     Limit(
         name="calls",
@@ -182,6 +187,7 @@ _DECLARED = (
         meter=phrase("Tool calls"),
         spent=phrase("{used:,} of {limit:,} tool calls"),
         amount=phrase("{amount} tool calls"),
+        one=phrase("1 tool call"),
     ),
     Limit(
         name="tokens",
@@ -211,6 +217,7 @@ _DECLARED = (
         meter=phrase("Task steps"),
         spent=phrase("{used:,} of {limit:,} task steps"),
         amount=phrase("{amount} task steps"),
+        one=phrase("1 task step"),
     ),
     Limit(
         name="task_cost",
@@ -238,6 +245,7 @@ _DECLARED = (
         meter=phrase("Stalled"),
         spent=phrase("{used:,} of {limit:,} stalled steps"),
         amount=phrase("{amount} stalled steps"),
+        one=phrase("1 stalled step"),
     ),
     Limit(
         name="repeating",

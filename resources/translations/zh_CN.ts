@@ -228,8 +228,16 @@
         <translation>{used:,} / {limit:,} 步</translation>
     </message>
     <message>
+        <source>1 step</source>
+        <translation>1 步</translation>
+    </message>
+    <message>
         <source>{used:,} of {limit:,} tool calls</source>
         <translation>{used:,} / {limit:,} 次工具调用</translation>
+    </message>
+    <message>
+        <source>1 tool call</source>
+        <translation>1 次工具调用</translation>
     </message>
     <message>
         <source>{used:,} of {limit:,} tokens</source>
@@ -258,6 +266,10 @@
     <message>
         <source>{amount} task steps</source>
         <translation>{amount} 个任务步骤</translation>
+    </message>
+    <message>
+        <source>1 task step</source>
+        <translation>1 个任务步骤</translation>
     </message>
     <message>
         <source>Cost per task</source>
@@ -298,6 +310,10 @@
     <message>
         <source>{amount} stalled steps</source>
         <translation>{amount} 个停滞步骤</translation>
+    </message>
+    <message>
+        <source>1 stalled step</source>
+        <translation>1 个停滞步骤</translation>
     </message>
     <message>
         <source>Cut repeating responses</source>

@@ -98,7 +98,7 @@ def test_an_answer_in_the_window_withdraws_the_question_and_closing_it_keeps_the
     task = rig.task(WORK)
     page.send(task.prompt)
     page.sees("held at 2 of 2 steps")
-    user.press("Allow more: +1 steps")
+    user.press("Allow more: +1 step")
     page.sees("held at 3 of 3 steps")
     assert page.count("held at") == 1
 

@@ -163,7 +163,7 @@ def test_with_wrap_up_the_question_comes_before_the_last_step_and_no_answer_wrap
     running = rig.start(task)
     assert render(held(onlooker, 2)["hold"]["words"]) == "2 of 3 steps"
     rig.set(askSeconds=1)
-    assert cli("allow", "main", "1").stdout == "Allowed more: +1 steps.\n"
+    assert cli("allow", "main", "1").stdout == "Allowed more: +1 step.\n"
 
     assert running.result().finish_reason == "completed"
     assert ["last step" in told(request) for request in task.requests] == [False] * 3 + [True]

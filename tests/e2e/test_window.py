@@ -71,7 +71,7 @@ def test_a_held_turn_is_answered_from_its_meter(rig, open_window):
     task = rig.task(WORK)
     rig.start(task)
     user.sees("Held at 2 of 2 steps")
-    user.press("Allow more: +1 steps")
+    user.press("Allow more: +1 step")
     user.sees("Held at 3 of 3 steps")
     user.press("Stop now")
     user.sees("Stopped by you")

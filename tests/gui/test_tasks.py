@@ -293,7 +293,7 @@ def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_poi
     user.sees("1 more waiting"), user.sees("s. Held at 1 of 1 steps.")
     point_at(holds)
     first = holds.banners["a", 1]
-    user.press("Allow more: +1 steps", first)
+    user.press("Allow more: +1 step", first)
     user.sees("waiting for the model", first)
     assert list(holds.banners) == [(name, 1) for name in "abc"]
     point_at(holds, False)
