@@ -85,7 +85,7 @@ class TasksTab(QWidget):
         self.search.setAccessibleName(tr("Search"))
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
         sort, menu = menu_button(tr("Sort"))  # the header cannot be reached by keyboard
-        export = button(tr("Export…"), self._choose_file)
+        self._export = button(tr("Export…"), self._choose_file)
         endings = {name: title for name, title in self._names.items() if name in get_args(Ending)}
         self.ending = small_picker(
             tr("Outcome"),
@@ -117,7 +117,7 @@ class TasksTab(QWidget):
         self.tree.setMinimumHeight(self.tree.height_for(3))
         self._split.addWidget(self.tree)
         layout = column(
-            row(self.search, sort, export),
+            row(self.search, sort, self._export),
             self.filters,
             row(self.totals, self._refresh),
             scrolling(column(self._split)),
@@ -274,6 +274,7 @@ class TasksTab(QWidget):
         if self._wanted() == Filter():
             empty = tr("No tasks yet. They appear here as dsh finishes them.")
         show_text(self._empty, "" if self._total else empty)
+        self._export.setEnabled(bool(self._total))
 
     def _choose_sought(self, items: list[Item]) -> None:
         for item in items:

@@ -112,6 +112,17 @@ def test_a_goal_is_one_row_with_totals_that_filters_find_and_export_writes(night
     ]
 
 
+def test_export_is_offered_only_while_there_is_a_task_to_write(past, user):
+    tab = user.go("history").tasks
+    user.sees("Tasks: 30")
+    export = user.button("Export…")
+    tab.search.setText("nothing like it")
+    user.sees("No task matches.")
+    assert not export.isEnabled()
+    tab.search.clear()
+    user.until(export.isEnabled)
+
+
 def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
     page = user.go("history")
     user.sees("Tasks: 2")
