@@ -172,7 +172,9 @@ class Commands:
             found = await asyncio.to_thread(find_logs, self._services.home.sessions)
             known |= set(map(session_of_log, found))
         if wish.turn is not None and start not in known:
-            raise GuardError(phrase("dsh has no log of that session, so it cannot go on."))
+            raise GuardError(
+                phrase("dsh has no log of session {name}, so it cannot go on.", name=start)
+            )
         name = _only(start, known)
         # Of two dsh that have a session of one name, the one in which it runs is meant.
         having = [link for link in self._links if name in link.families]

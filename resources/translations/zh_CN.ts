@@ -472,8 +472,8 @@
         <translation>当前没有 dsh 在运行。模型要通过 dsh 自己的服务调用，请先启动一个，例如运行 `dsh web`。</translation>
     </message>
     <message>
-        <source>dsh has no log of that session, so it cannot go on.</source>
-        <translation>dsh 没有该会话的日志，因此无法继续。</translation>
+        <source>dsh has no log of session {name}, so it cannot go on.</source>
+        <translation>dsh 没有会话 {name} 的日志，因此无法继续。</translation>
     </message>
     <message>
         <source>That turn has already ended.</source>
