@@ -32,7 +32,7 @@ from dsh_guard.gui.widgets.basics import (
     show_text,
     tab_after,
 )
-from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.tree import NARROW, WIDE, Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import (
     at_least,
     compact,
@@ -52,10 +52,10 @@ def _headings() -> list[Heading]:
         Heading(tr("Task")),
         Heading(tr("Started"), "00-00 00:00 "),
         Heading(tr("Project"), "my-project"),
-        Heading(tr("Model"), "deepseek-v4-pro", optional=True),
-        Heading(tr("Turns"), "000", numeric=True, optional=True),
+        Heading(tr("Model"), "deepseek-v4-pro", shown_from=WIDE),
+        Heading(tr("Turns"), "000", numeric=True, shown_from=NARROW),
         Heading(tr("Steps"), "0,000", numeric=True),
-        Heading(tr("Tokens"), "≥ 00.0M", numeric=True, optional=True),
+        Heading(tr("Tokens"), "≥ 00.0M", numeric=True, shown_from=NARROW),
         Heading(tr("Cost"), "≈ $0.0000", numeric=True),
         Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
     ]

@@ -32,7 +32,7 @@ from dsh_guard.gui.widgets.basics import (
     show_text,
     tab_after,
 )
-from dsh_guard.gui.widgets.tree import Heading, Item, Tree
+from dsh_guard.gui.widgets.tree import NARROW, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import compact, folder_name, joined, moment, say, tr
 
 _COUNTING = [f"turn-budget.{name}" for name in ("wrapUp", "countCacheReads", "includeSubagents")]
@@ -69,7 +69,7 @@ class WhatIfTab(QWidget):
             tr("Newest turns that would be stopped"),
             [
                 Heading(tr("Newest turns that would be stopped")),
-                Heading(tr("Started"), "00-00 00:00 ", optional=True),
+                Heading(tr("Started"), "00-00 00:00 ", shown_from=NARROW),
                 Heading(tr("Stopped by")),
                 Heading(tr("At step"), "000", numeric=True),
                 Heading(tr("Steps"), "0,000", numeric=True),

@@ -17,7 +17,7 @@ from dsh_guard.gui.live.readings import reading_of, tone_of
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, keep_room, row
-from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
+from dsh_guard.gui.widgets.tree import NARROW, Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, tr
 
 SETTLE_MS = 100
@@ -51,7 +51,7 @@ class TaskList(QWidget):
             tr("Tasks"),
             [
                 Heading(tr("Task")),
-                Heading(tr("Project"), "my-project", optional=True),
+                Heading(tr("Project"), "my-project", shown_from=NARROW),
                 Heading(tr("State"), "▲ " + self._names["held"]),
                 Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00"),
                 Heading(tr("Cost"), "≥ ¥000.00", numeric=True),

@@ -30,7 +30,7 @@ from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import tip
 
-NARROW = 780
+NARROW, WIDE = 780, 980
 SHOWN_CHARS = 300
 PADDING = 6
 ARROW = 10
@@ -44,8 +44,8 @@ class Heading(NamedTuple):
     title: str
     sample: str = ""
     numeric: bool = False
-    optional: bool = False
-    """It gives way in a narrow window."""
+    shown_from: int = 0
+    """In a list that is narrower than this, it gives way."""
 
 
 class Cell(NamedTuple):
@@ -171,7 +171,7 @@ class Tree(QTreeWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for index, heading in enumerate(self._headings):
-            self.setColumnHidden(index, heading.optional and self.width() < NARROW)
+            self.setColumnHidden(index, self.width() < heading.shown_from)
         super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -14,6 +14,7 @@ from dsh_guard.engine.history import store as history
 from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
+from dsh_guard.gui.history.tasks import SORTS
 from dsh_guard.gui.models.history import HistoryWorker
 from tests.engine.events import (
     at,
@@ -273,6 +274,18 @@ def test_the_row_that_is_opened_stays_in_view_above_its_detail(past, user):
     tab.tree.setCurrentItem(low := list(tab.tree.in_view())[-4])
     user.sees("The model's last words")
     user.until(lambda: tab.tree.viewport().rect().contains(tab.tree.visualItemRect(low).center()))
+
+
+@pytest.mark.parametrize(("width", "has_model"), [(900, False), (1080, False), (1280, True)])
+def test_titles_get_over_a_quarter_of_the_list_before_the_model_is_shown(
+    past, user, width, has_model
+):
+    user.window.resize(width, 700)
+    tree = user.go("history").tasks.tree
+    user.sees("Tasks: 30")
+    user.window.grab()
+    assert tree.columnWidth(0) > tree.width() / 4
+    assert tree.isColumnHidden(SORTS.index("model")) != has_model
 
 
 def test_a_long_title_can_be_read_in_full_as_plain_text(user, home):
