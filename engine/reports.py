@@ -43,6 +43,7 @@ def status(home: Home) -> Report:
         "pausedUntil": pause.until(home),
         "resuming": found.get("resuming", []),
         "today": (day := found.get("day")) and _today(day),
+        "judgeFailures": list(map(render, found.get("state", {}).get("judge_failures", []))),
     }
 
 
@@ -51,6 +52,7 @@ def status_lines(report: Report) -> list[str]:
     lines = [f"The engine is running (pid {engine['pid']})." if engine else "No engine is running."]
     if until := report["pausedUntil"]:
         lines.append(render(pause.words(until)))
+    lines += report["judgeFailures"]
     if day := report["today"]:
         known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["currency"]
         limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsh_guard.engine import standing
+from dsh_guard.engine import reports, standing
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import doctor
 from dsh_guard.engine.phrases import render
@@ -130,9 +130,11 @@ def test_three_failures_in_a_row_are_told_until_the_judge_answers(rig):
     rig.judge.replies = [Reply("No such model", status=400)]
     for _ in range(2):
         rig.run(rig.task(WORK, DONE))
-    assert told() == ""
+    assert told() == "" and reports.status(rig.home)["judgeFailures"] == []
     rig.run(rig.task(WORK, DONE))
     assert "The judge is failing on deepseek" in told() and "No such model" in told()
+    (failure,) = (status := reports.status(rig.home))["judgeFailures"]
+    assert failure in told() and failure in reports.status_lines(status)
     rig.quit_dsh()
     rig.kill_engine()
     assert any("No such model" in render(found.what) for found in doctor.examine(rig.home))

@@ -152,6 +152,7 @@ def test_status_starts_nothing(run, home):
         "pausedUntil": None,
         "resuming": [],
         "today": None,
+        "judgeFailures": [],
     }
     assert run("status") == (0, "No engine is running.\n", "")
     assert list(home.path.iterdir()) == []
