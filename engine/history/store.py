@@ -79,7 +79,7 @@ def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
     if not db.in_transaction:  # the recorder and the importer may be adding the same turn
         db.execute("BEGIN IMMEDIATE")
     cleared = db.execute("SELECT value FROM facts WHERE name = 'cleared'").fetchone()
-    _note_change(db)
+    is_news = False
     for record in records:
         view, from_log = record.view, record.profile is None
         if from_log and cleared and view["started"] <= cleared[0]:
@@ -89,11 +89,19 @@ def add_turns(db: sqlite3.Connection, records: Iterable[Record]) -> None:
             (view["session"], view["turn"]),
         ).fetchone() or (None, False, None, "")
         lost_sight = end == "interrupted" and view["end"] != "interrupted"
+        before = None if is_news else _stored(db, row)
         if was_live and (from_log or record.late) and not lost_sight:
             _complete(db, row, record)
         else:
             db.execute("DELETE FROM turns WHERE id = ?", (row,))
             _insert(db, row, record, record.profile or profile)
+        is_news = is_news or row is None or _stored(db, row) != before
+    if is_news:
+        _note_change(db)
+
+
+def _stored(db: sqlite3.Connection, row: int | None) -> object:
+    return db.execute("SELECT * FROM turns JOIN details USING (id) WHERE id = ?", (row,)).fetchone()
 
 
 def _insert(db: sqlite3.Connection, row: int | None, record: Record, profile: str) -> None:
@@ -188,16 +196,16 @@ def _note_change(db: sqlite3.Connection) -> None:
 
 
 def revision(db: sqlite3.Connection) -> object:
-    """Differs whenever the turns do."""
+    """Differs whenever the turns do, but not when a log is read again and tells nothing new."""
     return db.execute("SELECT value FROM facts WHERE name = 'revision'").fetchone()
 
 
 def prune(db: sqlite3.Connection) -> None:
     older = "SELECT id FROM turns ORDER BY started DESC LIMIT -1 OFFSET ?"
-    db.execute(f"DELETE FROM turns WHERE id IN ({older})", (KEPT_TURNS,))
+    if db.execute(f"DELETE FROM turns WHERE id IN ({older})", (KEPT_TURNS,)).rowcount:
+        _note_change(db)
     for table in ("endings", "steered"):
         db.execute(f"DELETE FROM {table} WHERE id IN ({older})", (KEPT_ENDINGS,))
-    _note_change(db)
 
 
 def clear(home: Home) -> None:

@@ -15,6 +15,7 @@ from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
 from tests.engine.events import (
     DENIED,
     at,
+    event,
     folded,
     lines,
     result,
@@ -22,6 +23,7 @@ from tests.engine.events import (
     steer,
     step,
     turn,
+    usage,
     write_log,
 )
 from tests.engine.guards.dsh import tariff
@@ -78,6 +80,19 @@ def test_only_changed_logs_are_read_and_no_turn_comes_twice(home):
     assert (imported(home), imported(home), column(home, "steps")) == (2, 0, [1, 3])
     write_log(home, "a", first + turn(2, READ, READ, at=2), 4)
     assert (imported(home), column(home, "tokens")) == (1, [100, 200, 300])
+
+
+@pytest.mark.parametrize("was_live", [True, False])
+def test_the_revision_moves_with_a_changed_turn_but_not_with_a_log_read_again(home, was_live):
+    first = turn(1, READ, at=1)
+    add_live(home, *[record(first)] * was_live)
+    write_log(home, "s", first)
+    imported(home)
+    revision = ask(home, store.revision)
+    write_log(home, "s", first + turn(2, READ, at=2, end=None))
+    assert imported(home) == 1 and ask(home, store.revision) == revision
+    write_log(home, "s", [*first, event("compaction/summary", usage=usage(500, 10))])
+    assert imported(home) == 1 and ask(home, store.revision) != revision
 
 
 def test_a_turn_that_a_crash_left_open_is_interrupted(home):
