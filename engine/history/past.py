@@ -53,18 +53,13 @@ _COLUMNS = (
 _FACTS = attrgetter("subagent", "steps", "stopped", "ended")
 
 
-def extent(db: sqlite3.Connection) -> object:
-    """Differs once a turn has come or gone, but not when a log is merely read again."""
-    return db.execute("SELECT count(*), max(ended) FROM turns").fetchone()
-
-
 class Past:
     """The turns for which `where` holds, oldest first. Read it within one transaction."""
 
     def __init__(
         self, db: sqlite3.Connection, tariff: Tariff, where: str = "", *values: object
     ) -> None:
-        self.tariff, self.extent = tariff, extent(db)
+        self.tariff = tariff
         chosen = f"id IN (SELECT id FROM turns WHERE {where})" if where else "1"
         self.paid = list(costs.priced(db, tariff, chosen, *values))
         spent: dict[int, tuple[int, ...]] = {}

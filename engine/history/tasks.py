@@ -45,7 +45,6 @@ class Page(TypedDict):
     rows: list[Summary]
     projects: list[str]
     models: list[str]
-    extent: object
 
 
 class Missed(TypedDict):
@@ -99,8 +98,7 @@ def page(
     tasks = matching(past, wanted)
     key: Any = (lambda one: tokens_of(one, cache_reads)) if sort == "tokens" else attrgetter(sort)
     rows = sorted(tasks, key=key, reverse=descending)[offset : offset + PAGE]
-    summed = totals(tasks, cache_reads)
-    return {"totals": summed, "rows": rows, "extent": past.extent, **choices(past)}  # type: ignore[typeddict-item]
+    return {"totals": totals(tasks, cache_reads), "rows": rows, **choices(past)}  # type: ignore[typeddict-item]
 
 
 def choices(past: Past) -> dict[str, list[str]]:

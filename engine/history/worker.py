@@ -16,7 +16,7 @@ from typing import Any
 from dsh_guard.engine import database, files
 from dsh_guard.engine.history import costs, endings, importer, queries, spending, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
-from dsh_guard.engine.history.past import Past, extent
+from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, explain
 from dsh_guard.engine.protocol import wire
@@ -28,7 +28,6 @@ WAIT_SECONDS = 120
 SPELL_SECONDS = 0.015
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,
-    "extent": extent,
     "offer": endings.offer,
     "steer_records": queries.steer_records,
     "bad_logs": queries.bad_logs,
@@ -69,11 +68,15 @@ class Worker:
             return _spell(self._analysis.prepare, db) if self._analysis else True
         profiles = arguments.pop("profiles")
         budget = Settings.of(profiles[""]).budget
+        edition = repr((_sources(db, budget), budget.count_cache_reads))
+        if name == "edition":  # it differs once a page that is asked for afresh would
+            return edition
         past = self._read(db, budget, afresh=arguments.pop("afresh", True))
         wanted = tasks.Filter(*arguments.pop("wanted", ()))
         match name:
             case "page":
-                return tasks.page(past, wanted, cache_reads=budget.count_cache_reads, **arguments)
+                cache_reads = budget.count_cache_reads
+                return edition, tasks.page(past, wanted, cache_reads=cache_reads, **arguments)
             case "turns":
                 return past.by_task.get(arguments["task"], [])
             case "spending":
@@ -88,13 +91,18 @@ class Worker:
         )
 
     def _read(self, db: sqlite3.Connection, budget: TurnBudget, *, afresh: bool) -> Past:
-        asked = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
+        asked = _sources(db, budget)
         if self._past is None or (afresh and self._past[0] != asked):
             self._past = self._analysis = None
             gc.unfreeze()  # the old turns, and any garbage that was frozen with them
             gc.collect()
             self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
         return self._past[1]
+
+
+def _sources(db: sqlite3.Connection, budget: TurnBudget) -> object:
+    """What `Past` is made from."""
+    return store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
 
 
 @contextmanager

@@ -72,8 +72,8 @@ class TasksTab(QWidget):
         self._workspace, self._worker = workspace, worker
         self._names = words.state_names()
         self._total = self._generation = 0
-        self._listed: object = None
-        """The settings and the extent of History from which the rows were made."""
+        self._edition = ""
+        """Stands for the turns and prices from which the rows were made."""
         self._sought: Summary | None = None
         """What another tab has opened, until its row has come."""
         self._only = ""
@@ -86,6 +86,7 @@ class TasksTab(QWidget):
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
         sort, menu = menu_button(tr("Sort"))  # the header cannot be reached by keyboard
         self._export = button(tr("Export…"), self._choose_file)
+        self._export.setEnabled(False)
         endings = {name: title for name, title in self._names.items() if name in get_args(Ending)}
         self.ending = small_picker(
             tr("Outcome"),
@@ -144,16 +145,16 @@ class TasksTab(QWidget):
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
 
     def catch_up(self) -> None:
-        """While the list is in use, more turns or other prices wait behind a link."""
+        """While the list is in use, changed turns and prices wait behind a link."""
         if self.is_in_use:
-            self._worker.ask("extent", self._offer_refresh)
+            self._ask_about("edition", self._offer_refresh)
         else:
             self.reload()
 
-    def _offer_refresh(self, extent: object) -> None:
-        if (self._workspace.settings.snapshot.digest, extent) == self._listed:
-            return
-        if self.is_in_use:
+    def _offer_refresh(self, edition: str) -> None:
+        if edition == self._edition:
+            self._refresh.hide()
+        elif self.is_in_use:
             self._refresh.show()
         else:
             self.reload()
@@ -240,13 +241,14 @@ class TasksTab(QWidget):
             afresh=not offset,
         )
 
-    def _show(self, generation: int, offset: int, page: Page) -> None:
+    def _show(self, generation: int, offset: int, answer: tuple[str, Page]) -> None:
         if generation != self._generation:
             return
+        edition, page = answer
         if not offset:
             self.tree.clear()
             self._refresh.hide()
-            self._listed = self._workspace.settings.snapshot.digest, page["extent"]
+            self._edition = edition
         tasks, unfinished = map(Summary._make, page["rows"]), self._unfinished()
         items = [
             self._item(

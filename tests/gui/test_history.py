@@ -1,17 +1,15 @@
 import csv
 import html
-import os
 import time
 from functools import partial
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QApplication, QToolTip
+from PySide6.QtWidgets import QApplication, QPushButton, QToolTip
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.home import find_logs
 from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
 from dsh_guard.gui.history.tasks import SORTS
@@ -360,6 +358,8 @@ def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home
     history.path(home).write_text("damage")
     user.go("history")
     user.sees("Guarding is not affected")
+    buttons = user.window.findChildren(QPushButton)
+    assert [one.isEnabled() for one in buttons if one.text() == "Export…"] == [False]
     user.press("Set aside…")
     user.press("Set aside", user.dialog())
     user.sees("Turns: 30")
@@ -454,21 +454,30 @@ def test_tasks_that_come_while_the_list_is_in_use_wait_behind_a_link(past, user,
     user.sees("Tasks: 31")
 
 
-def test_refresh_is_not_offered_for_a_log_that_was_only_read_again(past, user, home):
-    page = user.go("history")
-    user.sees("Tasks: 30")
-    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
-    user.sees("Ending 30")
-    user.until(lambda: not page.is_busy)
-    user.go("live")
-    os.utime(min(find_logs(home.sessions)), (1, 1))
-    user.go("history")
-    user.until(lambda: page.is_busy), user.until(lambda: not page.is_busy)
-    assert "Refresh" not in user.words() and "Ending 30" in user.words()
-    user.go("live")
+def test_refresh_is_offered_while_a_price_differs_from_that_of_the_list(night, store, user):
+    tab = user.go("history").tasks
+    user.sees("Tasks: 2 · Turns: 6")
+    tab.tree.setCurrentItem(tab.tree.items()[0])
+    user.until(tab.detail.isVisible)
+    saved = user.workspace.settings.value(PRICES)
     user.workspace.save({PRICES: {"a": {"input": 1, "output": 1}}}), user.saved()
-    user.go("history")
+    user.go("live"), user.go("history")
     user.sees("Refresh")
+    user.workspace.save({PRICES: saved, STEPS: 99}), user.saved()
+    user.go("live"), user.go("history")
+    user.until(lambda: "Refresh" not in user.words())
+    assert tab.detail.isVisible()
+
+
+def test_refresh_is_offered_when_a_listed_turn_changes(user, home):
+    write_log(home, "s", [event("session/title", title="Old"), *turn(1, step())])
+    page = user.go("history")
+    page.tasks.tree.setCurrentItem(*user.until(page.tasks.tree.items))
+    user.until(lambda: page.tasks.detail.isVisible() and not page.is_busy)
+    write_log(home, "s", [event("session/title", title="Newer"), *turn(1, step())])
+    user.go("live"), user.go("history")
+    user.press("Refresh")
+    user.until(lambda: titles(page) == ["Newer"])
 
 
 def test_the_keyboard_starts_at_the_newest_call_and_meets_the_labels_before_the_footer(past, user):
