@@ -70,13 +70,21 @@ def frame(layout: QLayout, name: str = "") -> QFrame:
     return made
 
 
+class _Area(QScrollArea):
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """Qt would shift the picture unpainted, and an `action_button` not learn when it moved."""
+        super().scrollContentsBy(dx, dy)
+        if content := self.widget():
+            content.update()
+
+
 def scrolling(layout: QLayout, parent: QWidget | None = None) -> QScrollArea:
     """Give a large one its parent: each move to another parent restyles all that it holds.
 
     Live gives none, since the first call of `viewport` makes PySide set up all its widget classes,
     which a launch must not wait for.
     """
-    area = QScrollArea(parent)
+    area = _Area(parent)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     content = QFrame(parent and area.viewport())

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.gui.widgets import basics
@@ -62,6 +62,19 @@ def test_a_button_that_was_shifted_with_its_row_takes_a_click_only_after_a_momen
     button.parent().move(12, 0)
     assert not takes(button)
     look(button, 1)
+    assert takes(button)
+
+
+def test_a_button_that_was_scrolled_a_while_ago_takes_a_click(qtbot, look):
+    button = basics.action_button("Continue", lambda: None)
+    qtbot.addWidget(area := basics.scrolling(basics.column(button, margins=(0, 100, 0, 900))))
+    area.resize(300, 300)
+    with qtbot.waitExposed(area):
+        area.show()
+    QApplication.processEvents()
+    area.verticalScrollBar().setValue(40)
+    QApplication.processEvents()
+    basics.time.now += 1  # `look` would paint it, which scrolling alone need not
     assert takes(button)
 
 
