@@ -173,7 +173,7 @@ class Commands:
             known |= set(map(session_of_log, found))
         if wish.turn is not None and start not in known:
             raise GuardError(
-                phrase("dsh has no log of session {name}, so it cannot go on.", name=start)
+                phrase("dsh has no log of {name}, so that session cannot go on.", name=start)
             )
         name = _only(start, known)
         # Of two dsh that have a session of one name, the one in which it runs is meant.

@@ -472,7 +472,7 @@
         <translation>当前没有 dsh 在运行。模型要通过 dsh 自己的服务调用，请先启动一个，例如运行 `dsh web`。</translation>
     </message>
     <message>
-        <source>dsh has no log of session {name}, so it cannot go on.</source>
+        <source>dsh has no log of {name}, so that session cannot go on.</source>
         <translation>dsh 没有会话 {name} 的日志，因此无法继续。</translation>
     </message>
     <message>

@@ -351,7 +351,7 @@ def test_continue_on_a_task_whose_log_is_gone_says_so_though_another_id_begins_a
     gone.unlink()
     write_log(home, "job-10", turn(1, step(), end="blocked"))
     user.press("Continue")
-    user.sees("dsh has no log of session job-1,")
+    user.sees("dsh has no log of job-1,")
 
 
 def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home):
