@@ -91,7 +91,8 @@ class HistoryPage(Page):
         self._importer.progressed.connect(self._show_progress)
         self._importer.failed.connect(self._show_problem)
         self._worker.failed.connect(self._show_problem)
-        workspace.turns.recorded.connect(self._catch_up_soon)
+        for signal in (workspace.turns.recorded, workspace.settings.changed):
+            signal.connect(self._catch_up_soon)
         workspace.link.changed.connect(self._show_engines_problem)
 
     # These three are built after the page has opened, and shown when they are first filled.

@@ -52,12 +52,12 @@ def _headings() -> list[Heading]:
         Heading(tr("Task")),
         Heading(tr("Started"), "00-00 00:00 "),
         Heading(tr("Project"), "my-project"),
-        Heading(tr("Model"), "deepseek-v4-pro", shown_from=WIDE),
+        Heading(tr("Model"), "deepseek-v4-flash", shown_from=WIDE),
         Heading(tr("Turns"), "000", numeric=True, shown_from=NARROW),
         Heading(tr("Steps"), "0,000", numeric=True),
         Heading(tr("Tokens"), "≥ 00.0M", numeric=True, shown_from=NARROW),
         Heading(tr("Cost"), "≈ $0.0000", numeric=True),
-        Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
+        Heading(tr("Outcome"), "▼ " + max(words.state_names().values(), key=len)),
     ]
 
 
@@ -74,6 +74,7 @@ class TasksTab(QWidget):
         self._total = self._generation = 0
         self._edition = ""
         """Stands for the turns and prices from which the rows were made."""
+        self._currency = self._budget.currency
         self._sought: Summary | None = None
         """What another tab has opened, until its row has come."""
         self._only = ""
@@ -127,6 +128,7 @@ class TasksTab(QWidget):
         )
         layout.setStretch(3, 1)
         self.setLayout(layout)
+        workspace.settings.changed.connect(self._follow_currency)
 
     @cached_property
     def detail(self) -> TaskDetail:
@@ -139,7 +141,7 @@ class TasksTab(QWidget):
     @property
     def is_in_use(self) -> bool:
         """Whether a reload would take away the user's place."""
-        is_open = self._sought or not self.detail.isHidden()
+        is_open = self._sought or self.tree.chosen() or not self.detail.isHidden()
         is_unfolded = any(item.isExpanded() for item in self.tree.items())
         is_aimed_at = self._attention.is_here and self.tree.topLevelItemCount()
         return bool(is_open or is_unfolded or is_aimed_at or self.tree.verticalScrollBar().value())
@@ -157,6 +159,13 @@ class TasksTab(QWidget):
         elif self.is_in_use:
             self._refresh.show()
         else:
+            self.reload()
+
+    def _follow_currency(self) -> None:
+        """Even a list in use gives way, or its amounts would be shown under the new sign."""
+        if self._currency != self._budget.currency:
+            self._currency = self._budget.currency
+            self.tree.clear()
             self.reload()
 
     def _left(self) -> None:
@@ -188,7 +197,7 @@ class TasksTab(QWidget):
         self._sought = None
         self._worker.ask(
             "detail",
-            partial(self._show_detail, record),
+            partial(self._show_detail, self._generation, record),
             row=record.row,
             whole_task=record.turns > 1,
         )
@@ -269,7 +278,7 @@ class TasksTab(QWidget):
                 tr("Tasks: {count:,}", count=self._total),
                 tr("Turns: {count:,}", count=totals["turns"]),
                 tr("Tokens: {count}", count=at_least(totals["tokens"], bool(unreported))),
-                words.cost_of(self._budget.currency, amount, unpriced, unreported, approximate),
+                words.cost_of(self._currency, amount, unpriced, unreported, approximate),
             )
         )
         empty = tr("No task matches.")
@@ -291,7 +300,7 @@ class TasksTab(QWidget):
         cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
         ending = words.signed(state, self._names[state])
-        item = self.tree.made(one, [*cells, cost_of(one, self._budget.currency), ending])
+        item = self.tree.made(one, [*cells, cost_of(one, self._currency), ending])
         item.set_folds(one.turns > 1)
         return item
 
@@ -325,9 +334,11 @@ class TasksTab(QWidget):
         if item := self.tree.chosen():
             self.open(item.value)
 
-    def _show_detail(self, record: Summary, found: Detail | None) -> None:
+    def _show_detail(self, generation: int, record: Summary, found: Detail | None) -> None:
+        if generation != self._generation:
+            return
         if found:
-            cost = cost_of(record, self._budget.currency)
+            cost = cost_of(record, self._currency)
             if record.turns > 1:
                 cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)
             self.detail.show_past(found, [cost, *_tokens(found)])

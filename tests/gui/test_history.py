@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QToolTip
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.settings.schema import CALLS, PRICES, STEPS, TOKENS
+from dsh_guard.engine.settings.schema import CALLS, CURRENCY, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
 from dsh_guard.gui.history.tasks import SORTS
 from dsh_guard.gui.models.history import HistoryWorker
@@ -461,12 +461,20 @@ def test_refresh_is_offered_while_a_price_differs_from_that_of_the_list(night, s
     user.until(tab.detail.isVisible)
     saved = user.workspace.settings.value(PRICES)
     user.workspace.save({PRICES: {"a": {"input": 1, "output": 1}}}), user.saved()
-    user.go("live"), user.go("history")
     user.sees("Refresh")
     user.workspace.save({PRICES: saved, STEPS: 99}), user.saved()
-    user.go("live"), user.go("history")
     user.until(lambda: "Refresh" not in user.words())
     assert tab.detail.isVisible()
+
+
+def test_another_currency_replaces_the_amounts_even_of_a_list_in_use(home, user):
+    write_log(home, "s", at(time.time(), [route("deepseek-flash"), *turn(1, step(tokens=10**6))]))
+    page = user.go("history")
+    page.tasks.tree.setCurrentItem(*user.until(page.tasks.tree.items))
+    user.until(lambda: page.tasks.detail.isVisible() and not page.is_busy)
+    user.workspace.save({CURRENCY: "CNY"}), user.saved()
+    user.until(lambda: "¥" in "".join(cells(page.tasks.tree, 7)))
+    assert page.tasks.detail.isHidden()
 
 
 def test_refresh_is_offered_when_a_listed_turn_changes(user, home):
