@@ -68,10 +68,11 @@ class Worker:
             return _spell(self._analysis.prepare, db) if self._analysis else True
         profiles = arguments.pop("profiles")
         budget = Settings.of(profiles[""]).budget
-        edition = repr((_sources(db, budget), budget.count_cache_reads))
+        sources = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
+        edition = repr((sources, budget.count_cache_reads))
         if name == "edition":  # it differs once a page that is asked for afresh would
             return edition
-        past = self._read(db, budget, afresh=arguments.pop("afresh", True))
+        past = self._read(db, budget, sources, afresh=arguments.pop("afresh", True))
         wanted = tasks.Filter(*arguments.pop("wanted", ()))
         match name:
             case "page":
@@ -90,19 +91,15 @@ class Worker:
             db, profiles
         )
 
-    def _read(self, db: sqlite3.Connection, budget: TurnBudget, *, afresh: bool) -> Past:
-        asked = _sources(db, budget)
-        if self._past is None or (afresh and self._past[0] != asked):
+    def _read(
+        self, db: sqlite3.Connection, budget: TurnBudget, sources: object, *, afresh: bool
+    ) -> Past:
+        if self._past is None or (afresh and self._past[0] != sources):
             self._past = self._analysis = None
             gc.unfreeze()  # the old turns, and any garbage that was frozen with them
             gc.collect()
-            self._past = asked, Past(db, costs.tariff_of(self._home, db, budget))
+            self._past = sources, Past(db, costs.tariff_of(self._home, db, budget))
         return self._past[1]
-
-
-def _sources(db: sqlite3.Connection, budget: TurnBudget) -> object:
-    """What `Past` is made from."""
-    return store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
 
 
 @contextmanager
