@@ -8,9 +8,10 @@ from pathlib import Path
 
 from dsh_guard.engine.formats import newer_file
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, phrase
+from dsh_guard.engine.phrases import GuardError, filled, phrase
 
 Migration = Callable[[sqlite3.Connection], object]
+IN_USE = phrase("{file} is in use by another process, which may be upgrading it.")
 
 
 def statements(script: str) -> Migration:
@@ -49,6 +50,8 @@ def _reporting(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            raise GuardError(filled(IN_USE, file=str(path))) from error
         raise GuardError(
             phrase("{file} cannot be used: {cause}.", file=str(path), cause=str(error))
         ) from error

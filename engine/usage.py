@@ -24,7 +24,6 @@ from dsh_guard.engine.spending.days import date_of, start_of
 from dsh_guard.engine.views.tasks import session_of
 
 Report = dict[str, Any]
-WAIT_SECONDS = 30
 TITLE_CHARS = 40
 _KEYS = {"project": "project", "session": TASK}
 _COLUMNS = ("turns", "tokens", *BUCKETS, "cost", "unpricedTokens", "turnsWithoutUsage")
@@ -58,7 +57,7 @@ def report(
     """With the logs that could not be read."""
     for _ in importer.import_logs(home):
         pass
-    with store.opened(home, wait=WAIT_SECONDS) as db:
+    with store.opened(home) as db:
         db.execute("BEGIN")  # an engine may be adding turns
         first = slot_of(start_of(since)) if since else 0
         totals = _totals(db, costs.tariff_of(home, db, budget), by, first)

@@ -22,6 +22,8 @@ from dsh_guard.engine.views.turns import turn_view
 
 KEPT_TURNS = 100_000
 KEPT_ENDINGS = 10_000
+WAIT_SECONDS = 120
+"""Long enough for another process to migrate a full file."""
 
 
 class Record(NamedTuple):
@@ -63,7 +65,7 @@ def path(home: Home) -> Path:
     return home.guard / "history.sqlite"
 
 
-def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connection]:
+def opened(home: Home, wait: float = WAIT_SECONDS) -> AbstractContextManager[sqlite3.Connection]:
     return database.opened(path(home), schema.LADDER, wait)
 
 

@@ -23,8 +23,6 @@ from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.wire import Fields
 from dsh_guard.engine.settings.schema import Settings, TurnBudget
 
-WAIT_SECONDS = 120
-"""Long enough for another process to migrate a large file."""
 SPELL_SECONDS = 0.015
 _QUERIES: dict[str, Any] = {
     "detail": queries.detail,
@@ -50,7 +48,7 @@ class Worker:
             case "set_aside":
                 return str(database.set_aside(self._home, store.path(self._home)))
             case _:
-                with store.opened(self._home, wait=WAIT_SECONDS) as db:
+                with store.opened(self._home) as db:
                     db.execute("BEGIN")  # an engine may be adding turns
                     if name == "scenes":
                         return endings.scenes(db, self._home, **arguments)

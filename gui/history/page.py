@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
+from dsh_guard.engine.database import IN_USE
 from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.store import KEPT_TURNS
 from dsh_guard.engine.phrases import Phrase
@@ -49,6 +50,7 @@ class HistoryPage(Page):
         self._worker = HistoryWorker(workspace.home, self)
         self._importer = HistoryWorker(workspace.home, self)
         self._bad_logs: list[Phrase] = []
+        self._failure: Phrase | None = None
         self._unbuilt: Sequence[Chore] = (
             lambda: self.spending,
             lambda: self.tasks,
@@ -67,11 +69,9 @@ class HistoryPage(Page):
         self._bar.setMaximumWidth(160)
         self._reading = label(tone="muted")
         self.progress = frame(row(self._reading, self._bar))
-        self.problem = Banner(
-            "danger",
-            button(tr("Try again"), self._import),
-            button(tr("Set aside…"), self._offer_set_aside),
-        )
+        slow = label(tr("Reading the history…"), "muted")
+        self._aside = button(tr("Set aside…"), self._offer_set_aside)
+        self.problem = Banner("danger", button(tr("Try again"), self._import), self._aside)
         self.skipped = button("", self._show_bad_logs, "link")
         retention = Line("muted", scale=0.9)
         retention.set_text(
@@ -80,20 +80,21 @@ class HistoryPage(Page):
         footer = row(
             retention, self.skipped, button(tr("Clear history…"), self._offer_clear, "link")
         )
-        top = row(heading(tr("History")), None, self.progress)
+        top = row(heading(tr("History")), None, slow, self.progress)
         self.setLayout(
             column(top, self.problem, self.tabs, footer, spacing=4, margins=(24, 14, 24, 6))
         )
-        self.progress.hide()
-        self.skipped.hide()
+        for unused in (slow, self.progress, self.skipped):
+            unused.hide()
         self._soon = QTimer(self, singleShot=True, interval=CATCH_UP_MS)
         self._soon.timeout.connect(self._catch_up)
         self._importer.progressed.connect(self._show_progress)
-        self._importer.failed.connect(self._show_problem)
-        self._worker.failed.connect(self._show_problem)
+        self._importer.failed.connect(self._failed)
+        self._worker.failed.connect(self._failed)
+        self._worker.lagging.connect(slow.setVisible)
         for signal in (workspace.turns.recorded, workspace.settings.changed):
             signal.connect(self._catch_up_soon)
-        workspace.link.changed.connect(self._show_engines_problem)
+        workspace.link.changed.connect(self._show_problem)
 
     # These three are built after the page has opened, and shown when they are first filled.
 
@@ -136,8 +137,8 @@ class HistoryPage(Page):
         in_turn(self, STARTING_MS if unbuilt else 0, *unbuilt, self._catch_up, self._import)
 
     def _import(self) -> None:
-        self.problem.set_text("")
-        self._show_engines_problem()
+        self._failure = None
+        self._show_problem()
         self._catch_up()
         if not self._importer.is_busy:
             self._importer.ask("import", self._imported)
@@ -181,14 +182,17 @@ class HistoryPage(Page):
         lines = [say(problem) for problem in self._bad_logs]
         inform(self, "\n\n".join(lines[:5]), "\n".join(lines) if len(lines) > 5 else "")
 
-    def _show_engines_problem(self) -> None:
-        state = self._workspace.link.state
-        if state and state["history_problem"]:
-            self._show_problem(state["history_problem"])
-
-    def _show_problem(self, cause: Phrase) -> None:
+    def _failed(self, cause: Phrase) -> None:
+        self._failure = cause
         self.progress.hide()
-        self.problem.set_text(tr("{cause} Guarding is not affected.", cause=cause))
+        self._show_problem()
+
+    def _show_problem(self) -> None:
+        """The engine tries again by itself. A file that is only in use must not be set aside."""
+        state = self._workspace.link.state
+        if cause := self._failure or (state["history_problem"] if state else None):
+            self._aside.setVisible(cause["template"] != IN_USE["template"])
+        self.problem.set_text(tr("{cause} Guarding is not affected.", cause=cause) if cause else "")
 
     def _offer_clear(self) -> None:
         question = tr(

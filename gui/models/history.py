@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, QProcess, Signal
+from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
 from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.home import Home
@@ -11,6 +11,7 @@ from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.protocol import wire
 
 OnResult = Callable[[Any], object]
+LAG_MS = 1000
 
 
 class HistoryWorker(QObject):
@@ -18,12 +19,16 @@ class HistoryWorker(QObject):
 
     progressed = Signal(int, int)
     failed = Signal(object)
+    lagging = Signal(bool)
+    """Whether the answer that is awaited is slow in coming."""
 
     def __init__(self, home: Home, parent: QObject) -> None:
         super().__init__(parent)
         self._waiting: dict[str, tuple[dict[str, Any], OnResult]] = {}
         self._spare: tuple[str, OnResult] | None = None
         self._asked: OnResult | None = None
+        self._lag = QTimer(self, singleShot=True, interval=LAG_MS)
+        self._lag.timeout.connect(lambda: self.lagging.emit(True))
         self._process = QProcess(self)
         self._process.setProgram(launch.python(console=False))
         self._process.setArguments(["-P", "-m", "dsh_guard.engine.history.worker", str(home.path)])
@@ -52,7 +57,13 @@ class HistoryWorker(QObject):
 
     def _forget(self) -> None:
         self._waiting.clear()
-        self._asked = self._spare = None
+        self._spare = None
+        self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        self._asked = None
+        self._lag.stop()
+        self.lagging.emit(False)
 
     def _next(self) -> None:
         if self._asked:
@@ -68,6 +79,7 @@ class HistoryWorker(QObject):
         if self._process.state() == QProcess.ProcessState.NotRunning:
             self._process.start()
         self._process.write(wire.encode({"name": name, "arguments": arguments}))
+        self._lag.start()
 
     def _read(self) -> None:
         while self._process.canReadLine():
@@ -75,7 +87,8 @@ class HistoryWorker(QObject):
             if "progress" in message:
                 self.progressed.emit(*message["progress"])
                 continue
-            on_result, self._asked = self._asked, None
+            on_result = self._asked
+            self._stop_waiting()
             if "error" in message:
                 self.failed.emit(message["error"])
             elif on_result:

@@ -8,6 +8,10 @@
         <translation>{file} 由更新版本的 dsh-guard 写入，请升级后再使用。</translation>
     </message>
     <message>
+        <source>{file} is in use by another process, which may be upgrading it.</source>
+        <translation>{file} 正被另一个进程使用，该进程可能正在升级它。</translation>
+    </message>
+    <message>
         <source>{file} cannot be used: {cause}.</source>
         <translation>无法使用 {file}：{cause}。</translation>
     </message>
@@ -1226,6 +1230,10 @@
     <message>
         <source>Set aside…</source>
         <translation>移开…</translation>
+    </message>
+    <message>
+        <source>Reading the history…</source>
+        <translation>正在读取历史…</translation>
     </message>
     <message>
         <source>The newest {count:,} turns are kept, on this computer only.</source>

@@ -28,7 +28,7 @@ def test_several_can_create_the_file_at_once(home):
 
 
 @pytest.mark.parametrize(
-    ("statement", "why"), [("PRAGMA user_version = 2", "newer"), ("BEGIN IMMEDIATE", "locked")]
+    ("statement", "why"), [("PRAGMA user_version = 2", "newer"), ("BEGIN IMMEDIATE", "in use")]
 )
 def test_a_newer_or_locked_file_is_reported_and_kept(tmp_path, statement, why):
     add_note(path := tmp_path / "notes.sqlite")

@@ -1,6 +1,8 @@
 import csv
 import html
+import sqlite3
 import time
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -364,6 +366,18 @@ def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home
     user.press("Set aside", user.dialog())
     user.sees("Turns: 30")
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]
+
+
+def test_a_history_that_another_process_is_upgrading_is_waited_for(past, user, bridge, home):
+    with closing(sqlite3.connect(history.path(home))) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        user.go("history")
+        bridge.step(), bridge.end("completed")
+        user.sees("Reading the history…")
+        user.sees("history.sqlite is in use by another process")
+        assert "Set aside…" not in user.words()
+    user.sees("Tasks: 31")
+    user.until(lambda: "in use" not in user.words() and "Reading the history" not in user.words())
 
 
 def test_what_if_tries_the_limits_on_tasks_stalls_and_loops(user, home):

@@ -138,10 +138,10 @@ def test_a_steer_asked_for_again_after_a_reconnect_counts_once(home, store, brid
     assert figures(home) == [3, 1, 0, 30, 1]
 
 
-@pytest.mark.parametrize("trouble", ["locked", "not a database"])
+@pytest.mark.parametrize("trouble", ["in use", "not a database"])
 def test_a_history_that_cannot_be_written_is_shown_and_changes_no_decision(home, bridge, trouble):
     with closing(sqlite3.connect(history.path(home))) as other, closing(Onlooker(home)) as window:
-        if trouble == "locked":
+        if trouble == "in use":
             other.execute("BEGIN EXCLUSIVE")
         else:
             history.path(home).write_text("damage")
