@@ -77,7 +77,8 @@ class Filters(QWidget):
         return made
 
     def _show_dates(self) -> None:
-        self._range.setVisible(self.period.currentData() is None)
+        if (is_range := self.period.currentData() is None) or self.dates:
+            self._range.setVisible(is_range)
 
 
 def _add(picker: Picker, value: str, title: str) -> None:
