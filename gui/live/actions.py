@@ -13,9 +13,18 @@ from dsh_guard.engine.protocol.commands import Allow, Grant, PauseSession, Stop
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.tasks import task_of
 from dsh_guard.gui.live.allow import AllowDialog
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import action_button, button, keep_room, label, row, set_tone
+from dsh_guard.gui.widgets.basics import (
+    action_button,
+    button,
+    keep_room,
+    label,
+    retarget,
+    row,
+    set_tone,
+)
 from dsh_guard.gui.widgets.words import compact, say, tip, tr
 
 
@@ -82,6 +91,8 @@ class TurnActions(QWidget):
         self.setLayout(row(*buttons, self._stop_now))
 
     def show_meter(self, meter: MeterView) -> None:
+        if self._meter and task_of(meter) != task_of(self._meter):
+            retarget(self)
         self._meter = meter
         if offer := meters.offer(meter):
             name, amount = offer

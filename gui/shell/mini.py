@@ -64,9 +64,7 @@ class MiniMeter(QWidget):
         meter = turns.meters.get(self._shown) if self._shown else None
         if not (meter and can_stop(meter) and self.underMouse()):
             meter = turns.fullest() or turns.last_ended()
-        if meter and key_of(meter) != self._shown:
-            self._shown = key_of(meter)
-            self._actions.hide()  # so that they come up anew, and take no click meant for the last
+        self._shown = key_of(meter) if meter else None
         self.gauge.setVisible(meter is not None)
         self._actions.setVisible(meter is not None and can_stop(meter))
         if meter is None:

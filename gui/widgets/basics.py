@@ -175,6 +175,11 @@ class _AimedAt(QPushButton):
             self._place, self._since = place, time.monotonic()
         return time.monotonic() - self._since
 
+    def come_up_anew(self) -> None:
+        self._place = None
+        self.clearFocus()
+        self.update()
+
     def hideEvent(self, event: QHideEvent) -> None:
         self._place = None
 
@@ -201,6 +206,12 @@ def action_button(text: str, on_click: Callable[[], object], tone: str = "") -> 
     made.setProperty("tone", tone)
     made.clicked.connect(on_click)
     return made
+
+
+def retarget(within: QWidget) -> None:
+    """Its action buttons act on something else now, so a click that is on its way is not theirs."""
+    for one in within.findChildren(_AimedAt):
+        one.come_up_anew()
 
 
 def menu_button(text: str) -> tuple[QPushButton, QMenu]:

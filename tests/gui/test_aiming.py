@@ -107,3 +107,17 @@ def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, 
     end(bridge, "first")
     user.until(lambda: mini.title.text() == "fuller")
     assert not takes(user.button("Stop now", mini))
+
+
+def test_the_details_buttons_take_no_click_as_they_go_over_to_another_task(user, bridge, look):
+    begin(bridge, "other", *request(input=1))
+    board = user.go("live").board
+    first, other = user.until(lambda: len(board.list.rows) == 2 and list(board.list.rows))
+    board.choose(first)
+    stop = user.button("Stop now", board.detail)
+    look(user.window, 1)
+    assert takes(stop)
+    board.choose(other)
+    assert not takes(stop)
+    look(user.window, 1)
+    assert takes(stop)
