@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # the window's start needs none of the guards
 
 COMPLETED = phrase("Completed")
 WRAPPED_UP = phrase("Wrapped up at {spent}")
+WRAPPED_UP_LATER = phrase("Wrapped up at your request, unfinished")
 GOAL_BLOCKED = phrase("The goal was not reached. {reason}")
 INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]

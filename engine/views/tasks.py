@@ -5,7 +5,13 @@ from operator import itemgetter
 from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
-from dsh_guard.engine.views.shapes import GOAL_BLOCKED, WRAPPED_UP, MeterView, TurnView
+from dsh_guard.engine.views.shapes import (
+    GOAL_BLOCKED,
+    WRAPPED_UP,
+    WRAPPED_UP_LATER,
+    MeterView,
+    TurnView,
+)
 
 STUCK_STEPS = 2
 """One repeated step is ordinary."""
@@ -18,6 +24,7 @@ State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
 _QUALIFIED: dict[str, Ending] = {
     WRAPPED_UP["template"]: "wrapped",
+    WRAPPED_UP_LATER["template"]: "wrapped",
     GOAL_BLOCKED["template"]: "unreached",
 }
 

@@ -21,6 +21,7 @@ from dsh_guard.engine.views.shapes import (
     GOAL_BLOCKED,
     INTERRUPTED,
     WRAPPED_UP,
+    WRAPPED_UP_LATER,
     DayView,
     Gap,
     GaugedView,
@@ -184,6 +185,8 @@ def _outcome(turn: Turn) -> Phrase | None:
             return filled(GOAL_BLOCKED, reason=turn.goal_blocked)
         case "completed" if turn.notes.wrapped_at:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
+        case "completed" if turn.opener == WRAP_UP and len(turn.steps) == 1:
+            return WRAPPED_UP_LATER
         case "completed":
             return COMPLETED
         case "blocked":

@@ -1132,6 +1132,10 @@
         <translation>已完成</translation>
     </message>
     <message>
+        <source>Wrapped up at your request, unfinished</source>
+        <translation>已按你的要求收尾，任务未完成</translation>
+    </message>
+    <message>
         <source>The goal was not reached. {reason}</source>
         <translation>目标未达成。{reason}</translation>
     </message>

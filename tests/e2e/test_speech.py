@@ -7,6 +7,7 @@ import pytest
 from dsh_guard.engine import records
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.phrases import render
+from dsh_guard.engine.views.tasks import ending_of
 from tests.e2e.rig import DONE, WORK, Gate, bash, goal, guard_rows, rows, write
 
 GO_ON = " Type /guard continue to go on."
@@ -151,7 +152,7 @@ def test_wrap_up_gives_a_stopped_task_one_step_with_no_tools_and_it_stays_stoppe
     assert not (rig.project / "a.out").exists()
     cli("continue", "main", "--wrap-up")
 
-    assert onlooker.turn_ended(3)["end"] == "completed"
+    assert ending_of(onlooker.turn_ended(3)) == "wrapped"
     assert (len(task.requests), rig.judge.requests) == (3, [])
     assert "already been stopped" in cli("stop", "main").stderr
 
