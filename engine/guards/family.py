@@ -113,9 +113,11 @@ class Family:
         newest, was_open = session.turn, session.open_turn
         session.fold(event, now)
         self._moved_on(session, newest, was_open)
-        if isinstance(event, GoalBlocked) and newest and newest.end == "completed":
+        if isinstance(event, GoalBlocked) and newest and newest.end:
             newest.pursues_goal = False
-            self._changes.ended.append(Ended(self._touch(session), newest))  # to be recorded anew
+            self._touch(session)
+            if newest.end == "completed":
+                self._changes.ended.append(Ended(session, newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""
@@ -229,8 +231,8 @@ class Family:
 
     def tasks_under_way(self, turn: Turn) -> list[Task]:
         """That of a session's newest turn, and any earlier ones whose subagents still run."""
-        has_round = turn.pursues_goal and turn.end in ("completed", "blocked")  # or dsh drops it
-        is_busy = not turn.end or turn.resumes_at is not None or turn.notes.left_work or has_round
+        is_due = turn.resumes_at is not None or turn.awaits_round
+        is_busy = not turn.end or is_due or turn.notes.left_work
         helped = [one.task for one in self._open_turns() if one.task.session == turn.session]
         return [turn.task] * (is_busy and not (turn.end and turn.task.notes.stop)) + helped
 

@@ -210,6 +210,12 @@ class Turn:
         return bool(self.notes.stop or self.notes.last_step or self.task.notes.stop)
 
     @property
+    def awaits_round(self) -> bool:
+        """It has ended, and its goal opens the next. After any other ending dsh drops the goal."""
+        goes_on = self.pursues_goal and not self.task.notes.stop
+        return goes_on and self.end in ("completed", "blocked")
+
+    @property
     def was_cut_short(self) -> bool:
         return bool(self.cut_short or self.notes.wrapped_at or self.task.notes.stop)
 

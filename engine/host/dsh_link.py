@@ -345,19 +345,18 @@ class DshLink:
         for session, turn, late in changes.ended:
             view = None if late else gauged_view(family, session, turn, rules)
             services.recorder.add(record_of(session, turn, self.profile, late=late, view=view))
-        for session, turn in changes.followed:
-            services.feed.ended(self.meter(family, session, turn))
         for session in changes.sessions:
             self._show(family, session)
+        for session, turn in changes.followed:
+            services.feed.ended(partial(self.meter, family, session, turn))
 
     def _show(self, family: Family, session: Session) -> None:
-        if (newest := session.turn) and newest.end:
-            self._services.feed.ended(self.meter(family, session, newest))
-        elif newest:
-            meter = partial(self.meter, family, session, newest)
-            self._services.feed.running(
-                (session.id, newest.number), meter, is_held=bool(newest.hold)
-            )
+        if newest := session.turn:
+            feed, meter = self._services.feed, partial(self.meter, family, session, newest)
+            if newest.end:
+                feed.ended(meter)
+            else:
+                feed.running((session.id, newest.number), meter, is_held=bool(newest.hold))
 
     def _account(self, rules: Rules, changes: Changes) -> None:
         ledger = self._services.conditions.ledger

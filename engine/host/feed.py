@@ -12,12 +12,14 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message, lines_of
 from dsh_guard.engine.views.shapes import DayView, MeterView
-from dsh_guard.engine.views.tasks import Ended
+from dsh_guard.engine.views.tasks import Ended, key_of
 
 METERS_PER_PUSH = 3
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
 KEPT_EVALUATIONS = 100
+Meter = Callable[[], MeterView]
+"""Makes a turn's meter as it stands."""
 
 
 class Feed:
@@ -25,7 +27,7 @@ class Feed:
         self._day = day
         self._day_is_due = False
         self.windows: set[Peer] = set()
-        self._due: dict[TurnKey, Callable[[], MeterView]] = {}
+        self._due: dict[TurnKey, Meter] = {}
         self._held: set[TurnKey] = set()
         self._loop, self._pace = asyncio.get_running_loop(), Pace()
         self._is_scheduled = False
@@ -48,7 +50,7 @@ class Feed:
             window.write(lines)
         return lines
 
-    def running(self, key: TurnKey, meter: Callable[[], MeterView], *, is_held: bool) -> None:
+    def running(self, key: TurnKey, meter: Meter, *, is_held: bool) -> None:
         """An open turn has changed. Its meter is made only when it is about to be sent.
 
         That is at once when a hold begins or ends, since the user has a countdown to answer in.
@@ -64,13 +66,22 @@ class Feed:
             self._due[key] = meter
             self._changed()
 
-    def ended(self, meter: MeterView) -> None:
-        """An ended turn goes out at once, and is kept for windows that attach later."""
-        key = meter["session"], meter["turn"]
+    def ended(self, meter: Meter) -> None:
+        """An ended turn goes out at once, and is kept for windows that attach later.
+
+        The news that another turn has followed it goes out behind that turn's meter, so that a
+        goal is never seen to end between its rounds.
+        """
+        view = meter()
+        key, news = key_of(view), MeterChanged(view)
         self._due.pop(key, None)
         self._held.discard(key)
-        self._ended[key] = self.broadcast(MeterChanged(meter))
-        for old in self._kept.add(meter):
+        if self.windows and key in self._ended and not view["is_newest"]:
+            self._ended[key], self._due[key] = news.encode(), meter
+            self._changed()
+        else:
+            self._ended[key] = self.broadcast(news)
+        for old in self._kept.add(view):
             del self._ended[old]
 
     def day_changed(self) -> None:

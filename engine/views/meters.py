@@ -8,6 +8,7 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, verbatim
 from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
+from dsh_guard.engine.views.tasks import is_under_way
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -85,7 +86,7 @@ def can_continue(view: TurnView) -> bool:
 
 
 def offers_continue(meter: MeterView) -> bool:
-    return meter.get("is_newest", False) and not meter.get("resumes_at") and can_continue(meter)
+    return meter.get("is_newest", False) and not is_under_way(meter) and can_continue(meter)
 
 
 def can_stop(meter: MeterView) -> bool:

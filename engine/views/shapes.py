@@ -100,6 +100,8 @@ class MeterView(GaugedView):
     is_newest: NotRequired[bool]
     goes_on: NotRequired[bool]
     """It has ended, but its task has not."""
+    awaits_round: NotRequired[bool]
+    """It has ended, and its goal is about to open the next round."""
     resumes_at: NotRequired[float | None]
     """On the wall clock, for the countdown alone."""
     max_seconds: NotRequired[int | None]

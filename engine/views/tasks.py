@@ -77,7 +77,14 @@ def is_stuck(meter: MeterView) -> bool:
     return meter["used"].get("stalled", 0) >= STUCK_STEPS
 
 
+def is_under_way(meter: MeterView) -> bool:
+    """It runs, or the next turn of its task is about to."""
+    return bool(not meter["end"] or meter.get("awaits_round") or meter.get("resumes_at"))
+
+
 def state_of(meter: MeterView) -> State:
+    if meter.get("awaits_round"):
+        return "running"
     if meter["end"]:
         return "resuming" if meter.get("resumes_at") else ending_of(meter)
     if meter["hold"]:
@@ -98,7 +105,9 @@ class LiveTask:
         """The newest turn of the session that the user wrote to."""
         self.lead = self._lead()
         self.state = state_of(self.lead)
-        self.is_active = bool(self.open or self.root.get("goes_on") or self.state == "resuming")
+        self.has_ended = not (self.open or is_under_way(self.root))
+        self.is_active = not self.has_ended or self.root.get("goes_on", False)
+        """Also if it has ended, but has left a job running."""
 
     @property
     def rounds(self) -> int:
@@ -126,6 +135,8 @@ class LiveTask:
 
     def _lead(self) -> MeterView:
         if not self.open:
+            if self.root.get("awaits_round"):
+                return self.root
             return telling(
                 self.turns, lambda t: (t["parent"], t["steps"], t["stopped"], t["ended"] or 0)
             )

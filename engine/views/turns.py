@@ -131,6 +131,7 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "day_warning": turn.notes.day_warning,
         "is_newest": turn is session.turn,
         "goes_on": is_current and bool(turn.end) and turn.task in family.tasks_under_way(turn),
+        "awaits_round": is_current and turn.awaits_round,
         "resumes_at": turn.resumes_at and now.wall + turn.resumes_at - now.steady,
         "max_seconds": budget.response_seconds(),
         "responding_since": turn.attempt.started if turn.attempt else None,

@@ -215,7 +215,7 @@ class TasksTab(QWidget):
     def _unfinished(self) -> dict[str, State]:
         """History has only the ended turns of these."""
         tasks = self._workspace.turns.tasks
-        return {name: task.state for name, task in tasks.items() if task.open}
+        return {name: task.state for name, task in tasks.items() if not task.has_ended}
 
     def _wanted(self) -> Filter:
         search, ending = "" if self._only else self.search.text().strip(), self.ending.currentData()

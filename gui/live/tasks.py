@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.views.meters import currency_of, fullest_limit
-from dsh_guard.engine.views.shapes import COMPLETED, MeterView
+from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import LIVE_TASKS, LiveTask, State, key_of, state_of, task_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.live.readings import reading_of, tone_of
@@ -52,7 +52,10 @@ class TaskList(QWidget):
             [
                 Heading(tr("Task")),
                 Heading(tr("Project"), "my-project", shown_from=NARROW),
-                Heading(tr("State"), "▲ " + self._names["held"]),
+                Heading(
+                    tr("State"),
+                    "▲ " + max(self._names.values(), key=self.fontMetrics().horizontalAdvance),
+                ),
                 Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00"),
                 Heading(tr("Cost"), "≥ ¥000.00", numeric=True),
                 Heading(tr("Now")),
@@ -259,7 +262,7 @@ class TaskList(QWidget):
 
 
 def _now(meter: MeterView) -> str:
-    if meter["outcome"] == COMPLETED:
+    if state_of(meter) == "completed":
         return joined(moment(meter["ended"] or time.time()), meter.get("last_words", ""))
     return words.countdown(meter["hold"]) if meter["hold"] else words.doing(meter)
 

@@ -7,7 +7,14 @@ from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.views.activity import acts
 from dsh_guard.engine.views.meters import cost_words
 from dsh_guard.engine.views.shapes import HoldView, MeterView, TurnView
-from dsh_guard.engine.views.tasks import State, ending_of, is_first, is_stuck, state_of
+from dsh_guard.engine.views.tasks import (
+    State,
+    ending_of,
+    is_first,
+    is_stuck,
+    is_under_way,
+    state_of,
+)
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import duration, isolated, joined, say, title_words, tr
 
@@ -106,6 +113,8 @@ def doing(meter: MeterView) -> str:
     if when := meter.get("resumes_at"):
         resumes = tr("Resumes in {left}", left=duration(when - now))
         return joined(resumes, outcome_words(meter["outcome"]))
+    if meter.get("awaits_round"):
+        return tr("starting the goal's next round")
     if meter["end"]:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:
@@ -122,8 +131,8 @@ def doing(meter: MeterView) -> str:
 def activity_of(meter: MeterView) -> Cell:
     """`doing`, in full."""
     state, words = state_of(meter), doing(meter)
-    if meter["end"] and state != "resuming":
-        return outcome_of(meter)
+    if meter["end"]:
+        return signed(state, words) if is_under_way(meter) else outcome_of(meter)
     if state == "slow":
         words = tr("Still running: {what}", what=words)
     elif state in ("running", "stuck"):

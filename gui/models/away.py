@@ -95,7 +95,7 @@ class Away(QObject):
             return
         # A job that outlives its task, such as a server, must not keep the task off the list.
         tasks = self._turns.tasks.values()
-        running = [task.name for task in tasks if task.open or task.state == "resuming"]
+        running = [task.name for task in tasks if not task.has_ended]
         budget = self._settings.snapshot.settings.budget
         work = partial(_read, self._home, budget, self.since, running)
         in_background(self, work, partial(self._show, self.since))

@@ -16,7 +16,7 @@ from dsh_guard.engine.protocol.commands import (
 )
 from dsh_guard.engine.views.meters import most_pressing
 from dsh_guard.engine.views.shapes import INTERRUPTED, DayView, MeterView
-from dsh_guard.engine.views.tasks import Ended, LiveTask, key_of, task_of
+from dsh_guard.engine.views.tasks import Ended, LiveTask, is_under_way, key_of, task_of
 from dsh_guard.gui.models.link import Lost
 
 KEPT_EVALUATIONS = 200
@@ -75,7 +75,7 @@ class Turns(QObject):
                 self._give_up.stop()
             case CaughtUp():
                 self.caught_up = True
-                self._unconfirmed = {key_of(meter) for meter in self.running()}
+                self._unconfirmed = {key for key, one in self.meters.items() if is_under_way(one)}
                 if self._unconfirmed:
                     self._give_up.start()
 
@@ -111,6 +111,8 @@ class Turns(QObject):
 
     def _close_unconfirmed(self) -> None:
         for key in list(self._unconfirmed):
-            self._update(
-                {**self.meters[key], "end": "interrupted", "outcome": INTERRUPTED, "hold": None}
-            )
+            if meter := self.meters.get(key):
+                meter = meter | {"hold": None, "awaits_round": False, "resumes_at": None}
+                if not meter["end"]:
+                    meter |= {"end": "interrupted", "outcome": INTERRUPTED}
+                self._update(meter)

@@ -2236,6 +2236,10 @@ token：{tokens}
         <translation>{left}后续接</translation>
     </message>
     <message>
+        <source>starting the goal&apos;s next round</source>
+        <translation>正在开始目标的下一轮</translation>
+    </message>
+    <message>
         <source>{what}, {time}</source>
         <translation>{what}，{time}</translation>
     </message>

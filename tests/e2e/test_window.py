@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import groupby
 
 import psutil
 import pytest
@@ -13,7 +14,8 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
-from tests.e2e.rig import PROMISE, WORK, Gate, said_by
+from dsh_guard.engine.views.meters import can_stop, offers_continue
+from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, said_by
 from tests.gui.user import User, cells
 from tests.waiting import Onlooker, until_files
 
@@ -179,3 +181,21 @@ def test_a_goal_that_runs_out_of_rounds_does_not_pass_for_completed(rig, open_wi
     user.sees("The goal was not reached. Goal reached its configured limit of 2 rounds")
     tree = user.go("history").tasks.tree
     user.until(lambda: [row[4::4] for row in cells(tree)] == [["3", "▼ Goal unmet"]])
+
+
+@pytest.mark.parametrize("rounds", ["complete", "are stopped"])
+def test_a_goal_is_running_on_live_from_its_first_round_to_its_last(rig, open_window, rounds):
+    rig.set(maxStepsPerTask=10, maxStepsPerTurn=2)
+    user, seen = open_window(), []
+    turns = user.workspace.turns
+
+    def note(name):
+        task = turns.tasks[name]
+        seen.append((task.state, can_stop(task.actor), offers_continue(task.actor)))
+
+    turns.task_changed.connect(note)
+    rig.start(rig.task(goal(), DONE if rounds == "complete" else bash("date +%N")))
+    user.until(lambda: any("task steps" in str(one["outcome"]) for one in turns.meters.values()))
+
+    assert len(turns.meters) > 3
+    assert [one for one, _ in groupby(seen)] == [("running", True, False), ("stopped", False, True)]

@@ -4,18 +4,19 @@ import time
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.protocol.commands import Grant
+from dsh_guard.engine.protocol.commands import CaughtUp, Grant
 from dsh_guard.engine.settings.schema import ON_LIMIT, STEPS
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.tasks import LIVE_TASKS
 from dsh_guard.gui.models import away
+from dsh_guard.gui.models.link import Lost
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
@@ -446,3 +447,14 @@ def test_banners_do_not_move_the_details_buttons_from_under_the_pointer(user, st
     assert board.detail.mapTo(user.window, QPoint()).y() == top
     point_at(board.detail, False)
     user.until(lambda: board.list.height() < height)
+
+
+def test_a_goal_whose_dsh_went_with_the_engine_between_rounds_is_not_left_running(user, bridge):
+    turns = user.workspace.turns
+    bridge.ask("step", sources=[], goal=True), bridge.end("completed")
+    user.until(turns.last_ended)
+    (task,) = turns.tasks
+    assert turns.tasks[task].state == "running"
+    turns.take(Lost(None)), turns.take(CaughtUp())
+    turns.findChild(QTimer).start(0)
+    user.until(lambda: turns.tasks[task].state == "completed")
