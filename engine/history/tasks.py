@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
@@ -61,6 +61,8 @@ class Away(TypedDict):
     completed: int
     rows: list[Missed]
     is_whole: bool
+    since: float
+    currency: str
 
 
 def tokens_of(record: Summary, cache_reads: bool) -> int:
@@ -124,12 +126,22 @@ def totals(tasks: list[Summary], cache_reads: bool) -> Totals:
     }
 
 
-def away(db: sqlite3.Connection, tariff: Tariff, since: float, running: Iterable[str]) -> Away:
-    """The tasks that have ended since then, each with all of its turns."""
+def away(
+    db: sqlite3.Connection,
+    tariff: Tariff,
+    absences: Sequence[Sequence[float]],
+    running: Iterable[str],
+) -> Away:
+    """The tasks that ended between the two times of any absence, each with all of its turns."""
+    since = min(left for left, _ in absences)
     newest = f"FROM turns WHERE ended > ?1 ORDER BY ended DESC LIMIT {AWAY_TURNS}"
     where = f"id IN (SELECT id {newest}) OR task IN (SELECT nullif(task, '') {newest})"
     past, unfinished = Past(db, tariff, where, since), set(running)
-    tasks = [task for task in past.tasks if task.task not in unfinished]
+    tasks = [
+        task
+        for task in past.tasks
+        if task.task not in unfinished and any(left < task.ended <= back for left, back in absences)
+    ]
     tasks.sort(key=lambda task: (task.ending == "completed", -task.ended))
     details = [(task, queries.detail(db, task.row)) for task in tasks[:AWAY_ROWS]]
     return {
@@ -146,6 +158,8 @@ def away(db: sqlite3.Connection, tariff: Tariff, since: float, running: Iterable
             if found
         ],
         "is_whole": len(past.turns) < AWAY_TURNS,
+        "since": since,
+        "currency": tariff.currency,
     }
 
 

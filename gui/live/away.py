@@ -74,17 +74,17 @@ class AwayCard(QFrame):
         self.setHidden((report := away.report) is None)
         if report is None:
             return
-        totals, currency = report["totals"], self._currency
+        totals, currency = report["totals"], report["currency"]
         amount, unpriced, approximate = totals["cost"]
         self.summary.set_text(
             joined(
                 tr("Completed: {count:,}", count=report["completed"]),
                 tr("Unfinished: {count:,}", count=totals["tasks"] - report["completed"]),
                 words.cost_of(currency, amount, unpriced, totals["unreported"], approximate),
-                tr("since {time}", time=moment(away.since)),
+                tr("since {time}", time=moment(report["since"])),
             )
         )
-        rows = list(map(self._row, report["rows"]))
+        rows = [self._row(missed, currency) for missed in report["rows"]]
         height = rows[0].sizeHint().height()
         if totals["tasks"] > len(rows) or not report["is_whole"]:
             rows.append(label(tr("History has the rest."), "muted"))
@@ -94,18 +94,14 @@ class AwayCard(QFrame):
         for meter in self._workspace.turns.meters.values():
             self._turn_changed(meter)
 
-    @property
-    def _currency(self) -> str:
-        return self._workspace.settings.snapshot.settings.budget.currency
-
-    def _row(self, missed: "Missed") -> QWidget:
+    def _row(self, missed: "Missed", currency: str) -> QWidget:
         task, title, outcome = missed["task"], Line(), Line()
         title.set_text(words.task_title(task.task, task.title, task.request))
         said = missed["last_words"] * (task.ending == "completed")
         outcome.set_text(
             *words.signed(task.ending, joined(words.outcome_words(missed["outcome"]), said))[:2]
         )
-        cost = label(words.cost_of(self._currency, task.amount, task.unpriced, task.unreported))
+        cost = label(words.cost_of(currency, task.amount, task.unpriced, task.unreported))
         cost.setMinimumWidth(cost.fontMetrics().horizontalAdvance("≥ ¥000.00"))
         carry_on = CarryOn(self._workspace)
         keep_room(carry_on)

@@ -1,5 +1,6 @@
 """What ended while the user was away. It is gathered meanwhile, so nothing moves on return."""
 
+import math
 import time
 from contextlib import suppress
 from functools import partial
@@ -47,16 +48,17 @@ class Away(QObject):
     ) -> None:
         super().__init__()
         self.report: Report | None = None
-        self.since = preferences.seen or time.time() - FIRST_VISIT_SECONDS
         self._home, self._preferences = home, preferences
         self._settings, self._turns = settings, turns
-        self.is_away, self._started = False, 0.0
+        preferences.seen = preferences.seen or time.time() - FIRST_VISIT_SECONDS
+        self.is_away, self._started, self._gathering = True, 0.0, 0
         self.idle_seconds: float = AWAY_SECONDS
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._leave)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._gather)
         turns.recorded.connect(self._recorded)
+        settings.changed.connect(self._price_anew)
 
     def start(self) -> None:
         self._started = time.monotonic()
@@ -65,8 +67,14 @@ class Away(QObject):
 
     def dismiss(self) -> None:
         self._soon.stop()
-        self.since = time.time()
-        self._show(self.since, None)
+        self._preferences.absences.clear()
+        self._gathering += 1
+        self._show(self._gathering, None)
+
+    def forget_quiet_times(self) -> None:
+        """What is listed stays until it is dismissed, also over a restart."""
+        if self.report is None:
+            self._preferences.absences.clear()
 
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT:
@@ -74,14 +82,20 @@ class Away(QObject):
         return False
 
     def _note_presence(self) -> None:
-        self._preferences.seen, self.is_away = time.time(), False
+        preferences, now = self._preferences, time.time()
+        if self.is_away:
+            preferences.absences.append([preferences.seen, now])
+        preferences.seen, self.is_away = now, False
         self._idle.start(round(self.idle_seconds * 1000))
 
     def _leave(self) -> None:
         self.is_away = True
-        if self.report is None:  # or what is listed would go before it has been read
-            self.since = self._preferences.seen
+        self.forget_quiet_times()
         self._gather()
+
+    def _price_anew(self) -> None:
+        if self.report:
+            self._soon.start(0)
 
     def _recorded(self) -> None:
         """Just after the start too: the engine may still have held the last turns."""
@@ -97,22 +111,26 @@ class Away(QObject):
         tasks = self._turns.tasks.values()
         running = [task.name for task in tasks if not task.has_ended]
         budget = self._settings.snapshot.settings.budget
-        work = partial(_read, self._home, budget, self.since, running)
-        in_background(self, work, partial(self._show, self.since))
+        absences = self._preferences.absences + [[self._preferences.seen, math.inf]] * self.is_away
+        self._gathering += 1
+        work = partial(_read, self._home, budget, absences, running)
+        in_background(self, work, partial(self._show, self._gathering))
 
-    def _show(self, since: float, report: "Report | None") -> None:
-        if since == self.since and report != self.report:
+    def _show(self, gathering: int, report: "Report | None") -> None:
+        if gathering == self._gathering and report != self.report:
             self.report = report
             self.changed.emit()
 
 
-def _read(home: Home, budget: TurnBudget, since: float, running: list[str]) -> "Report | None":
+def _read(
+    home: Home, budget: TurnBudget, absences: list[list[float]], running: list[str]
+) -> "Report | None":
     from dsh_guard.engine.history import costs, store, tasks
 
     with suppress(GuardError):  # the History page says what is wrong
-        if store.path(home).exists():
+        if absences and store.path(home).exists():
             with store.looked_at(home) as db:  # an older file is not migrated, and fails
                 db.execute("BEGIN")
-                report = tasks.away(db, costs.tariff_of(home, db, budget), since, running)
+                report = tasks.away(db, costs.tariff_of(home, db, budget), absences, running)
                 return report if report["rows"] else None
     return None

@@ -1,7 +1,7 @@
 """How the user likes the window. None of it affects guarding."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 
 from dsh_guard.engine import records
 from dsh_guard.engine.home import Home
@@ -20,6 +20,8 @@ class Preferences:
     close_to_tray: bool = False
     seen: float = 0.0
     """When the window last had input."""
+    absences: list[list[float]] = field(default_factory=list)
+    """When the user left and came back, for as long as what they missed is not dismissed."""
 
     @classmethod
     def load(cls, home: Home) -> "Preferences":
@@ -27,6 +29,11 @@ class Preferences:
         for name in (found.name for found in fields(cls)):
             if type(stored.get(name)) is type(getattr(loaded, name)):
                 setattr(loaded, name, stored[name])
+        loaded.absences = [
+            one
+            for one in loaded.absences
+            if isinstance(one, list) and [*map(type, one)] == [float, float]
+        ]
         return loaded
 
     def save(self, home: Home) -> None:

@@ -139,6 +139,6 @@ def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
 
 
 def test_opening_the_window_leaves_the_history_to_an_engine_that_may_be_older(home):
-    assert away._read(home, settings().budget, 0, []) is None
+    assert away._read(home, settings().budget, [[0, 2e9]], []) is None
     with closing(sqlite3.connect(store.path(home))) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)

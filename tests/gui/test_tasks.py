@@ -12,11 +12,12 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant
-from dsh_guard.engine.settings.schema import ON_LIMIT, STEPS
+from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.tasks import LIVE_TASKS
 from dsh_guard.gui.models import away
 from dsh_guard.gui.models.link import Lost
+from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
@@ -52,6 +53,16 @@ def point_at(widget, inside=True):
     widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, inside)
     if not inside:
         QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
+
+
+def touch(user, idle_seconds):
+    user.workspace.away.idle_seconds = idle_seconds
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Shift)
+
+
+def leave(user):
+    touch(user, 0)
+    user.until(lambda: user.workspace.away.is_away)
 
 
 @pytest.fixture
@@ -328,8 +339,7 @@ def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monk
     monkeypatch.setattr(away, "GATHER_MS", 10)
     begin(bridge, "seen", *request(input=1)), end(bridge, "seen")
     user.until(lambda: user.workspace.turns.last_ended())
-    user.workspace.away.idle_seconds = 0
-    QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
+    leave(user)
     begin(bridge, "missed", *request(input=1)), end(bridge, "missed")
     user.sees("While you were away")
     assert user.window.isActiveWindow(), "the card never showed as a window of its own"
@@ -339,8 +349,7 @@ def test_only_what_ends_after_the_last_input_counts_as_missed(user, bridge, monk
 
 def test_a_task_whose_server_runs_on_is_among_what_was_missed(user, bridge, monkeypatch):
     monkeypatch.setattr(away, "GATHER_MS", 10)
-    user.workspace.away.idle_seconds = 0
-    QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
+    leave(user)
     begin(bridge, "served", *request(input=1))
     bridge.ask("step", session="served", sources=[], running=[time.time() * 2000])
     end(bridge, "served")
@@ -393,13 +402,48 @@ def test_history_does_not_give_an_ending_to_a_task_that_goes_on(user, bridge, bo
     user.until(lambda: cells(tree, -1) == ["● Running"])
 
 
-def test_a_nudge_of_the_mouse_does_not_clear_what_was_missed(user, bridge, monkeypatch):
+def test_a_touch_of_a_key_does_not_clear_what_was_missed(user, bridge, monkeypatch):
     monkeypatch.setattr(away, "GATHER_MS", 10)
-    user.workspace.away.idle_seconds = 0
     for count, name in enumerate(("first", "second"), 1):
-        QTest.mouseMove(user.window.windowHandle(), QPoint(5, count))
+        leave(user)
         begin(bridge, name, *request(input=1)), end(bridge, name)
         user.sees(f"Completed: {count} · Unfinished: 0")
+
+
+@pytest.fixture
+def missed(user, bridge, monkeypatch):
+    """The user is back, and has missed a task of a million tokens on a model with no price."""
+    monkeypatch.setattr(away, "GATHER_MS", 10)
+    leave(user)
+    begin(bridge, "missed", route("own"), *request(input=10**6)), end(bridge, "missed")
+    user.sees("Completed: 1 · Unfinished: 0 · no price")
+    touch(user, 600)
+
+
+def test_what_ends_between_two_absences_is_not_among_what_was_missed(user, bridge, missed):
+    begin(bridge, "watched", *request(input=1)), end(bridge, "watched")
+    user.until(lambda: user.workspace.turns.last_ended()["session"] == "watched")
+    leave(user)
+    begin(bridge, "later", *request(input=1)), end(bridge, "later")
+    user.sees("later", user.go("live").away)
+    words = user.words(user.go("live").away)
+    assert "Completed: 2" in words and "missed" in words and "watched" not in words
+
+
+def test_what_was_missed_outlasts_a_restart_until_it_is_dismissed(user, missed, open_window, home):
+    user.quit()
+    user = open_window()
+    user.sees("Completed: 1 · Unfinished: 0")
+    user.press("Dismiss", user.go("live").away)
+    user.quit()
+    assert Preferences.load(home).absences == []
+
+
+def test_what_was_missed_follows_the_prices_and_the_currency(user, missed):
+    user.workspace.save({PRICES: {"own": {"input": 2, "output": 0}}})
+    user.sees("Unfinished: 0 · $2.00")
+    user.workspace.save({CURRENCY: "CNY", PRICES: {"own": {"input": 14, "output": 0}}})
+    user.sees("Unfinished: 0 · ¥14.00")
 
 
 def test_an_ended_task_gains_its_date_after_midnight(monkeypatch, home, open_window):
