@@ -66,7 +66,7 @@ class Worker:
             return _spell(self._analysis.prepare, db) if self._analysis else True
         profiles = arguments.pop("profiles")
         budget = Settings.of(profiles[""]).budget
-        sources = store.revision(db), budget.currency, budget.prices, budget.yuan_per_dollar
+        sources = store.revision(db), budget.pricing
         edition = repr((sources, budget.count_cache_reads))
         if name == "edition":  # it differs once a page that is asked for afresh would
             return edition

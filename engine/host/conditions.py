@@ -51,6 +51,12 @@ class Conditions:
             settings, tariff, ledger.day, self.paused_until is not None, self._can_ask(), speaks
         )
 
+    @property
+    def pricing(self) -> object:
+        """Differs whenever the cost of a past request may."""
+        every = self.snapshot.base, *self.snapshot.profiles.values()
+        return [one.settings.budget.pricing for one in every], self.ledger.looked_up
+
     def pause(self, seconds: float) -> None:
         self._pause_until(pause.start(self._home, seconds))
         self._announce()

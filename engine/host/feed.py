@@ -9,8 +9,10 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.host.pace import Pace
 from dsh_guard.engine.host.peer import Peer
+from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message, lines_of
+from dsh_guard.engine.views.meters import with_amounts_of
 from dsh_guard.engine.views.shapes import DayView, MeterView
 from dsh_guard.engine.views.tasks import Ended, key_of
 
@@ -33,13 +35,14 @@ class Feed:
         self._is_scheduled = False
         self._backlog = 0
         """How many of the first meters that are due did not fit into their push."""
-        self._ended: dict[TurnKey, bytes] = {}
+        self._ended: dict[TurnKey, tuple[bytes, Meter]] = {}
+        """Each as it was sent, and what makes it anew."""
         self._kept = Ended()
         self._evaluations: deque[bytes] = deque(maxlen=KEPT_EVALUATIONS)
 
     def add(self, window: Peer) -> None:
         self.windows.add(window)
-        for line in (*self._ended.values(), *self._evaluations):
+        for line in (*(line for line, _ in self._ended.values()), *self._evaluations):
             window.write(line)
         window.send(DayChanged(self._day()), CaughtUp())
 
@@ -77,12 +80,19 @@ class Feed:
         self._due.pop(key, None)
         self._held.discard(key)
         if self.windows and key in self._ended and not view["is_newest"]:
-            self._ended[key], self._due[key] = news.encode(), meter
+            self._ended[key], self._due[key] = (news.encode(), meter), meter
             self._changed()
         else:
-            self._ended[key] = self.broadcast(news)
+            self._ended[key] = self.broadcast(news), meter
         for old in self._kept.add(view):
             del self._ended[old]
+
+    def price_anew(self) -> None:
+        """An ended turn's amounts follow the prices. Its other figures stand as it ended."""
+        for key, (line, meter) in self._ended.items():
+            news = MeterChanged(with_amounts_of(meter(), wire.decode(line)["meter"]))
+            if news.encode() != line:
+                self._ended[key] = self.broadcast(news), meter
 
     def day_changed(self) -> None:
         if self.windows:

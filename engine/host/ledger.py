@@ -62,6 +62,10 @@ class Ledger:
         return next(iter(self._problems.values()), None)
 
     @property
+    def looked_up(self) -> int:
+        return len(self._listed)
+
+    @property
     def is_ready(self) -> bool:
         return not self._pending
 

@@ -61,6 +61,7 @@ class Engine:
         self._services = Services(
             home, conditions, feed, recorder, judging, self._log, self._announce
         )
+        self._pricing = conditions.pricing
         self._commands = Commands(self._services, self._links, self._state, self._leave_if_headless)
 
     def leave(self) -> None:
@@ -164,6 +165,9 @@ class Engine:
         self._announce()
         for link in self._links:
             link.review()
+        if (pricing := self._services.conditions.pricing) != self._pricing:
+            self._pricing = pricing
+            self._services.feed.price_anew()
 
     def _recorded(self, turns: list[TurnKey]) -> None:
         for link in self._links:

@@ -167,6 +167,11 @@ class TurnBudget:
         return self.on_limit != "watch"
 
     @property
+    def pricing(self) -> object:
+        """Equal for two budgets that give every request the same cost."""
+        return self.currency, self.prices, self.yuan_per_dollar
+
+    @property
     def limits_money(self) -> bool:
         return any(self.caps[limit.name] for limit in limits.IN_MONEY)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, cast
 
 from dsh_guard.engine import amounts
-from dsh_guard.engine.limits import LIMITS, METERED, NEAR, Limit, Scope
+from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, verbatim
 from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
 from dsh_guard.engine.views.tasks import is_under_way
@@ -35,6 +35,18 @@ def gauged(view: TurnView) -> GaugedView | None:
 def currency_of(meter: GaugedView) -> str:
     """An older engine has none, and no amounts either."""
     return meter.get("currency", "USD")
+
+
+def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
+    money = [limit.name for limit in IN_MONEY]
+    return meter | {
+        "currency": fresh["currency"],
+        "cost": fresh["cost"],
+        "unpriced": fresh["unpriced"],
+        "used": meter["used"] | {name: fresh["used"][name] for name in money},
+        "limits": meter["limits"] | {name: fresh["limits"][name] for name in money},
+        "offer": meter["offer"] | {name: fresh["offer"][name] for name in money},
+    }
 
 
 def cost_words(amount: int, unpriced: bool, currency: str) -> Phrase:

@@ -125,6 +125,8 @@ class Board(QSplitter):
         day = self._turns.day
         if day and day["currency"] == shown.get("currency"):  # other tasks add to it too
             shown = shown | {"used": shown["used"] | {"day_cost": day["amount"]}}
+            if shown["end"] and shown["limits"].get("day_cost"):
+                shown["limits"] = shown["limits"] | {"day_cost": day["cap"]}
         endings = [
             (say(one["words"]), one["ending"])
             for one in self._turns.evaluations

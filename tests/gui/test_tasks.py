@@ -9,6 +9,7 @@ from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant
@@ -21,8 +22,9 @@ from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
-from tests.waiting import client_of
+from tests.waiting import Onlooker, client_of
 
+DAY = "turn-budget.maxCostPerDay"
 TITLE, STATE, METER, COST, NOW = 0, 2, 3, 4, 5
 
 
@@ -208,16 +210,25 @@ def test_a_turn_keeps_its_row_when_a_message_typed_into_it_begins_a_task(user, b
     assert list(board.list.rows) == list(user.workspace.turns.tasks) == [board.list.chosen_task()]
 
 
-def test_todays_amount_is_never_shown_in_a_turns_other_currency(user, bridge, board, store):
-    store.save({"turn-budget.currency": "CNY", "turn-budget.maxCostPerDay": 100})
-    bridge.ask("step", sources=[]), bridge.emit(route(), *request(input=1_000_000))
-    bridge.end("completed")
+def test_an_ended_tasks_amounts_follow_the_prices_and_its_other_limits_stay(
+    user, bridge, board, store
+):
+    store.save({DAY: 100})
+    bridge.ask("step", sources=[]), emit(bridge, "s", route("own"), *request(input=1_000_000))
+    bridge.end("completed"), bridge.send({"type": "closed", "session": "s"})
     user.until(lambda: user.workspace.turns.last_ended())
-    in_yuan = user.until(lambda: user.gauges().get("day_cost"))
-    store.save({"turn-budget.currency": "USD"})
-    user.until(lambda: user.workspace.turns.day["currency"] == "USD")
+    assert cells(board.list.tree, COST) == ["no price"]
+    store.save({PRICES: {"own": {"input": 2, "output": 0}}, STEPS: 5})
+    user.until(lambda: cells(board.list.tree, COST) == ["$2.00"])
+    store.save({CURRENCY: "CNY", PRICES: {"own": {"input": 14, "output": 0}}})
+    user.until(lambda: cells(board.list.tree, COST) == ["¥14.00"])
+    store.save({DAY: 150})
+    user.until(lambda: user.workspace.turns.day["cap"] == amounts.amount(150))
     user.go("settings")
-    assert user.gauges()["day_cost"].figure() == in_yuan.figure()
+    figures = {name: one.figure() for name, one in user.gauges().items()}
+    assert (figures["day_cost"], figures["steps"]) == ("¥14.00 / ¥150.00", "1 / 24")
+    with closing(Onlooker(user.workspace.home)) as later:
+        assert later.ended()["cost"] == [amounts.amount(14), 0]
 
 
 @pytest.mark.parametrize("by", ["pointer", "focus"])
