@@ -25,7 +25,7 @@ from dsh_guard.gui.widgets.basics import (
     row,
     set_tone,
 )
-from dsh_guard.gui.widgets.words import compact, say, tip, tr
+from dsh_guard.gui.widgets.words import compact, folder_name, joined, say, tip, title_of, tr
 
 
 def _pause_words(meter: MeterView) -> str:
@@ -118,6 +118,7 @@ class TurnActions(QWidget):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
+            why = joined(title_of(meter), folder_name(meter["project"])) + "\n" + why
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
             AllowDialog(
                 self, why, tr("Allow"), offers, meters.currency_of(meter), allow, advise

@@ -48,7 +48,7 @@ class EngineLink(QObject):
         self._home = home
         self._client: Client | None = None
         self._ids = itertools.count(1)
-        self._pending: dict[int, tuple[QObject, OnResult | None, OnError]] = {}
+        self._pending: dict[int, tuple[QObject, OnResult | None, OnError | None]] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._arrived.connect(self._handle, Qt.ConnectionType.QueuedConnection)
@@ -70,9 +70,12 @@ class EngineLink(QObject):
         on_result: OnResult | None = None,
         on_error: OnError | None = None,
     ) -> int:
-        """One of the callbacks runs later, if `owner` still exists. Errors default to `failed`."""
+        """One of the callbacks runs later, if `owner` still exists.
+
+        Without `on_error`, an error goes to `failed`, whatever has become of the owner.
+        """
         number = next(self._ids)
-        self._pending[number] = owner, on_result, on_error or self.failed.emit
+        self._pending[number] = owner, on_result, on_error
         if not self._send(replace(command, id=number)):
             self._arrived.emit(Reply(number, error=self.trouble or NO_ENGINE))
         return number
@@ -103,12 +106,12 @@ class EngineLink(QObject):
                 self.received.emit(message)
             case Reply(number, result, error):
                 owner, on_result, on_error = self._pending.pop(number, (None, None, None))
-                if owner is None or on_error is None or not shiboken6.isValid(owner):
+                if owner is None:
                     return
-                if error:
-                    on_error(error)
-                elif on_result:
-                    on_result(result)
+                if error and not on_error:
+                    self.failed.emit(error)
+                elif (callback := on_error if error else on_result) and shiboken6.isValid(owner):
+                    callback(error or result)
             case _:
                 self.received.emit(message)
 

@@ -46,8 +46,9 @@ class MainWindow(QWidget):
         self._failure = Banner("danger", button(tr("Dismiss"), self._dismiss))
         for strip in (self._demo, self._failure):
             strip.setProperty("strip", True)
-        self._strips = column(self._demo, self._failure, spacing=1)
-        content = column(self._strips, self._stack, spacing=0)
+        self._strips = column(self._demo, spacing=1)
+        # An error stands below the page, so that no other task's button comes under the pointer.
+        content = column(self._strips, self._stack, self._failure, spacing=0)
         content.setStretch(1, 1)
         self._layout = column(row(self.sidebar, content, spacing=0), spacing=0)
         self._layout.setStretch(0, 1)

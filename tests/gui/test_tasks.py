@@ -513,3 +513,20 @@ def test_a_goal_whose_dsh_went_with_the_engine_between_rounds_is_not_left_runnin
     turns.take(Lost(None)), turns.take(CaughtUp())
     turns.findChild(QTimer).start(0)
     user.until(lambda: turns.tasks[task].state == "completed")
+
+
+def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
+    user, store, bridge, board
+):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    hold(bridge, "late")
+    holds = user.until(lambda: user.window.holds)
+    user.press("Other amount…", user.until(lambda: holds.banners.get(("late", 1))))
+    user.sees("late · shop", user.dialog())
+    end(bridge, "late")
+    user.until(lambda: not holds.findChildren(QPushButton))
+    top = board.mapTo(user.window, QPoint())
+    user.press("Allow", user.dialog())
+    user.sees("That turn has already ended.")
+    user.window.grab()
+    assert board.mapTo(user.window, QPoint()) == top
