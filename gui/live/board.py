@@ -35,6 +35,7 @@ class Board(QSplitter):
         self._successor = ""
         """A task that has followed the chosen one in its session, as after Continue."""
         self._should_follow = self._is_users_choice = self._is_users_split = False
+        self._is_pinned = self._is_filled = False
         self._attention, self._at_detail = Attention(self), Attention(self.detail)
         for attention in (self._attention, self._at_detail):
             attention.left.connect(self._settle, Qt.ConnectionType.QueuedConnection)
@@ -67,6 +68,7 @@ class Board(QSplitter):
 
     def _pin(self, is_pinned: bool) -> None:
         """A banner that comes or goes must not move the detail's buttons from under the pointer."""
+        self._is_pinned = is_pinned
         self.list.setMinimumHeight(self.list.height() if is_pinned else 0)
         self.list.setMaximumHeight(self.list.height() if is_pinned else self.maximumHeight())
 
@@ -105,11 +107,16 @@ class Board(QSplitter):
         elif tasks and (chosen is None or follows):
             self.choose(min(tasks.values(), key=lambda task: task.rank).name)
             self._is_users_choice = False
-        if not self._attention.is_here:
+        if not self._is_filled:  # a pointer that rests where the window opens is no user at it
+            self._is_filled = self._turns.caught_up
+            self._pin(False)
+            self._fit()
+            self._pin(self.detail.underMouse())
+        elif not self._attention.is_here:
             self._fit()
 
     def _fit(self) -> None:
-        if not self._is_users_split:
+        if not (self._is_users_split or self._is_pinned):
             rows = self._rows = min(max(self.list.shown_rows(), self._rows), MOST_ROWS)
             room = max(self.height() - DETAIL_HEIGHT, self.list.height_for(FEWEST_ROWS))
             height = min(self.list.height_for(rows), room)

@@ -16,6 +16,7 @@ from dsh_guard.engine.protocol.commands import CaughtUp, Grant
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.views.tasks import LIVE_TASKS
+from dsh_guard.gui.live.board import Board
 from dsh_guard.gui.models import away
 from dsh_guard.gui.models.link import Lost
 from dsh_guard.gui.models.preferences import Preferences
@@ -530,3 +531,30 @@ def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
     user.sees("That turn has already ended.")
     user.window.grab()
     assert board.mapTo(user.window, QPoint()) == top
+
+
+def test_a_taller_window_does_not_move_the_detail_from_under_the_pointer(user, bridge, board):
+    user.window.resize(1080, 760)
+    point_at(board.detail)
+    QApplication.sendEvent(board.detail, QEnterEvent(QPointF(), QPointF(), QPointF()))
+    top, height = board.detail.y(), board.height()
+    for number in range(8):
+        begin(bridge, f"t{number}")
+    user.until(lambda: len(board.list.rows) == 9)
+    user.window.resize(1080, 800)
+    user.until(lambda: board.height() > height)
+    assert board.detail.y() == top
+
+
+def test_a_window_that_opens_under_the_pointer_has_room_for_its_tasks(
+    home, engine, open_window, monkeypatch
+):
+    monkeypatch.setattr(Board, "underMouse", lambda self: True)
+    with closing(FakeBridge(home)) as bridge:
+        for number in range(6):
+            begin(bridge, f"t{number}"), end(bridge, f"t{number}")
+        bridge.step()
+        user = open_window()
+        user.detail()
+        rows = user.go("live").board.list
+        user.until(lambda: rows.height() >= rows.height_for(6))
