@@ -3,11 +3,12 @@
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from dsh_guard.engine import amounts, sheets
+from dsh_guard.engine import amounts, files, sheets
 from dsh_guard.engine.history import queries
 from dsh_guard.engine.history.past import Past, Summary
 from dsh_guard.engine.money.tariff import Cost, Tariff
@@ -30,6 +31,8 @@ class Filter(NamedTuple):
     since: float = 0
     until: float | None = None
     task: str = ""
+    unfinished: Sequence[str] = ()
+    """Tasks that go on, and so have no ending yet."""
 
 
 class Totals(TypedDict):
@@ -80,7 +83,8 @@ def matching(past: Past, wanted: Filter) -> list[Summary]:
     if wanted.ending == "steered":
         tasks = [task for task in tasks if task.steers]
     elif wanted.ending:
-        tasks = [task for task in tasks if task.ending == wanted.ending]
+        going_on = set(wanted.unfinished)
+        tasks = [one for one in tasks if one.ending == wanted.ending and one.task not in going_on]
     if wanted.model is not None:
         rows = {paid[0] for paid in past.paid if paid[1] == wanted.model}
         tasks = _having(past, tasks, lambda turn: turn.row in rows)
@@ -163,7 +167,9 @@ def away(
     }
 
 
-def exported(past: Past, wanted: Filter, running: Container[str]) -> bytes:
+def export(past: Past, wanted: Filter, path: Path) -> int:
+    """Writes the tasks as a spreadsheet, and tells how many there are."""
+
     def moment(when: float) -> str:
         return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
@@ -176,7 +182,7 @@ def exported(past: Past, wanted: Filter, running: Container[str]) -> bytes:
         "started": lambda task: moment(task.started),
         "ended": lambda task: moment(task.ended),
         **{name: attrgetter(name) for name in ("project", "title", "request", "model")},
-        "ending": lambda task: "running" if task.task in running else task.ending,
+        "ending": lambda task: "running" if task.task in wanted.unfinished else task.ending,
         **{name: attrgetter(name) for name in ("turns", "steps", "steers")},
         "toolCalls": attrgetter("calls"),
         "tokens": lambda task: task.fresh + task.cached,
@@ -186,5 +192,7 @@ def exported(past: Past, wanted: Filter, running: Container[str]) -> bytes:
         "unpricedTokens": attrgetter("unpriced"),
         "stepsWithoutUsage": attrgetter("unreported"),
     }
-    rows = ([cell(task) for cell in columns.values()] for task in matching(past, wanted))
-    return sheets.encoded(columns, rows)
+    tasks = matching(past, wanted)
+    rows = ([cell(task) for cell in columns.values()] for task in tasks)
+    files.replace_file(path, sheets.encoded(columns, rows))
+    return len(tasks)

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine import database, files
+from dsh_guard.engine import database
 from dsh_guard.engine.history import costs, endings, importer, queries, spending, store, tasks
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.history.past import Past
@@ -81,8 +81,7 @@ class Worker:
             case "spending":
                 return spending.spending(past, wanted)
             case "export":
-                sheet = tasks.exported(past, wanted, arguments["running"])
-                return files.replace_file(Path(arguments["path"]), sheet)
+                return tasks.export(past, wanted, Path(arguments["path"]))
         if self._analysis is None or self._analysis.past is not past:
             self._analysis = Analysis(past)
         return (self._analysis.what_if if name == "what_if" else self._analysis.overview)(

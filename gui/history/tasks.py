@@ -25,6 +25,7 @@ from dsh_guard.gui.widgets.basics import (
     button,
     column,
     keep_room,
+    label,
     menu_button,
     placeholder,
     row,
@@ -95,6 +96,8 @@ class TasksTab(QWidget):
         )
         self.filters = Filters(self.ending)
         self.totals = Line(bold=True)
+        self._exported = label(tone="muted", wrap=True)
+        self._exported.hide()
         self._refresh = button(tr("Refresh"), self.reload, "link")
         keep_room(self._refresh)
         self._refresh.hide()
@@ -108,6 +111,8 @@ class TasksTab(QWidget):
         for index, heading in enumerate(_headings()):
             menu.addAction(heading.title, partial(self._sort_by, index))
         self.search.textChanged.connect(self._search)
+        for signal in (self.search.textChanged, self.filters.changed):
+            signal.connect(self._exported.hide)
         for signal in (self.filters.changed, header.sortIndicatorChanged):
             signal.connect(self.reload)
         self.tree.itemSelectionChanged.connect(self._open_chosen)
@@ -123,6 +128,7 @@ class TasksTab(QWidget):
             self.filters,
             row(self.totals, self._refresh),
             scrolling(column(self._split)),
+            self._exported,
             spacing=6,
             margins=(0, 10, 0, 0),
         )
@@ -203,10 +209,11 @@ class TasksTab(QWidget):
         )
 
     def export(self, path: str) -> None:
-        def done(_: None) -> None:
-            self.totals.set_text(tr("Exported to {file}", file=path))
+        def done(count: int) -> None:
+            said = tr("Exported to {file}", file=path)
+            show_text(self._exported, joined(said, tr("Tasks: {count:,}", count=count)))
 
-        self._ask_about("export", done, path=path, running=list(self._unfinished()), afresh=False)
+        self._ask_about("export", done, path=path, afresh=False)
 
     @property
     def _budget(self) -> TurnBudget:
@@ -223,7 +230,8 @@ class TasksTab(QWidget):
 
     def _ask_about(self, name: str, on_result: OnResult, **arguments: object) -> None:
         profiles = self._workspace.settings.snapshot.by_profile()
-        self._worker.ask(name, on_result, profiles=profiles, wanted=self._wanted(), **arguments)
+        wanted = self._wanted()._replace(unfinished=list(self._unfinished()))
+        self._worker.ask(name, on_result, profiles=profiles, wanted=wanted, **arguments)
 
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getSaveFileName(self, tr("Export…"), "tasks.csv", "CSV (*.csv)")

@@ -103,7 +103,7 @@ def test_a_goal_is_one_row_with_totals_that_filters_find_and_export_writes(night
     user.until(lambda: len(cells(tab.tree.items()[0])) == 5)
     assert "Turn 2, a goal round" in cells(tab.tree.items()[0], 0)
     tab.export(str(path := tmp_path / "tasks.csv"))
-    user.sees("Exported to")
+    user.sees("tasks.csv · Tasks: 1"), user.sees("Tasks: 1 · Turns: 5")
     (row,) = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())
     assert [row[name] for name in ("title", "turns", "cost", "ending")] == [
         "'=夜间",

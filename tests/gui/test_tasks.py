@@ -410,8 +410,10 @@ def test_no_button_takes_the_place_of_stop_now(user, bridge, board):
 
 def test_history_does_not_give_an_ending_to_a_task_that_goes_on(user, bridge, board):
     bridge.step(), bridge.end("completed"), bridge.emit(event("turn/start", turn=2)), bridge.step()
-    tree = user.go("history").tasks.tree
-    user.until(lambda: cells(tree, -1) == ["● Running"])
+    tab = user.go("history").tasks
+    user.until(lambda: cells(tab.tree, -1) == ["● Running"])
+    tab.ending.setCurrentIndex(tab.ending.findData("completed")), tab.reload()
+    user.sees("No task matches.")
 
 
 def test_a_touch_of_a_key_does_not_clear_what_was_missed(user, bridge, monkeypatch):
