@@ -1,5 +1,6 @@
 """What past turns say about limits: their spread, a suggestion, and what a limit would stop."""
 
+import heapq
 import math
 import sqlite3
 from collections import Counter
@@ -66,6 +67,7 @@ class WhatIf(TypedDict):
     by_limit: dict[str, int]
     """The turns that each limit would have stopped by itself."""
     newest: list[Stopped]
+    """For each of the newest tasks, its first turn that would have been stopped."""
     unreported: int
     """Turns with a step whose tokens are unknown."""
     unpriced: int
@@ -83,6 +85,7 @@ class Analysis:
     def __init__(self, past: Past) -> None:
         self.past, self._turns = past, past.turns
         self._rows: list[int] = []
+        self._tasks = [turn.task for turn in self._turns]
         self._rules: dict[tuple[str, str], int] = {}
         self._rule_of: list[int] = []
         self._completed: set[int] = set()
@@ -142,7 +145,9 @@ class Analysis:
         refused = {name: self._refused_by(db, limit) for name, limit in LIMITS.items()}
         stopped = set().union(*refused.values())
         self._uncounted, self._tokens_past = sorted(stopped), 0
-        outcomes = [(n, self._outcome(db, n)) for n in reversed(self._uncounted[-LISTED:])]
+        newest_first = self._uncounted[::-1]
+        first = dict(zip(map(self._tasks.__getitem__, newest_first), newest_first, strict=True))
+        outcomes = [(n, self._outcome(db, n)) for n in heapq.nlargest(LISTED, first.values())]
         return {
             "turns": len(self._turns),
             "stopped": len(stopped),

@@ -176,13 +176,14 @@ def export(past: Past, wanted: Filter, path: Path) -> int:
     def cost(task: Summary) -> float | None:
         return amounts.known_number(task.amount, is_partial=bool(task.unpriced or task.unreported))
 
+    going_on = set(wanted.unfinished)
     columns: dict[str, Callable[[Summary], object]] = {
         "task": attrgetter("task"),
         "session": lambda task: session_of(task.task),
         "started": lambda task: moment(task.started),
         "ended": lambda task: moment(task.ended),
         **{name: attrgetter(name) for name in ("project", "title", "request", "model")},
-        "ending": lambda task: "running" if task.task in wanted.unfinished else task.ending,
+        "ending": lambda task: "running" if task.task in going_on else task.ending,
         **{name: attrgetter(name) for name in ("turns", "steps", "steers")},
         "toolCalls": attrgetter("calls"),
         "tokens": lambda task: task.fresh + task.cached,

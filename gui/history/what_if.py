@@ -14,6 +14,7 @@ from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import OPTIONS, STEPS, Values, cap_of, key_of
+from dsh_guard.engine.views.tasks import opening_turn
 from dsh_guard.gui.history.limit_rows import BY_KEY, LimitRows
 from dsh_guard.gui.history.plot import SpreadPlot
 from dsh_guard.gui.live import words
@@ -66,9 +67,9 @@ class WhatIfTab(QWidget):
         self._revert = button(tr("Back to saved"), self._forget)
         self._suggest = button(tr("Try the suggestion"), self._try_suggestion)
         self.stopped = Tree(
-            tr("Newest turns that would be stopped"),
+            tr("Newest tasks that would be stopped"),
             [
-                Heading(tr("Newest turns that would be stopped")),
+                Heading(tr("Newest tasks that would be stopped")),
                 Heading(tr("Started"), "00-00 00:00 ", shown_from=NARROW),
                 Heading(tr("Stopped by")),
                 Heading(tr("At step"), "000", numeric=True),
@@ -211,6 +212,12 @@ class WhatIfTab(QWidget):
         for found in result["newest"]:
             turn = Summary._make(found["turn"])
             title = words.task_title(turn.task, turn.title, turn.request)
+            if turn.subagent or turn.turn > opening_turn(turn.task):
+                is_subagent, is_round = turn.subagent, turn.goal_round
+                which = words.turn_title(
+                    turn.turn, turn.title, is_subagent=is_subagent, is_goal_round=is_round
+                )
+                title = which if is_subagent else joined(which, title)
             cells = (
                 title,
                 moment(turn.started),

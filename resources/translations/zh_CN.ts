@@ -1560,10 +1560,6 @@
         <translation>试试建议值</translation>
     </message>
     <message>
-        <source>Newest turns that would be stopped</source>
-        <translation>会被停止的回合（最近的）</translation>
-    </message>
-    <message>
         <source>Stopped by</source>
         <translation>停止原因</translation>
     </message>
@@ -1598,6 +1594,10 @@
     <message>
         <source>Counting…</source>
         <translation>正在统计…</translation>
+    </message>
+    <message>
+        <source>Newest tasks that would be stopped</source>
+        <translation>会被停止的任务（最近的）</translation>
     </message>
     <message>
         <source>Nothing to plot yet.</source>

@@ -435,7 +435,7 @@ def test_tab_goes_through_what_if_from_top_to_bottom(past, user):
         reached.append(focus)
         user.qtbot.keyClick(focus, Qt.Key.Key_Tab)
     names = [one.accessibleName() or one.text() for one in reached]
-    wanted = ["Limit on: Steps per turn", "Newest turns that would be stopped", "Clear history…"]
+    wanted = ["Limit on: Steps per turn", "Newest tasks that would be stopped", "Clear history…"]
     assert [name for name in names if name in wanted] == wanted
 
 
@@ -531,3 +531,24 @@ def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(night, home, user)
     tree.setFocus(Qt.FocusReason.TabFocusReason)
     user.qtbot.keyClick(tree, Qt.Key.Key_End)
     user.until(lambda: tree.viewport().visibleRegion().contains(row))
+
+
+def test_what_if_lists_a_long_goal_once_at_the_round_in_which_it_would_have_stopped(user, home):
+    goal = [said("", {"kind": "goal"})]
+    rounds = [one for n in range(2, 80) for one in turn(n, step("read", after=goal), at=100 + n)]
+    write_log(
+        home, "goal", [event("session/title", title="Goal"), *turn(1, step(), at=100), *rounds]
+    )
+    write_log(
+        home, "other", [event("session/title", title="Other"), *turn(1, *[step("read")] * 9, at=9)]
+    )
+    page = user.go("history")
+    user.sees("Tasks: 2")
+    page.tabs.setCurrentIndex(2)
+    user.sees("would have stopped 0 of 80 turns")
+    user.workspace.save({"turn-budget.maxStepsPerTask": 5})
+    user.sees("would have stopped 75 of 80 turns")
+    assert [(row[0], row[2]) for row in cells(page.what_if.stopped)] == [
+        ("Turn 6, a goal round · Goal", "5 of 5 task steps"),
+        ("Other", "5 of 5 task steps"),
+    ]

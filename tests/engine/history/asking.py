@@ -18,5 +18,6 @@ def what_if(home, profiles, prices=None):
     assert ask(home, prepared.what_if, profiles) == found
     while (tokens := ask(home, analysis.tokens)) is None:
         pass
-    assert len(found["newest"]) == found["stopped"]
+    listed = [one["turn"].task for one in found["newest"]]
+    assert len(listed) == len(set(listed)) and bool(listed) == bool(found["stopped"])
     return found | {"tokens_past": tokens["past"], "tokens": tokens["total"]}
