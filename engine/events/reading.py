@@ -21,6 +21,7 @@ from dsh_guard.engine.events.values import (
     Compacted,
     Event,
     GoalBlocked,
+    GoalDropped,
     GoalSet,
     Header,
     Inherited,
@@ -199,6 +200,8 @@ def _goal_changed(time: float, data: Data) -> Event | None:
     if data.get("operation") == "block":
         reason = _object(_object(data.get("goal")).get("blockedReason"))
         return GoalBlocked(time, clean(reason.get("message"), 300))
+    if data.get("operation") in ("pause", "clear", "complete"):
+        return GoalDropped(time)
     return GoalSet(time) if data.get("operation") in ("create", "resume") else None
 
 

@@ -138,6 +138,12 @@ class GoalSet(NamedTuple):
     time: float
 
 
+class GoalDropped(NamedTuple):
+    """A goal was paused, cleared or completed, so it opens no more rounds."""
+
+    time: float
+
+
 class GoalBlocked(NamedTuple):
     """dsh, or the model, has given a goal up. dsh does so after the goal's last turn has ended."""
 
@@ -182,6 +188,7 @@ Event = (
     | Titled
     | PlanModeSet
     | GoalSet
+    | GoalDropped
     | GoalBlocked
     | Inherited
 )

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Event, GoalBlocked, Header, TurnEnded
+from dsh_guard.engine.events.values import Event, GoalBlocked, GoalDropped, Header, TurnEnded
 from dsh_guard.engine.guards import account, continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.hooks import (
     Admit,
@@ -113,11 +113,10 @@ class Family:
         newest, was_open = session.turn, session.open_turn
         session.fold(event, now)
         self._moved_on(session, newest, was_open)
-        if isinstance(event, GoalBlocked) and newest and newest.end:
-            newest.pursues_goal = False
+        if isinstance(event, GoalBlocked | GoalDropped):
             self._touch(session)
-            if newest.end == "completed":
-                self._changes.ended.append(Ended(session, newest))  # to be recorded anew
+        if isinstance(event, GoalBlocked) and newest and newest.end == "completed":
+            self._changes.ended.append(Ended(session, newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""
@@ -137,7 +136,7 @@ class Family:
             return _outside_a_turn(hook)
         if isinstance(hook, BeforeStep | BeforeStopping):
             turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
-            turn.pursues_goal = hook.pursues_goal
+            turn.pursues_goal = hook.pursues_goal and not turn.goal_is_off
         match hook:
             case BeforeStep():
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:

@@ -16,6 +16,7 @@ from dsh_guard.engine.events.values import (
     Compacted,
     Event,
     GoalBlocked,
+    GoalDropped,
     GoalSet,
     Header,
     Inherited,
@@ -128,9 +129,13 @@ class Session:
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
-            case GoalBlocked():
                 if self.turn:
-                    self.turn.goal_blocked = event.reason
+                    self.turn.goal_is_off = False
+            case GoalBlocked() | GoalDropped():
+                if self.turn:
+                    self.turn.goal_is_off, self.turn.pursues_goal = True, False
+                    if isinstance(event, GoalBlocked):
+                        self.turn.goal_blocked = event.reason
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():

@@ -124,6 +124,8 @@ class Turn:
     is_goal_round: bool = False
     goal_blocked: str | None = None
     """Why its goal was given up, in it or right after it."""
+    goal_is_off: bool = False
+    """Its goal has ended since it began, which a hook that was held meanwhile does not know."""
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     newest_cut_off: bool = False

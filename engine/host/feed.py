@@ -79,7 +79,7 @@ class Feed:
         key, news = key_of(view), MeterChanged(view)
         self._due.pop(key, None)
         self._held.discard(key)
-        if self.windows and key in self._ended and not view["is_newest"]:
+        if self.windows and not view["is_newest"]:
             self._ended[key], self._due[key] = (news.encode(), meter), meter
             self._changed()
         else:

@@ -186,7 +186,7 @@ def _outcome(turn: Turn) -> Phrase | None:
             return filled(GOAL_BLOCKED, reason=turn.goal_blocked)
         case "completed" if turn.notes.wrapped_at:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
-        case "completed" if turn.opener == WRAP_UP and len(turn.steps) == 1:
+        case "completed" if turn.opener == WRAP_UP and len(turn.steps) == 1:  # or the user went on
             return WRAPPED_UP_LATER
         case "completed":
             return COMPLETED

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QFontMetrics, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
 
 from dsh_guard.engine.events.usage import Usage
@@ -47,7 +47,7 @@ from dsh_guard.gui.widgets.words import (
 SORTS = ("title", "started", "project", "model", "turns", "steps", "tokens", "amount", "ending")
 
 
-def _headings() -> list[Heading]:
+def _headings(font: QFontMetrics) -> list[Heading]:
     """In the order of `SORTS`."""
     return [
         Heading(tr("Task")),
@@ -58,7 +58,7 @@ def _headings() -> list[Heading]:
         Heading(tr("Steps"), "0,000", numeric=True),
         Heading(tr("Tokens"), "≥ 00.0M", numeric=True, shown_from=NARROW),
         Heading(tr("Cost"), "≈ $0.0000", numeric=True),
-        Heading(tr("Outcome"), "▼ " + max(words.state_names().values(), key=len)),
+        Heading(tr("Outcome"), words.widest_state(font)),
     ]
 
 
@@ -101,14 +101,15 @@ class TasksTab(QWidget):
         self._refresh = button(tr("Refresh"), self.reload, "link")
         keep_room(self._refresh)
         self._refresh.hide()
-        self.tree = Tree(tr("Past tasks"), _headings(), folds=True)
+        headings = _headings(self.fontMetrics())
+        self.tree = Tree(tr("Past tasks"), headings, folds=True)
         self._attention = Attention(self.tree)
         self._attention.left.connect(self._left, Qt.ConnectionType.QueuedConnection)
         header = self.tree.header()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(SORTS.index("started"), Qt.SortOrder.DescendingOrder)
-        for index, heading in enumerate(_headings()):
+        for index, heading in enumerate(headings):
             menu.addAction(heading.title, partial(self._sort_by, index))
         self.search.textChanged.connect(self._search)
         for signal in (self.search.textChanged, self.filters.changed):

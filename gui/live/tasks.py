@@ -54,7 +54,7 @@ class TaskList(QWidget):
                 Heading(tr("Project"), "my-project", shown_from=NARROW),
                 Heading(
                     tr("State"),
-                    "▲ " + max(self._names.values(), key=self.fontMetrics().horizontalAdvance),
+                    words.widest_state(self.fontMetrics()),
                 ),
                 Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00"),
                 Heading(tr("Cost"), "≥ ¥000.00", numeric=True),
@@ -177,7 +177,7 @@ class TaskList(QWidget):
             for state, name in self._names.items()
             if states[state]
         )
-        is_full = sum(not task.open for task in self._turns.tasks.values()) >= LIVE_TASKS
+        is_full = sum(task.has_ended for task in self._turns.tasks.values()) >= LIVE_TASKS
         self.summary.set_text(joined(*counts, tr("older tasks are in History") * is_full))
         if self._attention.is_here:
             self._update.setVisible(not self._is_arranged())

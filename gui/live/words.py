@@ -2,6 +2,8 @@
 
 import time
 
+from PySide6.QtGui import QFontMetrics
+
 from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.views.activity import acts
@@ -50,6 +52,10 @@ def state_names() -> dict[State, str]:
         "interrupted": tr("Interrupted"),
         "cancelled": tr("Cancelled"),
     }
+
+
+def widest_state(font: QFontMetrics) -> str:
+    return "▲ " + max(state_names().values(), key=font.horizontalAdvance)
 
 
 def signed(state: State, words: str) -> Cell:

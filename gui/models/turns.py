@@ -21,7 +21,7 @@ from dsh_guard.gui.models.link import Lost
 
 KEPT_EVALUATIONS = 200
 RECONNECT_MS = 12_000
-"""An open turn that a new engine has not reported by then belongs to a dsh that has gone."""
+"""A turn under way that a new engine has not reported by then belongs to a dsh that has gone."""
 
 
 class Turns(QObject):
@@ -45,7 +45,7 @@ class Turns(QObject):
         self._is_told_of_records = False
         """An older engine does not say when it has recorded a turn."""
         self._unconfirmed: set[TurnKey] = set()
-        self._give_up = QTimer(self, singleShot=True, interval=RECONNECT_MS)
+        self._give_up = QTimer(self, singleShot=True)
         self._give_up.timeout.connect(self._close_unconfirmed)
 
     def running(self) -> list[MeterView]:
@@ -73,11 +73,11 @@ class Turns(QObject):
             case Lost():
                 self.caught_up = False
                 self._give_up.stop()
+                self._unconfirmed = {key for key, one in self.meters.items() if is_under_way(one)}
             case CaughtUp():
                 self.caught_up = True
-                self._unconfirmed = {key for key, one in self.meters.items() if is_under_way(one)}
                 if self._unconfirmed:
-                    self._give_up.start()
+                    self._give_up.start(RECONNECT_MS)
 
     def _update(self, meter: MeterView) -> None:
         key = key_of(meter)
@@ -112,7 +112,12 @@ class Turns(QObject):
     def _close_unconfirmed(self) -> None:
         for key in list(self._unconfirmed):
             if meter := self.meters.get(key):
-                meter = meter | {"hold": None, "awaits_round": False, "resumes_at": None}
+                meter = meter | {
+                    "hold": None,
+                    "awaits_round": False,
+                    "goes_on": False,
+                    "resumes_at": None,
+                }
                 if not meter["end"]:
                     meter |= {"end": "interrupted", "outcome": INTERRUPTED}
                 self._update(meter)

@@ -15,7 +15,8 @@ from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
-from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, said_by
+from dsh_guard.engine.views.tasks import state_of
+from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, guard_rows, said_by
 from tests.gui.user import User, cells
 from tests.waiting import Onlooker, until_files
 
@@ -199,3 +200,17 @@ def test_a_goal_is_running_on_live_from_its_first_round_to_its_last(rig, open_wi
 
     assert len(turns.meters) > 3
     assert [one for one, _ in groupby(seen)] == [("running", True, False), ("stopped", False, True)]
+
+
+def test_a_goal_that_is_cleared_while_its_round_is_held_is_not_left_running(rig):
+    rig.set(maxStepsPerTurn=2, onLimit="ask")
+    rig.with_remote()
+    onlooker = rig.onlooker()
+    rig.start(rig.task(goal(), WORK))
+    onlooker.wait("meter", lambda meter: meter["hold"])
+    rig.in_dsh("clear-goal", "main")
+    rig.set(onLimit="stop")
+
+    ended = onlooker.turn_ended(1)
+    assert (state_of(ended), can_stop(ended), offers_continue(ended)) == ("stopped", False, True)
+    assert "next round" not in guard_rows(rig)[0]

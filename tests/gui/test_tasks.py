@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
@@ -507,15 +507,30 @@ def test_banners_do_not_move_the_details_buttons_from_under_the_pointer(user, st
     user.until(lambda: board.list.height() < height)
 
 
-def test_a_goal_whose_dsh_went_with_the_engine_between_rounds_is_not_left_running(user, bridge):
+def test_a_goal_whose_dsh_went_with_the_engine_between_rounds_is_not_left_running(
+    user, bridge, monkeypatch
+):
+    monkeypatch.setattr("dsh_guard.gui.models.turns.RECONNECT_MS", 0)
     turns = user.workspace.turns
     bridge.ask("step", sources=[], goal=True), bridge.end("completed")
     user.until(turns.last_ended)
     (task,) = turns.tasks
     assert turns.tasks[task].state == "running"
     turns.take(Lost(None)), turns.take(CaughtUp())
-    turns.findChild(QTimer).start(0)
     user.until(lambda: turns.tasks[task].state == "completed")
+    assert not turns.tasks[task].is_active
+
+
+def test_a_window_that_opens_between_rounds_does_not_give_the_goal_up(
+    home, engine, open_window, monkeypatch
+):
+    monkeypatch.setattr("dsh_guard.gui.models.turns.RECONNECT_MS", 0)
+    with closing(FakeBridge(home)) as bridge, closing(Onlooker(home)) as onlooker:
+        bridge.ask("step", sources=[], goal=True), bridge.end("completed")
+        onlooker.ended()
+        user = open_window()
+        user.detail(), QApplication.processEvents()
+        assert [task.state for task in user.workspace.turns.tasks.values()] == ["running"]
 
 
 def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
