@@ -1,5 +1,6 @@
 """Past tasks: filtered, sorted and totalled for the table, and exported."""
 
+import json
 import math
 import sqlite3
 import time
@@ -64,7 +65,8 @@ class Away(TypedDict):
     completed: int
     rows: list[Missed]
     is_whole: bool
-    since: float
+    lefts: list[float]
+    """When each absence began that has any of the tasks."""
     currency: str
 
 
@@ -137,10 +139,13 @@ def away(
     running: Iterable[str],
 ) -> Away:
     """The tasks that ended between the two times of any absence, each with all of its turns."""
-    since = min(left for left, _ in absences)
-    newest = f"FROM turns WHERE ended > ?1 ORDER BY ended DESC LIMIT {AWAY_TURNS}"
-    where = f"id IN (SELECT id {newest}) OR task IN (SELECT nullif(task, '') {newest})"
-    past, unfinished = Past(db, tariff, where, since), set(running)
+    newest = (
+        "FROM json_each(?1) CROSS JOIN turns"
+        " ON ended > json_extract(value, '$[0]') AND ended <= json_extract(value, '$[1]')"
+        f" ORDER BY ended DESC LIMIT {AWAY_TURNS}"
+    )
+    where = f"id IN (SELECT turns.id {newest}) OR task IN (SELECT nullif(task, '') {newest})"
+    past, unfinished = Past(db, tariff, where, json.dumps(absences)), set(running)
     tasks = [
         task
         for task in past.tasks
@@ -162,7 +167,7 @@ def away(
             if found
         ],
         "is_whole": len(past.turns) < AWAY_TURNS,
-        "since": since,
+        "lefts": [left for left, back in absences if any(left < t.ended <= back for t in tasks)],
         "currency": tariff.currency,
     }
 

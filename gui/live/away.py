@@ -81,7 +81,7 @@ class AwayCard(QFrame):
                 tr("Completed: {count:,}", count=report["completed"]),
                 tr("Unfinished: {count:,}", count=totals["tasks"] - report["completed"]),
                 words.cost_of(currency, amount, unpriced, totals["unreported"], approximate),
-                tr("since {time}", time=moment(report["since"])),
+                tr("since {time}", time=moment(min(report["lefts"]))),
             )
         )
         rows = [self._row(missed, currency) for missed in report["rows"]]

@@ -1,6 +1,6 @@
 """What ended while the user was away. It is gathered meanwhile, so nothing moves on return."""
 
-import math
+import sys
 import time
 from contextlib import suppress
 from functools import partial
@@ -69,12 +69,7 @@ class Away(QObject):
         self._soon.stop()
         self._preferences.absences.clear()
         self._gathering += 1
-        self._show(self._gathering, None)
-
-    def forget_quiet_times(self) -> None:
-        """What is listed stays until it is dismissed, also over a restart."""
-        if self.report is None:
-            self._preferences.absences.clear()
+        self._show(None)
 
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT:
@@ -90,7 +85,6 @@ class Away(QObject):
 
     def _leave(self) -> None:
         self.is_away = True
-        self.forget_quiet_times()
         self._gather()
 
     def _price_anew(self) -> None:
@@ -111,13 +105,26 @@ class Away(QObject):
         tasks = self._turns.tasks.values()
         running = [task.name for task in tasks if not task.has_ended]
         budget = self._settings.snapshot.settings.budget
-        absences = self._preferences.absences + [[self._preferences.seen, math.inf]] * self.is_away
+        absences = (
+            self._preferences.absences
+            + [[self._preferences.seen, sys.float_info.max]] * self.is_away
+        )
         self._gathering += 1
         work = partial(_read, self._home, budget, absences, running)
-        in_background(self, work, partial(self._show, self._gathering))
+        in_background(self, work, partial(self._gathered, self._gathering, time.time()))
 
-    def _show(self, gathering: int, report: "Report | None") -> None:
-        if gathering == self._gathering and report != self.report:
+    def _gathered(self, gathering: int, begun: float, report: "Report | None") -> None:
+        """An absence is forgotten only once History has been read, and had nothing for it."""
+        if report and gathering == self._gathering:
+            self._preferences.absences = [
+                [left, back]
+                for left, back in self._preferences.absences
+                if left in report["lefts"] or back > begun - LATE_SECONDS
+            ]
+            self._show(report if report["rows"] else None)
+
+    def _show(self, report: "Report | None") -> None:
+        if report != self.report:
             self.report = report
             self.changed.emit()
 
@@ -131,6 +138,5 @@ def _read(
         if absences and store.path(home).exists():
             with store.looked_at(home) as db:  # an older file is not migrated, and fails
                 db.execute("BEGIN")
-                report = tasks.away(db, costs.tariff_of(home, db, budget), absences, running)
-                return report if report["rows"] else None
+                return tasks.away(db, costs.tariff_of(home, db, budget), absences, running)
     return None

@@ -71,7 +71,6 @@ class Workspace(QObject):
             self.failed.emit(newer)
 
     def close(self) -> None:
-        self.away.forget_quiet_times()
         self.preferences.save(self.home)
         for timed in (self.away, self.turns):  # or Python might collect them on another thread
             timed.deleteLater()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.history import store as history
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
@@ -434,7 +435,10 @@ def missed(user, bridge, monkeypatch):
     touch(user, 600)
 
 
-def test_what_ends_between_two_absences_is_not_among_what_was_missed(user, bridge, missed):
+def test_what_ends_between_two_absences_is_not_among_what_was_missed(
+    user, bridge, missed, monkeypatch
+):
+    monkeypatch.setattr("dsh_guard.engine.history.tasks.AWAY_TURNS", 2)
     begin(bridge, "watched", *request(input=1)), end(bridge, "watched")
     user.until(lambda: user.workspace.turns.last_ended()["session"] == "watched")
     leave(user)
@@ -446,6 +450,11 @@ def test_what_ends_between_two_absences_is_not_among_what_was_missed(user, bridg
 
 def test_what_was_missed_outlasts_a_restart_until_it_is_dismissed(user, missed, open_window, home):
     user.quit()
+    hidden = history.path(home).rename(home.path / "hidden")
+    history.path(home).write_text("damage")
+    user = open_window()
+    leave(user), user.quit()
+    hidden.replace(history.path(home))
     user = open_window()
     user.sees("Completed: 1 · Unfinished: 0")
     user.press("Dismiss", user.go("live").away)
