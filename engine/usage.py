@@ -57,7 +57,7 @@ def report(
     """With the logs that could not be read."""
     for _ in importer.import_logs(home):
         pass
-    with store.opened(home) as db:
+    with store.opened(home, store.WAIT_SECONDS) as db:
         db.execute("BEGIN")  # an engine may be adding turns
         first = slot_of(start_of(since)) if since else 0
         totals = _totals(db, costs.tariff_of(home, db, budget), by, first)

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable
 from datetime import date
@@ -336,6 +337,7 @@ def _usage(home: Home, arguments: argparse.Namespace) -> int:
 
     if arguments.output and not arguments.csv:
         raise GuardError(phrase("--output goes with --csv."))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would not see it while SQLite waits
     gc.set_threshold(200_000)  # it makes many small objects, and keeps them to the end
     snapshot = SettingsStore(home).load()
     report, bad_logs = usage.report(home, snapshot.settings.budget, arguments.by, arguments.since)

@@ -16,7 +16,7 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
     """
     home.make_guard_folder()
     found = {path: str(files.identity(path)) for path in find_logs(home.sessions)}
-    with store.opened(home) as db:
+    with store.opened(home, store.WAIT_SECONDS) as db:
         known = dict(db.execute("SELECT path, iif(problem IS NULL, identity, NULL) FROM logs"))
         gone = known.keys() - map(str, found)
         db.executemany("DELETE FROM logs WHERE path = ?", [(name,) for name in gone])
@@ -32,7 +32,7 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
         read.append((str(bad.path), found[bad.path], store.to_json(bad.phrase)))
 
     def write() -> None:
-        with store.opened(home) as db:
+        with store.opened(home, store.WAIT_SECONDS) as db:
             store.add_turns(db, records)
             db.executemany("REPLACE INTO logs VALUES (?, ?, ?)", read)
         records.clear()
@@ -48,5 +48,5 @@ def import_logs(home: Home) -> Iterator[tuple[int, int]]:
         if len(read) >= LOGS_PER_WRITE:
             write()
     write()
-    with store.opened(home) as db:
+    with store.opened(home, store.WAIT_SECONDS) as db:
         store.prune(db)

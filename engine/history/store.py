@@ -65,7 +65,7 @@ def path(home: Home) -> Path:
     return home.guard / "history.sqlite"
 
 
-def opened(home: Home, wait: float = WAIT_SECONDS) -> AbstractContextManager[sqlite3.Connection]:
+def opened(home: Home, wait: float = 2) -> AbstractContextManager[sqlite3.Connection]:
     return database.opened(path(home), schema.LADDER, wait)
 
 

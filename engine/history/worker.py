@@ -48,7 +48,7 @@ class Worker:
             case "set_aside":
                 return str(database.set_aside(self._home, store.path(self._home)))
             case _:
-                with store.opened(self._home) as db:
+                with store.opened(self._home, store.WAIT_SECONDS) as db:
                     db.execute("BEGIN")  # an engine may be adding turns
                     if name == "scenes":
                         return endings.scenes(db, self._home, **arguments)

@@ -188,10 +188,12 @@ class HistoryPage(Page):
         self._show_problem()
 
     def _show_problem(self) -> None:
-        """The engine tries again by itself. A file that is only in use must not be set aside."""
+        """Only a file that this page has found unusable, not just in use, may be set aside."""
         state = self._workspace.link.state
         if cause := self._failure or (state["history_problem"] if state else None):
-            self._aside.setVisible(cause["template"] != IN_USE["template"])
+            self._aside.setVisible(
+                cause is self._failure and cause["template"] != IN_USE["template"]
+            )
         self.problem.set_text(tr("{cause} Guarding is not affected.", cause=cause) if cause else "")
 
     def _offer_clear(self) -> None:
