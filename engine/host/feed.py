@@ -20,6 +20,8 @@ METERS_PER_PUSH = 3
 """With many turns running, each is redrawn less often instead of the engine falling behind."""
 
 KEPT_EVALUATIONS = 100
+PRICING_SECONDS = 0.01
+"""Between two ended turns that are priced anew, so that decisions come in between."""
 Meter = Callable[[], MeterView]
 """Makes a turn's meter as it stands."""
 
@@ -89,9 +91,14 @@ class Feed:
 
     def price_anew(self) -> None:
         """An ended turn's amounts follow the prices. Its other figures stand as it ended."""
-        for key, (line, meter) in self._ended.items():
-            news = MeterChanged(with_amounts_of(meter(), wire.decode(line)["meter"]))
-            if news.encode() != line:
+        for place, key in enumerate(reversed(self._ended)):
+            self._loop.call_later(place * PRICING_SECONDS, self._price, key)
+
+    def _price(self, key: TurnKey) -> None:
+        if key in self._ended:
+            line, meter = self._ended[key]
+            sent = wire.decode(line)["meter"]
+            if (news := MeterChanged(with_amounts_of(meter(), sent))).encode() != line:
                 self._ended[key] = self.broadcast(news), meter
 
     def day_changed(self) -> None:

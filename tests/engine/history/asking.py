@@ -19,5 +19,7 @@ def what_if(home, profiles, prices=None):
     while (tokens := ask(home, analysis.tokens)) is None:
         pass
     listed = [one["turn"].task for one in found["newest"]]
-    assert len(listed) == len(set(listed)) and bool(listed) == bool(found["stopped"])
+    assert len(listed) == len(set(listed)) <= found["stopped"]
+    if len(analysis.past.tasks) == found["turns"]:
+        assert len(listed) == found["stopped"]
     return found | {"tokens_past": tokens["past"], "tokens": tokens["total"]}
