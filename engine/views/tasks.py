@@ -83,9 +83,7 @@ def is_under_way(meter: MeterView) -> bool:
 
 
 def state_of(meter: MeterView) -> State:
-    if meter.get("awaits_round"):
-        return "running"
-    if meter["end"]:
+    if meter["end"] and not meter.get("awaits_round"):
         return "resuming" if meter.get("resumes_at") else ending_of(meter)
     if meter["hold"]:
         return "held"

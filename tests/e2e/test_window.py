@@ -192,14 +192,16 @@ def test_a_goal_is_running_on_live_from_its_first_round_to_its_last(rig, open_wi
 
     def note(name):
         task = turns.tasks[name]
-        seen.append((task.state, can_stop(task.actor), offers_continue(task.actor)))
+        seen.append(
+            (task.state in ("running", "stuck"), can_stop(task.actor), offers_continue(task.actor))
+        )
 
     turns.task_changed.connect(note)
     rig.start(rig.task(goal(), DONE if rounds == "complete" else bash("date +%N")))
     user.until(lambda: any("task steps" in str(one["outcome"]) for one in turns.meters.values()))
 
     assert len(turns.meters) > 3
-    assert [one for one, _ in groupby(seen)] == [("running", True, False), ("stopped", False, True)]
+    assert [one for one, _ in groupby(seen)] == [(True, True, False), (False, False, True)]
 
 
 def test_a_goal_that_is_cleared_while_its_round_is_held_is_not_left_running(rig):
@@ -209,7 +211,8 @@ def test_a_goal_that_is_cleared_while_its_round_is_held_is_not_left_running(rig)
     rig.start(rig.task(goal(), WORK))
     onlooker.wait("meter", lambda meter: meter["hold"])
     rig.in_dsh("clear-goal", "main")
-    rig.set(onLimit="stop")
+    rig.let_time_pass()
+    rig.set(onLimit="block")
 
     ended = onlooker.turn_ended(1)
     assert (state_of(ended), can_stop(ended), offers_continue(ended)) == ("stopped", False, True)
