@@ -89,6 +89,8 @@ class TurnActions(QWidget):
         keep_room(self._stop_now)  # or Continue would come up under a second click
         buttons = self._pause, self._wrap_up, self._other, self._allow, self._carry_on
         self.setLayout(row(*buttons, self._stop_now))
+        for unused in buttons:  # or a window would open wide enough for all of them
+            unused.hide()
 
     def show_meter(self, meter: MeterView) -> None:
         if self._meter and task_of(meter) != task_of(self._meter):

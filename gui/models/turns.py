@@ -52,7 +52,9 @@ class Turns(QObject):
         return [meter for meter in self.meters.values() if not meter["end"]]
 
     def fullest(self) -> MeterView | None:
-        return most_pressing(self.running())
+        return most_pressing(
+            one for one in self.meters.values() if not one["end"] or one.get("awaits_round")
+        )
 
     def last_ended(self) -> MeterView | None:
         ended = (meter for meter in self.meters.values() if meter["end"])

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.meters import can_stop, fullest_limit
-from dsh_guard.engine.views.tasks import key_of
+from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge
 from dsh_guard.gui.live.readings import reading_of
@@ -62,6 +62,8 @@ class MiniMeter(QWidget):
     def _redraw(self) -> None:
         turns = self._workspace.turns
         meter = turns.meters.get(self._shown) if self._shown else None
+        if meter and meter["end"]:  # its task may go on in another turn
+            meter = turns.tasks[task_of(meter)].lead
         if not (meter and can_stop(meter) and self.underMouse()):
             meter = turns.fullest() or turns.last_ended()
         self._shown = key_of(meter) if meter else None

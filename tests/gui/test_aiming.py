@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.gui.widgets import basics
-from tests.engine.events import request
+from tests.engine.events import event, request
 from tests.gui.test_tasks import begin, emit, end, point_at
 
 
@@ -121,3 +121,18 @@ def test_the_details_buttons_take_no_click_as_they_go_over_to_another_task(user,
     assert not takes(stop)
     look(user.window, 1)
     assert takes(stop)
+
+
+def test_the_mini_meter_keeps_to_the_goal_under_the_pointer_through_its_rounds(user, bridge):
+    begin(bridge, "goal", *request(input=1) * 9), begin(bridge, "other", *request(input=1) * 5)
+    bridge.ask("step", session="goal", sources=[], goal=True)
+    user.choose(user.window.sidebar.options, "Shrink")
+    mini = user.desktop.mini
+    user.until(lambda: mini.title.text() == "goal")
+    assert mini.width() < 450
+    point_at(mini)
+    end(bridge, "goal"), emit(bridge, "goal", event("turn/start", turn=2))
+    bridge.ask("step", session="goal", sources=[{"kind": "goal"}], goal=True)
+    emit(bridge, "goal", *request(input=1))
+    user.until(lambda: mini.gauge.reading.figure() == "1 / 24")
+    assert mini.title.text() == "goal"
