@@ -201,7 +201,7 @@ def _goal_changed(time: float, data: Data) -> Event | None:
         reason = _object(_object(data.get("goal")).get("blockedReason"))
         return GoalBlocked(time, clean(reason.get("message"), 300))
     if data.get("operation") in ("pause", "clear", "complete"):
-        return GoalDropped(time)
+        return GoalDropped(time, data["operation"] == "complete")
     return GoalSet(time) if data.get("operation") in ("create", "resume") else None
 
 

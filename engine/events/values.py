@@ -142,6 +142,7 @@ class GoalDropped(NamedTuple):
     """A goal was paused, cleared or completed, so it opens no more rounds."""
 
     time: float
+    is_reached: bool
 
 
 class GoalBlocked(NamedTuple):

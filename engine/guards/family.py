@@ -115,11 +115,14 @@ class Family:
         self._moved_on(session, newest, was_open)
         if isinstance(event, GoalBlocked | GoalDropped):
             self._touch(session)
-        if isinstance(event, GoalBlocked) and newest and newest.end == "completed":
-            self._changes.ended.append(Ended(session, newest))  # to be recorded anew
+            is_unmet = isinstance(event, GoalBlocked) or (newest and newest.left_goal)
+            if newest and newest.end == "completed" and is_unmet:
+                self._changes.ended.append(Ended(session, newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""
+        if (turn := self.sessions[session_id].turn) and turn.awaits_round:
+            self.fold(session_id, GoalDropped(now.wall, is_reached=False), now.steady)
         self.fold(session_id, TurnEnded(now.wall, "interrupted"), now.steady)
         self._judging.pop(session_id, None)
         self._touch(self.sessions.pop(session_id)).paused = False

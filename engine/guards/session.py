@@ -129,13 +129,9 @@ class Session:
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
-                if self.turn:
-                    self.turn.goal_is_off = False
+                self._follow_goal(event)
             case GoalBlocked() | GoalDropped():
-                if self.turn:
-                    self.turn.goal_is_off, self.turn.pursues_goal = True, False
-                    if isinstance(event, GoalBlocked):
-                        self.turn.goal_blocked = event.reason
+                self._follow_goal(event)
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():
@@ -221,6 +217,21 @@ class Session:
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
         self.task.has_goal |= "goal" in senders and not self.header.parent
+
+    def _follow_goal(self, change: GoalSet | GoalBlocked | GoalDropped) -> None:
+        if not self.header.parent:
+            self.task.goal_blocked = change.reason if isinstance(change, GoalBlocked) else None
+        if (turn := self.turn) is None:
+            return
+        turn.goal_is_off = not isinstance(change, GoalSet)
+        match change:
+            case GoalBlocked():
+                turn.goal_blocked = change.reason
+            case GoalDropped(is_reached=False):
+                turn.left_goal |= turn.pursues_goal
+            case _ if not turn.end:
+                turn.left_goal = False
+        turn.pursues_goal &= not turn.goal_is_off
 
     def _begin_task(self, opening: Opening) -> None:
         self._opening, self.user_set_goal, self._progress = opening, False, Progress()
@@ -327,6 +338,8 @@ class Session:
                 self._charge_compactions(turn)
                 turn.finish(event.kind, event.detail, self.time)
                 turn.end_code = event.code
+                if turn.goal_blocked is None and not self.header.parent:
+                    turn.goal_blocked = turn.task.goal_blocked
                 turn.task.errors += event.kind == "error" and not self.header.parent
             case _:
                 assert_never(event)

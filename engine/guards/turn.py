@@ -126,6 +126,8 @@ class Turn:
     """Why its goal was given up, in it or right after it."""
     goal_is_off: bool = False
     """Its goal has ended since it began, which a hook that was held meanwhile does not know."""
+    left_goal: bool = False
+    """Its goal was under way when it was paused or cleared, or when dsh went."""
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     newest_cut_off: bool = False

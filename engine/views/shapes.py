@@ -17,6 +17,7 @@ COMPLETED = phrase("Completed")
 WRAPPED_UP = phrase("Wrapped up at {spent}")
 WRAPPED_UP_LATER = phrase("Wrapped up at your request, unfinished")
 GOAL_BLOCKED = phrase("The goal was not reached. {reason}")
+GOAL_LEFT = phrase("The goal was paused, cleared or cut off before it was reached")
 INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's calls."""

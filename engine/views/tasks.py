@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import (
     GOAL_BLOCKED,
+    GOAL_LEFT,
     WRAPPED_UP,
     WRAPPED_UP_LATER,
     MeterView,
@@ -26,6 +27,7 @@ _QUALIFIED: dict[str, Ending] = {
     WRAPPED_UP["template"]: "wrapped",
     WRAPPED_UP_LATER["template"]: "wrapped",
     GOAL_BLOCKED["template"]: "unreached",
+    GOAL_LEFT["template"]: "unreached",
 }
 
 

@@ -19,6 +19,7 @@ from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
     GOAL_BLOCKED,
+    GOAL_LEFT,
     INTERRUPTED,
     WRAPPED_UP,
     WRAPPED_UP_LATER,
@@ -188,6 +189,8 @@ def _outcome(turn: Turn) -> Phrase | None:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
         case "completed" if turn.opener == WRAP_UP and len(turn.steps) == 1:  # or the user went on
             return WRAPPED_UP_LATER
+        case "completed" if turn.left_goal:
+            return GOAL_LEFT
         case "completed":
             return COMPLETED
         case "blocked":

@@ -1140,6 +1140,10 @@
         <translation>目标未达成。{reason}</translation>
     </message>
     <message>
+        <source>The goal was paused, cleared or cut off before it was reached</source>
+        <translation>目标在达成之前被暂停、清除或中断</translation>
+    </message>
+    <message>
         <source>You asked it to continue</source>
         <translation>你已要求它继续</translation>
     </message>

@@ -217,3 +217,26 @@ def test_a_goal_that_is_cleared_while_its_round_is_held_is_not_left_running(rig)
     ended = onlooker.turn_ended(1)
     assert (state_of(ended), can_stop(ended), offers_continue(ended)) == ("stopped", False, True)
     assert "next round" not in guard_rows(rig)[0]
+
+
+def test_a_goal_that_is_cleared_while_the_judge_is_asked_is_unmet(rig):
+    rig.with_remote()
+    rig.judge.replies = [judging := Gate(Reply("false"))]
+    onlooker = rig.onlooker()
+    rig.start(rig.task(goal(), DONE))
+    judging.reached()
+    rig.in_dsh("clear-goal", "main")
+    judging.open()
+
+    assert state_of(onlooker.turn_ended(1)) == "unreached"
+
+
+def test_a_goal_that_ran_out_of_rounds_stays_unmet_after_its_job_wakes_the_session(rig):
+    onlooker = rig.onlooker()
+    brief = Reply(calls=[("create_goal", {"objective": "Never finish", "max_goal_rounds": 1})])
+    job = bash("until [ -e go ]; do sleep 0.05; done", run_in_background=True)
+    rig.start(rig.task(brief, job, DONE))
+    unmet = onlooker.wait("meter", lambda meter: state_of(meter) == "unreached")
+    (rig.project / "go").touch()
+
+    assert state_of(onlooker.turn_ended(unmet["turn"] + 1)) == "unreached"

@@ -584,3 +584,12 @@ def test_a_window_that_opens_under_the_pointer_has_room_for_its_tasks(
         user.detail()
         rows = user.go("live").board.list
         user.until(lambda: rows.height() >= rows.height_for(6))
+
+
+def test_a_goal_whose_dsh_goes_between_rounds_is_unmet_on_live_and_in_history(user, bridge, board):
+    bridge.step(), bridge.ask("step", sources=[], goal=True), bridge.end("completed")
+    user.until(user.workspace.turns.last_ended)
+    bridge.send({"type": "closed", "session": "s"})
+    user.until(lambda: cells(board.list.tree, STATE) == ["▼ Goal unmet"])
+    tree = user.go("history").tasks.tree
+    user.until(lambda: cells(tree, -1) == ["▼ Goal unmet"])
