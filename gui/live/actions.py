@@ -9,12 +9,13 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.cases import Label, Origin
 from dsh_guard.engine.limits import LIMITS
-from dsh_guard.engine.protocol.commands import Allow, Grant, PauseSession, Stop
+from dsh_guard.engine.protocol.commands import Allow, Command, Grant, PauseSession, Stop
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import task_of
 from dsh_guard.gui.live.allow import AllowDialog
+from dsh_guard.gui.models.link import OnResult
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
     action_button,
@@ -41,22 +42,24 @@ class CarryOn(QWidget):
         super().__init__()
         self._link = workspace.link
         self._settings = workspace.settings
-        self._session, self._turn = "", 0
+        self._session, self._turn, self._title = "", 0, ""
         wrap_up = action_button(tr("Wrap up"), lambda: self._wish("wrap"))
         wrap_up.setToolTip(tip(say(WRAP_UP_HELP)))
         go_on = action_button(tr("Continue"), lambda: self._wish("continue"), "primary")
         go_on.setToolTip(tip(tr("A new turn in this session, with the usual limits.")))
         self.setLayout(row(wrap_up, go_on))
 
-    def offer_for(self, session: str, turn: int) -> None:
-        self._session, self._turn = session, turn
+    def offer_for(self, session: str, turn: int, title: str) -> None:
+        self._session, self._turn, self._title = session, turn, title
 
     def _wish(self, action: Action) -> None:
-        session, turn = self._session, self._turn
+        session, turn, title = self._session, self._turn, self._title
 
         def allow(name: str, amount: int) -> None:
             typed = str(amounts.number(amount) if LIMITS[name].in_money else amount)
-            self._link.request(self._link, Grant(session, Wish("more", typed, name, turn)))
+            self._link.request(
+                self._link, Grant(session, Wish("more", typed, name, turn)), about=title
+            )
 
         def offer_more(outcome: Outcome) -> None:
             if offer := outcome["offer"]:
@@ -64,7 +67,7 @@ class CarryOn(QWidget):
                 currency = self._settings.snapshot.settings.budget.currency
                 AllowDialog(self, why, action, dict([offer]), currency, allow).open()
 
-        self._link.request(self, Grant(session, Wish(action, turn=turn)), offer_more)
+        self._link.request(self, Grant(session, Wish(action, turn=turn)), offer_more, about=title)
 
 
 class TurnActions(QWidget):
@@ -105,7 +108,7 @@ class TurnActions(QWidget):
         is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
         self._other.setVisible(is_roomy and offer is not None)
         self._wrap_up.setVisible(is_roomy and is_newest and bool(meter["hold"]))
-        self._carry_on.offer_for(meter["session"], meter["turn"])
+        self._carry_on.offer_for(meter["session"], meter["turn"], meter["title"])
         self._carry_on.setVisible(meters.offers_continue(meter))
         self._stop_now.setVisible(meters.can_stop(meter))
         self._pause.setText(_pause_words(meter))
@@ -130,21 +133,24 @@ class TurnActions(QWidget):
         def granted(_: object) -> None:
             self.allowed.emit(meters.sooner(meter, name, amount))
 
-        self._link.request(self, Allow(meter["session"], meter["turn"], {name: amount}), granted)
+        self._ask(meter, Allow(meter["session"], meter["turn"], {name: amount}), granted)
+
+    def _ask(self, meter: MeterView, command: Command, on_result: OnResult | None = None) -> None:
+        self._link.request(self, command, on_result, about=meter["title"])
 
     def _wrap(self) -> None:
         if meter := self._meter:
-            self._link.request(self, Grant(meter["session"], Wish("wrap", turn=meter["turn"])))
+            self._ask(meter, Grant(meter["session"], Wish("wrap", turn=meter["turn"])))
 
     def _stop(self) -> None:
         if meter := self._meter:
             session, turn = meter["session"], meter["turn"]
             between = Grant(session, Wish("stop", turn=turn))
-            self._link.request(self, between if meter["end"] else Stop(session, turn))
+            self._ask(meter, between if meter["end"] else Stop(session, turn))
 
     def _toggle_pause(self) -> None:
         if meter := self._meter:
-            self._link.request(self, PauseSession(meter["session"], not meter["paused"]))
+            self._ask(meter, PauseSession(meter["session"], not meter["paused"]))
 
 
 class LabelButtons(QWidget):

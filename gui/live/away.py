@@ -111,7 +111,7 @@ class AwayCard(QFrame):
         made = frame(line)
         carry_on.setHidden(missed["carry_on"] is None)
         if key := missed["carry_on"]:
-            carry_on.offer_for(*key)
+            carry_on.offer_for(*key, task.title)
             self._buttons[key[0]] = key[1], carry_on, outcome
         return made
 

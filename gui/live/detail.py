@@ -118,7 +118,7 @@ class TaskDetail(QFrame):
         self.gauges.show_readings(past_readings_of(view))
         self._carry_on.setVisible(carry_on is not None)
         if carry_on:
-            self._carry_on.offer_for(*carry_on)
+            self._carry_on.offer_for(*carry_on, view["title"])
 
     def _show(
         self,

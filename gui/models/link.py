@@ -48,7 +48,7 @@ class EngineLink(QObject):
         self._home = home
         self._client: Client | None = None
         self._ids = itertools.count(1)
-        self._pending: dict[int, tuple[QObject, OnResult | None, OnError | None]] = {}
+        self._pending: dict[int, tuple[QObject, OnResult | None, OnError | None, str]] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._arrived.connect(self._handle, Qt.ConnectionType.QueuedConnection)
@@ -69,13 +69,16 @@ class EngineLink(QObject):
         command: Command,
         on_result: OnResult | None = None,
         on_error: OnError | None = None,
+        *,
+        about: str = "",
     ) -> int:
         """One of the callbacks runs later, if `owner` still exists.
 
-        Without `on_error`, an error goes to `failed`, whatever has become of the owner.
+        Without `on_error`, an error goes to `failed`, whatever has become of the owner, and
+        names the task that it is `about`.
         """
         number = next(self._ids)
-        self._pending[number] = owner, on_result, on_error
+        self._pending[number] = owner, on_result, on_error, about
         if not self._send(replace(command, id=number)):
             self._arrived.emit(Reply(number, error=self.trouble or NO_ENGINE))
         return number
@@ -105,11 +108,13 @@ class EngineLink(QObject):
                 self.changed.emit()
                 self.received.emit(message)
             case Reply(number, result, error):
-                owner, on_result, on_error = self._pending.pop(number, (None, None, None))
-                if owner is None:
+                if number not in self._pending:
                     return
+                owner, on_result, on_error, about = self._pending.pop(number)
                 if error and not on_error:
-                    self.failed.emit(error)
+                    self.failed.emit(
+                        phrase("“{task}”: {cause}", task=about, cause=error) if about else error
+                    )
                 elif (callback := on_error if error else on_result) and shiboken6.isValid(owner):
                     callback(error or result)
             case _:

@@ -2432,6 +2432,10 @@ token：{tokens}
         <translation>引擎不可用。</translation>
     </message>
     <message>
+        <source>“{task}”: {cause}</source>
+        <translation>“{task}”：{cause}</translation>
+    </message>
+    <message>
         <source>Advanced</source>
         <translation>高级</translation>
     </message>

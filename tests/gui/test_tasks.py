@@ -554,7 +554,7 @@ def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
     user.until(lambda: not holds.findChildren(QPushButton))
     top = board.mapTo(user.window, QPoint())
     user.press("Allow", user.dialog())
-    user.sees("That turn has already ended.")
+    user.sees("“late”: That turn has already ended.")
     user.window.grab()
     assert board.mapTo(user.window, QPoint()) == top
 
