@@ -21,7 +21,7 @@ from dsh_guard.engine.limits import IN_MONEY, LIMITS, PER_TURN, Limit, Scope, Sp
 from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Settings, TurnBudget, Values
-from dsh_guard.engine.views.tasks import session_of
+from dsh_guard.engine.views.tasks import Ending, session_of
 
 FEWEST_FOR_SUGGESTION = 20
 PERCENTILE = 99
@@ -56,6 +56,8 @@ class Overview(TypedDict):
 
 class Stopped(TypedDict):
     turn: Summary
+    ending: Ending
+    """That of its task."""
     reason: Phrase
     step: int
 
@@ -64,6 +66,7 @@ class WhatIf(TypedDict):
     turns: int
     stopped: int
     stopped_completed: int
+    """Those that completed, in a task that did too."""
     by_limit: dict[str, int]
     """The turns that each limit would have stopped by itself."""
     newest: list[Stopped]
@@ -89,6 +92,8 @@ class Analysis:
         self._rules: dict[tuple[str, str], int] = {}
         self._rule_of: list[int] = []
         self._completed: set[int] = set()
+        self._endings = {task.task: task.ending for task in past.tasks}
+        self._fruitful: set[int] = set()
         self._unreported = self._unpriced = 0
         for number, turn in enumerate(self._turns):
             self._rows.append(turn.row)
@@ -96,6 +101,8 @@ class Analysis:
             self._rule_of.append(self._rules.setdefault(rule, len(self._rules)))
             if turn.end == "completed":
                 self._completed.add(number)
+                if self._endings[turn.task] == "completed":
+                    self._fruitful.add(number)
             self._unreported += turn.unreported > 0
             self._unpriced += turn.unpriced > 0
         self._costs: dict[Limit, RunningCosts] = {}
@@ -151,10 +158,15 @@ class Analysis:
         return {
             "turns": len(self._turns),
             "stopped": len(stopped),
-            "stopped_completed": len(stopped & self._completed),
+            "stopped_completed": len(stopped & self._fruitful),
             "by_limit": {name: len(turns) for name, turns in refused.items()},
             "newest": [
-                {"turn": self._turns[number], "reason": one.breach.words(), "step": one.step}
+                {
+                    "turn": self._turns[number],
+                    "ending": self._endings[self._tasks[number]],
+                    "reason": one.breach.words(),
+                    "step": one.step,
+                }
                 for number, one in outcomes
                 if one.breach
             ],

@@ -74,7 +74,7 @@ class WhatIfTab(QWidget):
                 Heading(tr("Stopped by")),
                 Heading(tr("At step"), "000", numeric=True),
                 Heading(tr("Steps"), "0,000", numeric=True),
-                Heading(tr("Outcome"), "▼ " + tr("Wrapped up")),
+                Heading(tr("Outcome"), words.widest_state(self.fontMetrics())),
             ],
         )
         self.stopped.setMinimumHeight(self.stopped.height_for(LISTED_ROWS))
@@ -210,7 +210,7 @@ class WhatIfTab(QWidget):
     def _list(self, result: WhatIf) -> None:
         names, items = words.state_names(), []
         for found in result["newest"]:
-            turn = Summary._make(found["turn"])
+            turn, ending = Summary._make(found["turn"]), found["ending"]
             title = words.task_title(turn.task, turn.title, turn.request)
             if turn.subagent or turn.turn > opening_turn(turn.task):
                 is_subagent, is_round = turn.subagent, turn.goal_round
@@ -225,9 +225,7 @@ class WhatIfTab(QWidget):
                 str(found["step"]),
                 f"{turn.steps:,}",
             )
-            items.append(
-                self.stopped.made(turn, (*cells, words.signed(turn.ending, names[turn.ending])))
-            )
+            items.append(self.stopped.made(turn, (*cells, words.signed(ending, names[ending]))))
         self.stopped.clear()
         self.stopped.addTopLevelItems(items)
 

@@ -536,6 +536,7 @@ def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(night, home, user)
 def test_what_if_lists_a_long_goal_once_at_the_round_in_which_it_would_have_stopped(user, home):
     goal = [said("", {"kind": "goal"})]
     rounds = [one for n in range(2, 80) for one in turn(n, step("read", after=goal), at=100 + n)]
+    rounds.append(event("goal/change", operation="block"))
     write_log(
         home, "goal", [event("session/title", title="Goal"), *turn(1, step(), at=100), *rounds]
     )
@@ -548,7 +549,8 @@ def test_what_if_lists_a_long_goal_once_at_the_round_in_which_it_would_have_stop
     user.sees("would have stopped 0 of 80 turns")
     user.workspace.save({"turn-budget.maxStepsPerTask": 5})
     user.sees("would have stopped 75 of 80 turns")
-    assert [(row[0], row[2]) for row in cells(page.what_if.stopped)] == [
-        ("Turn 6, a goal round · Goal", "5 of 5 task steps"),
-        ("Other", "5 of 5 task steps"),
+    user.sees("Of those, 1 had completed.")
+    assert [(row[0], row[2], row[5]) for row in cells(page.what_if.stopped)] == [
+        ("Turn 6, a goal round · Goal", "5 of 5 task steps", "▼ Goal unmet"),
+        ("Other", "5 of 5 task steps", "✓ Completed"),
     ]
