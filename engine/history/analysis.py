@@ -1,6 +1,5 @@
 """What past turns say about limits: their spread, a suggestion, and what a limit would stop."""
 
-import heapq
 import math
 import sqlite3
 from collections import Counter
@@ -88,11 +87,10 @@ class Analysis:
     def __init__(self, past: Past) -> None:
         self.past, self._turns = past, past.turns
         self._rows: list[int] = []
-        self._tasks = [turn.task for turn in self._turns]
         self._rules: dict[tuple[str, str], int] = {}
         self._rule_of: list[int] = []
         self._completed: set[int] = set()
-        self._endings = {task.task: task.ending for task in past.tasks}
+        self._tasks = {task.task: task for task in past.tasks}
         self._fruitful: set[int] = set()
         self._unreported = self._unpriced = 0
         for number, turn in enumerate(self._turns):
@@ -101,7 +99,7 @@ class Analysis:
             self._rule_of.append(self._rules.setdefault(rule, len(self._rules)))
             if turn.end == "completed":
                 self._completed.add(number)
-                if self._endings[turn.task] == "completed":
+                if self._tasks[turn.task].ending == "completed":
                     self._fruitful.add(number)
             self._unreported += turn.unreported > 0
             self._unpriced += turn.unpriced > 0
@@ -152,9 +150,7 @@ class Analysis:
         refused = {name: self._refused_by(db, limit) for name, limit in LIMITS.items()}
         stopped = set().union(*refused.values())
         self._uncounted, self._tokens_past = sorted(stopped), 0
-        newest_first = self._uncounted[::-1]
-        first = dict(zip(map(self._tasks.__getitem__, newest_first), newest_first, strict=True))
-        outcomes = [(n, self._outcome(db, n)) for n in heapq.nlargest(LISTED, first.values())]
+        outcomes = [(n, self._outcome(db, n)) for n in self._listed(self._uncounted)]
         return {
             "turns": len(self._turns),
             "stopped": len(stopped),
@@ -163,7 +159,7 @@ class Analysis:
             "newest": [
                 {
                     "turn": self._turns[number],
-                    "ending": self._endings[self._tasks[number]],
+                    "ending": self._tasks[self._turns[number].task].ending,
                     "reason": one.breach.words(),
                     "step": one.step,
                 }
@@ -188,6 +184,18 @@ class Analysis:
     def prepare(self, db: sqlite3.Connection) -> bool:
         """A short spell of what a moved money limit would wait for. Whether it is all done."""
         return all(self._costs_of(db, limit).prepare(db, TURNS_AT_A_TIME) for limit in IN_MONEY)
+
+    def _listed(self, stopped: list[int]) -> list[int]:
+        """For each of the newest tasks among these turns, the first of them."""
+        first: dict[str, int] = {}
+        oldest = math.inf
+        for number in reversed(stopped):
+            turn = self._turns[number]
+            if turn.task in first or len(first) < LISTED:
+                first[turn.task], oldest = number, min(oldest, self._tasks[turn.task].started)
+            elif turn.started < oldest:
+                break
+        return sorted(first.values(), reverse=True)
 
     def _refused_by(self, db: sqlite3.Connection, limit: Limit) -> set[int]:
         caps = [budget.cap(limit) or math.inf for budget in self._budgets]
