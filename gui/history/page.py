@@ -214,6 +214,7 @@ class HistoryPage(Page):
         confirm(self, question, tr("Set aside"), self._set_aside)
 
     def _set_aside(self) -> None:
+        self._importer.close()  # it may have the old file open
         self._worker.ask("set_aside", self._start_afresh)
 
     def _start_afresh(self, _: str) -> None:
