@@ -120,7 +120,7 @@ def doing(meter: MeterView) -> str:
         resumes = tr("Resumes in {left}", left=duration(when - now))
         return joined(resumes, outcome_words(meter["outcome"]))
     if meter.get("awaits_round"):
-        return tr("starting the goal's next round")
+        return tr("Starting the goal's next round")
     if meter["end"]:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:

@@ -2240,7 +2240,7 @@ token：{tokens}
         <translation>{left}后续接</translation>
     </message>
     <message>
-        <source>starting the goal&apos;s next round</source>
+        <source>Starting the goal&apos;s next round</source>
         <translation>正在开始目标的下一轮</translation>
     </message>
     <message>
