@@ -126,6 +126,7 @@ def test_the_details_buttons_take_no_click_as_they_go_over_to_another_task(user,
 def test_the_mini_meter_keeps_to_the_goal_under_the_pointer_through_its_rounds(user, bridge):
     begin(bridge, "goal", *request(input=1) * 9), begin(bridge, "other", *request(input=1) * 5)
     bridge.ask("step", session="goal", sources=[], goal=True)
+    user.until(lambda: (user.workspace.turns.fullest() or {}).get("session") == "goal")
     user.choose(user.window.sidebar.options, "Shrink")
     mini = user.desktop.mini
     user.until(lambda: mini.title.text() == "goal")
