@@ -321,7 +321,7 @@ class TasksTab(QWidget):
                 if item.value.task == task:
                     turns = map(Summary._make, rows)
                     item.addChildren(
-                        [self._item(turn, _turn_title(turn), turn.ending) for turn in turns]
+                        [self._item(turn, turn_title_of(turn), turn.ending) for turn in turns]
                     )
                     item.setExpanded(bool(rows))
                     self._choose_sought(item.items())
@@ -359,7 +359,7 @@ class TasksTab(QWidget):
             self.tree.scrollToItem(item)
 
 
-def _turn_title(turn: Summary) -> str:
+def turn_title_of(turn: Summary) -> str:
     return words.turn_title(
         turn.turn, turn.title, is_subagent=turn.subagent, is_goal_round=turn.goal_round
     )

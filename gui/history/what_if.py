@@ -17,6 +17,7 @@ from dsh_guard.engine.settings.schema import OPTIONS, STEPS, Values, cap_of, key
 from dsh_guard.engine.views.tasks import opening_turn
 from dsh_guard.gui.history.limit_rows import BY_KEY, LimitRows
 from dsh_guard.gui.history.plot import SpreadPlot
+from dsh_guard.gui.history.tasks import turn_title_of
 from dsh_guard.gui.live import words
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
@@ -213,11 +214,8 @@ class WhatIfTab(QWidget):
             turn, ending = Summary._make(found["turn"]), found["ending"]
             title = words.task_title(turn.task, turn.title, turn.request)
             if turn.subagent or turn.turn > opening_turn(turn.task):
-                is_subagent, is_round = turn.subagent, turn.goal_round
-                which = words.turn_title(
-                    turn.turn, turn.title, is_subagent=is_subagent, is_goal_round=is_round
-                )
-                title = which if is_subagent else joined(which, title)
+                which = turn_title_of(turn)
+                title = which if turn.subagent else joined(which, title)
             cells = (
                 title,
                 moment(turn.started),

@@ -15,6 +15,7 @@ from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import task_of
 from dsh_guard.gui.live.allow import AllowDialog
+from dsh_guard.gui.live.words import title_and_project
 from dsh_guard.gui.models.link import OnResult
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
@@ -26,7 +27,7 @@ from dsh_guard.gui.widgets.basics import (
     row,
     set_tone,
 )
-from dsh_guard.gui.widgets.words import compact, folder_name, joined, say, tip, title_of, tr
+from dsh_guard.gui.widgets.words import compact, say, tip, tr
 
 
 def _pause_words(meter: MeterView) -> str:
@@ -123,7 +124,7 @@ class TurnActions(QWidget):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
-            why = joined(title_of(meter), folder_name(meter["project"])) + "\n" + why
+            why = title_and_project(meter) + "\n" + why
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
             AllowDialog(
                 self, why, tr("Allow"), offers, meters.currency_of(meter), allow, advise

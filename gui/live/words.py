@@ -18,7 +18,16 @@ from dsh_guard.engine.views.tasks import (
     state_of,
 )
 from dsh_guard.gui.widgets.tree import Cell
-from dsh_guard.gui.widgets.words import duration, isolated, joined, say, title_words, tr
+from dsh_guard.gui.widgets.words import (
+    duration,
+    folder_name,
+    isolated,
+    joined,
+    say,
+    title_of,
+    title_words,
+    tr,
+)
 
 _LOOKS: dict[State, tuple[str, str]] = {
     "held": ("▲", "warning"),
@@ -67,6 +76,10 @@ def task_title(task: str, title: str, request: str) -> str:
     """A session is named after its first request, so a later task adds its own."""
     is_later = not is_first(task)
     return joined(title_words(title), request if is_later and request[:40] != title[:40] else "")
+
+
+def title_and_project(view: TurnView) -> str:
+    return joined(title_of(view), folder_name(view["project"]))
 
 
 def turn_title(number: int, title: str, *, is_subagent: bool, is_goal_round: bool) -> str:

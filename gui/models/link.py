@@ -115,8 +115,12 @@ class EngineLink(QObject):
                     self.failed.emit(
                         phrase("“{task}”: {cause}", task=about, cause=error) if about else error
                     )
-                elif (callback := on_error if error else on_result) and shiboken6.isValid(owner):
-                    callback(error or result)
+                elif not shiboken6.isValid(owner):
+                    return
+                elif error and on_error:
+                    on_error(error)
+                elif on_result:
+                    on_result(result)
             case _:
                 self.received.emit(message)
 

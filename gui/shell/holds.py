@@ -12,10 +12,10 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.words import activity_of, countdown, held
+from dsh_guard.gui.live.words import activity_of, countdown, held, title_and_project
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import LOW_WINDOW, Line, button, column, label, row, show_text
-from dsh_guard.gui.widgets.words import folder_name, joined, title_of, tr
+from dsh_guard.gui.widgets.words import tr
 
 MOST_BANNERS = 3
 
@@ -37,7 +37,7 @@ class HoldBanner(QFrame):
     def show_meter(self, meter: MeterView, others: int) -> None:
         self._task = task_of(meter)
         show_text(self._others, tr("{count} more waiting", count=others) if others else "")
-        self.title.set_text(joined(title_of(meter), folder_name(meter["project"])))
+        self.title.set_text(title_and_project(meter))
         self.state.set_text(activity_of(meter).text)
         if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
             self.state.set_text(f"▲ {countdown(hold)} {held(meter, hold)}")
