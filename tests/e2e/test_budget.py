@@ -178,13 +178,14 @@ def test_subagents_tokens_count_against_the_turn_that_started_them(rig):
     (rig.project / "go").touch()
     running.result()
 
-    subagents = {m["session"] for m in onlooker.all("meter") if m["parent"] == ["main", 1]}
-    for session in ("main", *subagents):
-        ended = onlooker.wait(
-            "meter", lambda m, s=session: (m["session"], m["turn"]) == (s, 1) and m["end"]
-        )
-        assert render(ended["outcome"]) == "Stopped: 1,300 of 1,000 tokens"
-    assert (len(subagents), [len(child.requests) for child in children]) == (3, [1, 1, 1])
+    def subagents():
+        return {m["session"] for m in onlooker.all("meter") if m["parent"] == ["main", 1]}
+
+    onlooker.until(lambda: len(subagents()) == 3)
+    for session in ("main", *subagents()):
+        outcome = onlooker.turn_ended(1, session)["outcome"]
+        assert render(outcome) == "Stopped: 1,300 of 1,000 tokens"
+    assert [len(child.requests) for child in children] == [1, 1, 1]
     replayed = rig.replay()[0]
     assert (replayed["tokens"], replayed["subagentTokens"]) == (100, 1200)
     assert replayed["wouldStop"]["reason"] == "1,300 of 1,000 tokens"

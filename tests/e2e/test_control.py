@@ -55,7 +55,7 @@ def test_a_hold_ends_with_dshs_own_stop_with_the_wait_or_with_no_window(rig):
 
     rig.set(askSeconds=1)
     assert rig.run(rig.task(WORK), "unanswered").finish_reason == "blocked"
-    assert any(m["hold"] for m in onlooker.all("meter") if m["session"] == "unanswered")
+    assert onlooker.wait("meter", lambda m: m["session"] == "unanswered" and m["hold"])
 
 
 def test_stop_now_ends_the_subagents_too_and_they_do_not_wake_the_parent(rig):
