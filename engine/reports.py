@@ -54,10 +54,10 @@ def status_lines(report: Report) -> list[str]:
         lines.append(render(pause.words(until)))
     lines += report["judgeFailures"]
     if day := report["today"]:
-        known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["currency"]
+        known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["hasUnreported"]
         limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])
         of = f" (limit {limit})" if day["cost"] is None else f" of {limit}"
-        lines.append(f"Today: {render(cost_words(*known))}{of if limit else ''}")
+        lines.append(f"Today: {render(cost_words(day['currency'], *known))}{of if limit else ''}")
     for turn in report["turns"]:
         figures = [
             _figure(turn, limit)
@@ -189,10 +189,12 @@ def _open_turn(meter: MeterView) -> Report:
 
 
 def _today(day: DayView) -> Report:
+    unreported = day.get("unreported", False)
     return {
         "currency": day["currency"],
-        "cost": amounts.known_number(day["amount"], is_partial=day["unpriced"]),
+        "cost": amounts.known_number(day["amount"], is_partial=day["unpriced"] or unreported),
         "hasUnpriced": day["unpriced"],
+        "hasUnreported": unreported,
         "limit": day["cap"] and amounts.number(day["cap"]),
     }
 

@@ -18,9 +18,10 @@ from dsh_guard.engine.history.past import TASK
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
 from dsh_guard.engine.money.tariff import Tariff
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import Phrase, render
 from dsh_guard.engine.settings.schema import TurnBudget
 from dsh_guard.engine.spending.days import date_of, start_of
+from dsh_guard.engine.views.meters import cost_words
 from dsh_guard.engine.views.tasks import session_of
 
 Report = dict[str, Any]
@@ -139,12 +140,8 @@ def _cells(row: Report, currency: str) -> Iterator[str]:
     yield f"{row['turns']:,}"
     yield f"{row['tokens']:,}"
     yield f"{row['cacheReadTokens'] / row['tokens']:.0%}" if row["tokens"] else ""
-    is_partial = row["unpricedTokens"] or row["turnsWithoutUsage"]
-    if row["cost"] is None and is_partial:
-        yield "no price" if row["unpricedTokens"] else "unknown"
-    else:
-        sign = "≥ " if is_partial else "≈ " if row["approximate"] else ""
-        yield sign + amounts.shown(amounts.amount(row["cost"] or 0), currency)
+    partly = row["unpricedTokens"], row["turnsWithoutUsage"], row["approximate"]
+    yield render(cost_words(currency, amounts.amount(row["cost"] or 0), *partly))
 
 
 def _width(text: str) -> int:

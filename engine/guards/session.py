@@ -165,6 +165,14 @@ class Session:
         self._logged_charges += 1
         return Billed(source, self._logged_charges, charge, is_retold)
 
+    def unreported(self, turn: Turn) -> list[Billed]:
+        """Tells the day of a turn's unknown usage. While it runs, a retry may yet report it."""
+        if not turn.unreported_steps:
+            return []
+        time = max(step.started for step in turn.steps if step.unreported)
+        charge = Charge(time, "step", turn.provider, turn.model, Usage())
+        return [Billed(f"{self.id}:{self.header.created}:unreported", turn.number, charge)]
+
     def follow(self, number: int) -> Turn:
         """The open turn `number`, which begins here if dsh logged no start that we know."""
         turn = self.open_turn

@@ -13,7 +13,10 @@ Bands = tuple[tuple[Band, Usage], ...]
 
 
 class Billed(NamedTuple):
-    """A charge that may be heard of twice. Those of one `source` come in order of `number`."""
+    """A charge that may be heard of twice. Those of one `source` come in order of `number`.
+
+    No request is free, so a charge of no tokens stands for usage that went unreported.
+    """
 
     source: str
     number: int
@@ -64,6 +67,7 @@ class DayNotes:
     allowance: Mapping[str, int] = field(default_factory=dict)
     warned: tuple[int, ...] = ()
     """Each setting of the limit that the user has been told is near."""
+    unreported: bool = False
 
 
 class Day:
@@ -86,6 +90,7 @@ class Day:
         if is_known or not self.covers(charge.time):
             return False
         self.tally.add(charge)
+        notes.unreported |= not any(charge.usage)
         notes.heard.pop(source, None)
         notes.heard[source] = number, charge.time
         if len(notes.heard) > KEPT_SOURCES:

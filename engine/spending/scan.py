@@ -19,6 +19,7 @@ def billed(paths: list[Path], since: float) -> Iterator[Billed]:
             log = logs.opened(path)
             ((session, turns),) = replay.fold([log._replace(events=partial(_readable, log))])
             every = [session.billed(one, is_retold=True) for turn in turns for one in turn.charges]
+            every += (one for turn in turns for one in session.unreported(turn))
             yield from (one for one in every if one.charge.time >= since)
 
 

@@ -50,11 +50,15 @@ def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
     }
 
 
-def cost_words(amount: int, unpriced: bool, currency: str) -> Phrase:
-    """What has no price is never shown as free."""
-    if unpriced and not amount:
-        return phrase("no price")
-    return verbatim(("≥ " if unpriced else "") + amounts.shown(amount, currency))
+def cost_words(
+    currency: str, amount: int, unpriced: int, unreported: int, approximate: int = 0
+) -> Phrase:
+    """What has no price, or went unreported, is never shown as free."""
+    is_partial = unpriced or unreported
+    if is_partial and not amount:
+        return phrase("no price") if unpriced else phrase("unknown")
+    sign = "≥ " if is_partial else "≈ " if approximate else ""
+    return verbatim(sign + amounts.shown(amount, currency))
 
 
 def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:

@@ -130,6 +130,7 @@ class DayView(TypedDict):
     unpriced: bool
     cap: int | None
     end: float
+    unreported: NotRequired[bool]
 
 
 class EngineState(TypedDict):

@@ -157,6 +157,7 @@ def day_view(rules: Rules) -> DayView:
         "unpriced": bool(cost.unpriced),
         "cap": Budget(rules.settings.budget, notes.allowance).cap(LIMITS["day_cost"]),
         "end": notes.end,
+        "unreported": notes.unreported,
     }
 
 

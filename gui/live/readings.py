@@ -34,8 +34,7 @@ class Reading(NamedTuple):
 
     def figure(self) -> str:
         if self.currency:
-            spent = say(cost_words(self.used, self.is_partial or self.is_unknown, self.currency))
-            spent = tr("unknown") if self.is_unknown and not self.used else spent
+            spent = say(cost_words(self.currency, self.used, self.is_partial, self.is_unknown))
             return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
         used = at_least(self.used, self.is_partial)
         return used if self.limit is None else f"{used} / {compact(self.limit)}"

@@ -9,11 +9,11 @@ from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import slot_of
 from dsh_guard.engine.protocol.commands import DayChanged
-from dsh_guard.engine.views.meters import cost_words
 from dsh_guard.gui.live.readings import tone_of
+from dsh_guard.gui.live.words import cost_of
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Line, column
-from dsh_guard.gui.widgets.words import say, tip, tr
+from dsh_guard.gui.widgets.words import tip, tr
 
 TICK_MS = 30_000
 
@@ -39,8 +39,10 @@ class Today(QWidget):
         now, day = time.time(), self._turns.day
         if day is None:
             return
-        amount, unpriced = (day["amount"], day["unpriced"]) if now < day["end"] else (0, False)
-        spent, cap = say(cost_words(amount, unpriced, day["currency"])), day["cap"]
+        if now >= day["end"]:
+            day = day | {"amount": 0, "unpriced": False, "unreported": False}
+        amount, cap = day["amount"], day["cap"]
+        spent = cost_of(day["currency"], amount, day["unpriced"], day.get("unreported", False))
         if cap:
             limit = LIMITS["day_cost"].figure(cap, day["currency"])
             tone = tone_of(amount / cap)

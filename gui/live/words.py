@@ -94,12 +94,7 @@ def turn_title(number: int, title: str, *, is_subagent: bool, is_goal_round: boo
 def cost_of(
     currency: str, amount: int, unpriced: int, unreported: int, approximate: int = 0
 ) -> str:
-    if unreported and not (amount or unpriced):
-        return tr("unknown")
-    is_partial = bool(unpriced or unreported)
-    return "≈ " * bool(approximate and not is_partial) + say(
-        cost_words(amount, is_partial, currency)
-    )
+    return say(cost_words(currency, amount, unpriced, unreported, approximate))
 
 
 def outcome_words(outcome: Phrase | None) -> str:

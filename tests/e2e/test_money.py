@@ -142,3 +142,35 @@ def test_doctor_says_when_a_model_reports_no_usage(rig, cli):
     rig.set(maxCostPerDay=5, prices={"m": FLAT})
     rig.run(rig.task(Reply("Done.", input=0, output=0)))
     assert "cannot hold m: it reports no usage" in cli("doctor").stdout
+
+
+@pytest.mark.only_on("0.2")
+def test_a_day_with_unreported_usage_is_never_shown_as_whole(rig, cli, open_window):
+    rig.through_gateway()
+    rig.set(prices={"m": FLAT})
+    user = open_window()
+    rig.run(rig.task(Reply("Done.", input=0, output=0)))
+    user.sees("Today: unknown")
+    assert today(cli) is None
+    rig.run(rig.task(DONE), "other")
+    user.sees("Today: ≥ ¥2.00")
+
+
+def test_a_day_counted_afresh_from_the_logs_knows_of_unreported_usage(rig, cli):
+    def is_partial():
+        return json.loads(cli("status", "--json").stdout)["today"]["hasUnreported"]
+
+    rig.through_gateway()
+    rig.set(prices={"m": FLAT}, maxCostPerDay=100)
+    rig.run(rig.task(DONE))
+    assert not is_partial()
+    rig.run(rig.task(Reply("Done.", input=0, output=0)))
+    engine = rig.engine()
+    engine.suspend()
+    rig.quit_dsh()
+    engine.kill(), engine.wait(10)
+    records.TODAY.path(rig.home).unlink(missing_ok=True)
+
+    rig.run(rig.task(DONE), "other")
+    assert (today(cli), is_partial()) == (4, True)
+    assert "Today: ≥ ¥4.00 of ¥100.00" in cli("status").stdout

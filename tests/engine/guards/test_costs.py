@@ -10,7 +10,7 @@ from dsh_guard.engine.guards.hooks import Admit, Cancel, Reject
 from dsh_guard.engine.guards.judge import Reply, verdict_of
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.limits import IN_MONEY
-from tests.engine.events import at, event, header, parsed, request, route, turn, usage
+from tests.engine.events import at, event, header, message, parsed, request, route, turn, usage
 from tests.engine.guards.dsh import Dsh
 
 PRICED = {"currency": "CNY", "prices": {"m": {"input": 1_000_000, "output": 1_000_000}}}
@@ -155,3 +155,15 @@ def test_a_stop_does_not_take_the_place_of_the_days_warning():
     dsh = priced(maxCostPerDay=10, maxStepsPerTurn=2)
     dsh.step(tokens=8, sources=("user",)), dsh.step(tokens=1), dsh.step()
     assert len({row.name for row in dsh.orders(hooks.Tell)}) == 2
+
+
+@pytest.mark.parametrize("is_retried", [True, False])
+def test_the_day_is_partial_only_if_no_retry_reports_a_failed_requests_usage(is_retried):
+    dsh = priced()
+    dsh.emit(event("step/start"), event("assistant/attempt"))
+    dsh.count_day()
+    if is_retried:
+        dsh.emit(event("llm/retry-started"), message(usage=usage(2)))
+    dsh.end("completed" if is_retried else "error")
+    dsh.count_day()
+    assert dsh.rules.day.notes.unreported is not is_retried
