@@ -4,19 +4,19 @@ import heapq
 import math
 from collections import defaultdict
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import TypedDict
 
 from dsh_guard.engine.history.past import Past, Summary
-from dsh_guard.engine.history.tasks import Filter, choices, matching
+from dsh_guard.engine.history.tasks import Filter, choices
 from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import SLOT_SECONDS, slot_of
 from dsh_guard.engine.money.tariff import Cost
 from dsh_guard.engine.spending.days import date_of
 
 DEAREST = 10
-Share = tuple[str, int, int]
-"""A name, its amount, and its tokens that have no price."""
+Share = tuple[str, int, int, int]
+"""A name, its amount, its tokens that have no price, and its steps that reported no usage."""
 
 
 class Spending(TypedDict):
@@ -40,7 +40,7 @@ def spending(past: Past, wanted: Filter) -> Spending:
     turns = {turn.row: turn for turn in past.turns if wanted.project in (None, turn.project)}
     about = cache(lambda slot: (date_of(slot * SLOT_SECONDS), deepseek.is_peak(slot)))
     # By day, project, model and task.
-    groups: list[dict[str, list[int]]] = [defaultdict(lambda: [0, 0]) for _ in range(4)]
+    groups: list[dict[str, list[int]]] = [defaultdict(lambda: [0, 0, 0]) for _ in range(4)]
     tokens = cache_reads = at_peak = 0
     is_rough = False
     for row, model, slot, usage, amount, unpriced, approximate in past.paid:
@@ -54,14 +54,21 @@ def spending(past: Past, wanted: Filter) -> Spending:
             cache_reads += usage[1]
             at_peak += amount * is_peak
             is_rough |= approximate
+    for turn in filter(attrgetter("unreported"), turns.values()):
+        is_in_period = slot_of(turn.ended) >= first and slot_of(turn.started) < last
+        if is_in_period and wanted.model in (None, turn.model):
+            for group, name in zip(groups[1:], (turn.project, turn.model, turn.task), strict=True):
+                group[name][2] += turn.unreported
     days, projects, models, tasks = (
-        [(name, a, b) for name, (a, b) in one.items()] for one in groups
+        [(name, a, b, c) for name, (a, b, c) in one.items()] for one in groups
     )
     dearest = {
-        name: sums for name, *sums in heapq.nlargest(DEAREST, tasks, itemgetter(1)) if sums[0]
+        name: {"amount": amount, "unpriced": unpriced, "unreported": unreported}
+        for name, amount, unpriced, unreported in heapq.nlargest(DEAREST, tasks, itemgetter(1))
+        if amount
     }
     records = [
-        task._replace(amount=dearest[task.task][0], unpriced=dearest[task.task][1])
+        task._replace(**dearest[task.task])  # type: ignore[arg-type]
         for task in past.tasks
         if task.task in dearest
     ]
@@ -69,7 +76,7 @@ def spending(past: Past, wanted: Filter) -> Spending:
     return {
         "cost": Cost(sum(day[1] for day in days), sum(day[2] for day in days), is_rough),
         "tokens": tokens,
-        "unreported": sum(task.unreported for task in matching(past, wanted)),
+        "unreported": sum(model[3] for model in models),
         "cache_reads": cache_reads,
         "at_peak": at_peak,
         "days": sorted(days),

@@ -113,16 +113,16 @@ class SpendingTab(QWidget):
             nothing = tr("No cost is known for this period.")
         show_text(self._no_days, "" if total else nothing)
 
-        folders = folder_names(name for name, _, _ in found["by_project"])
+        folders = folder_names(name for name, *_ in found["by_project"])
 
         def shares(some: Sequence[Share], name_of: Callable[[str], str]) -> list[list[Cell | str]]:
             return [
                 [
                     Cell(name_of(name) or "–", share=amount / (total or 1)),
-                    words.cost_of(currency, amount, lacking, 0),
+                    words.cost_of(currency, amount, *lacking),
                     _percent(amount, total) if amount else "",
                 ]
-                for name, amount, lacking in some[:SHOWN_SHARES]
+                for name, amount, *lacking in some[:SHOWN_SHARES]
             ]
 
         for tree, some, name_of in (
@@ -151,7 +151,7 @@ def _percent(part: int, whole: int) -> str:
 
 def _every_day(days: Sequence[Share]) -> dict[str, int]:
     """From the first to the last that has a cost, and at least a week."""
-    spent = {date.fromisoformat(day): amount for day, amount, _ in days} or {date.today(): 0}
+    spent = {date.fromisoformat(day): amount for day, amount, *_ in days} or {date.today(): 0}
     last = max(spent)
     count = min(max((last - min(spent)).days + 1, 7), PLOTTED_DAYS)
     every = (last - timedelta(back) for back in reversed(range(count)))

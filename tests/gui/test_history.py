@@ -124,6 +124,20 @@ def test_export_is_offered_only_while_there_is_a_task_to_write(past, user):
     user.until(export.isEnabled)
 
 
+def test_spending_marks_each_project_and_model_whose_usage_went_unreported(night, home, user):
+    silent = [route("c"), *turn(1, step(tokens=0))]
+    write_log(home, "silent", at(time.time(), silent), cwd="/blog")
+    page = user.go("history")
+    user.sees("Tasks: 3")
+    page.tabs.setCurrentIndex(1)
+    tab = page.spending
+    user.until(lambda: tab.figures[0].text() == "≥ $33.00")
+    assert cells(tab.by_project, 1) == ["≥ $20.00", "$13.00"]
+    assert cells(tab.by_model, 1) == ["$28.00", "$5.00", "unknown"]
+    pick(tab.filters.model, "a")
+    user.until(lambda: tab.figures[0].text() == "$28.00")
+
+
 def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
     page = user.go("history")
     user.sees("Tasks: 2")
