@@ -9,7 +9,7 @@ import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
-import { forEngine, toMessage } from './bridge/turns.mjs'
+import { forEngine, requestOf, toMessage } from './bridge/turns.mjs'
 import { endWorkflows, pauseGoal, pursuesGoal, resumeGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Order } from './bridge/types.d.ts' */
 
@@ -238,6 +238,7 @@ export function apply(ctx) {
         turn,
         step,
         sources: messages.map(forEngine),
+        request: requestOf(messages),
         ...underWay(agent),
       }))
       startSaving(agent)

@@ -145,6 +145,8 @@ class Family:
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
                     session.user_set_goal = True
                 session.open_step_with(turn, hook.sources)
+                if hook.request:  # the log has it only once the step is let in
+                    turn.request = session.request_after(hook.request)
                 decision: Decision = enforcement.before_step(session, turn, hook, rules, now)
             case BeforeCall():
                 return enforcement.before_call(turn, hook, rules, now)

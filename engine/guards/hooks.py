@@ -41,7 +41,8 @@ class Rules(NamedTuple):
 class BeforeStep:
     """`sources` are the kinds of message that the step would open with.
 
-    `position` is dsh's own turn and step, which an older bridge does not send.
+    `position` is dsh's own turn and step, and `request` what the user has typed for this step. An
+    older bridge sends neither.
     """
 
     session: str
@@ -49,6 +50,7 @@ class BeforeStep:
     position: tuple[int, int] | None = None
     running: tuple[float, ...] = ()
     pursues_goal: bool = False
+    request: str = ""
 
 
 @dataclass(frozen=True, eq=False)

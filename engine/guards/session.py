@@ -226,6 +226,14 @@ class Session:
             turn.progress.end_streak()
         self.task.has_goal |= "goal" in senders and not self.header.parent
 
+    def request_after(self, typed: str) -> str:
+        """What it is asked to do once the user has typed this. "Go on" leaves that as it was."""
+        request = clip(typed.strip(), KEPT_REQUEST_CHARS)
+        return request if request and not self._is_bare(request) else self._request
+
+    def _is_bare(self, typed: str) -> bool:
+        return bool(self._request and _BARE_CONTINUE.fullmatch(typed))
+
     def _follow_goal(self, change: GoalSet | GoalBlocked | GoalDropped) -> None:
         if not self.header.parent:
             self.task.goal_blocked = change.reason if isinstance(change, GoalBlocked) else None
@@ -359,11 +367,9 @@ class Session:
 
     def _hear(self, turn: Turn, said: Said) -> None:
         if said.sender == "user":
-            request = clip(said.text.strip(), KEPT_REQUEST_CHARS)
-            is_bare = bool(self._request and _BARE_CONTINUE.fullmatch(request))
-            turn.nudged |= is_bare and len(turn.steps) < 2 and bool(_GO_ON.search(request))
-            if request and not is_bare:
-                turn.request = self._request = request
+            is_nudge = self._is_bare(said.text.strip()) and bool(_GO_ON.search(said.text))
+            turn.nudged |= is_nudge and len(turn.steps) < 2
+            turn.request = self._request = self.request_after(said.text)
         elif said.sender in (CONTINUE, WRAP_UP, RESUME):
             turn.opener = said.sender
             turn.nudged |= said.sender == CONTINUE

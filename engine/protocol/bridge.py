@@ -6,7 +6,7 @@ from typing import Any, Literal, assert_never
 from typing_extensions import TypedDict
 
 from dsh_guard.engine.events.reading import ID_CHARS, sender_of
-from dsh_guard.engine.events.text import clean, one_line
+from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clean, one_line
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.calls import LABEL_CHARS
 from dsh_guard.engine.guards.judge import JudgeCall, SteerCall
@@ -63,6 +63,7 @@ class Asked(Message):
     running: tuple[float | None, ...] = ()
     goal: bool = False
     queued: bool = False
+    request: Any = None
     type: Literal["hook"] = "hook"
 
     def question(self) -> hooks.Hook:
@@ -71,7 +72,10 @@ class Asked(Message):
             case "step":
                 position = (self.turn, self.step) if self.turn and self.step else None
                 senders = (sender_of(s) if isinstance(s, dict) else clean(s) for s in self.sources)
-                return hooks.BeforeStep(self.session, tuple(senders), position, since, self.goal)
+                request = clean(self.request, KEPT_TEXT_CHARS)
+                return hooks.BeforeStep(
+                    self.session, tuple(senders), position, since, self.goal, request
+                )
             case "retry":
                 return hooks.BeforeRetry(self.session)
             case "tool":

@@ -17,7 +17,7 @@ export const cut = text =>
     : text
 
 /** @param {any[]} content */
-const textOf = content =>
+export const textOf = content =>
   content
     .filter(block => block.type === 'text')
     .map(block => block.text)

@@ -1,5 +1,6 @@
 // Speaks to a turn, and ends one without losing what was waiting for it.
 import crypto from 'node:crypto'
+import { cut, textOf } from './trim.mjs'
 /** @import { Agent, Message, Said } from './types.d.ts' */
 
 // These senders say a thing only once. A goal's message is not kept: it would block the next turn.
@@ -30,6 +31,15 @@ export const senderOf = ({ source }) => source?.plugin ?? source?.kind
  */
 export const forEngine = message =>
   /turn-budget$|loop-continue$/.test(senderOf(message)) ? message.source : senderOf(message)
+
+/**
+ * The user's newest words. dsh logs them only once their step has been let in.
+ * @param {Message[]} messages
+ */
+export function requestOf(messages) {
+  const typed = messages.filter(message => senderOf(message) === 'user').at(-1)
+  return Array.isArray(typed?.content) ? cut(textOf(typed.content)) : undefined
+}
 
 /** @param {Message} message */
 export const isNews = message => SAID_ONCE.includes(senderOf(message))

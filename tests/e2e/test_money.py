@@ -174,3 +174,15 @@ def test_a_day_counted_afresh_from_the_logs_knows_of_unreported_usage(rig, cli):
     rig.run(rig.task(DONE), "other")
     assert (today(cli), is_partial()) == (4, True)
     assert "Today: ≥ ¥4.00 of ¥100.00" in cli("status").stdout
+
+
+def test_a_task_that_is_refused_its_first_step_is_named_after_its_own_request(rig):
+    rig.set(maxCostPerDay=1)
+    onlooker = rig.onlooker()
+    rig.run(first := rig.task(DONE))
+    rig.dsh.run("Translate the manual", session_id="main")
+    rig.dsh.run("整理日志", session_id="other")
+
+    assert onlooker.turn_ended(1)["request"] == first.prompt
+    assert onlooker.turn_ended(2)["request"] == "Translate the manual"
+    assert onlooker.turn_ended(1, "other")["title"] == "整理日志"
