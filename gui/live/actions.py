@@ -13,10 +13,11 @@ from dsh_guard.engine.protocol.commands import Allow, Command, Grant, PauseSessi
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.engine.views.tasks import task_of
+from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.allow import AllowDialog
-from dsh_guard.gui.live.words import title_and_project
+from dsh_guard.gui.live.words import countdown, title_and_project
 from dsh_guard.gui.models.link import OnResult
+from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
     action_button,
@@ -34,6 +35,13 @@ def _pause_words(meter: MeterView) -> str:
     if meter["paused"]:
         return tr("Resume limits")
     return tr("Pause this session's limits") if meter["end"] else tr("Pause limits")
+
+
+def _urgency(turns: Turns, asked_about: MeterView) -> str:
+    meter = turns.meters.get(key_of(asked_about))
+    if meter is None or meter["end"]:
+        return tr("That turn has already ended.")
+    return "▲ " + countdown(meter["hold"]) if meter["hold"] else ""
 
 
 class CarryOn(QWidget):
@@ -79,7 +87,7 @@ class TurnActions(QWidget):
 
     def __init__(self, workspace: Workspace, *, is_small: bool = False) -> None:
         super().__init__()
-        self._link = workspace.link
+        self._link, self._turns = workspace.link, workspace.turns
         self._meter: MeterView | None = None
         self._allow = action_button("", self._allow_offer)
         self._other = action_button(tr("Other amount…"), self._ask_amount)
@@ -126,9 +134,8 @@ class TurnActions(QWidget):
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
             why = title_and_project(meter) + "\n" + why
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
-            AllowDialog(
-                self, why, tr("Allow"), offers, meters.currency_of(meter), allow, advise
-            ).open()
+            currency, urgency = meters.currency_of(meter), partial(_urgency, self._turns, meter)
+            AllowDialog(self, why, tr("Allow"), offers, currency, allow, advise, urgency).open()
 
     def _allow_more(self, meter: MeterView, name: str, amount: int) -> None:
         def granted(_: object) -> None:

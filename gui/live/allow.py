@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.limits import LIMITS
@@ -16,7 +16,10 @@ WIDTH = 440
 
 
 class AllowDialog(QDialog):
-    """`offers` has an amount to start from for each limit, the likeliest limit first."""
+    """`offers` has an amount to start from for each limit, the likeliest limit first.
+
+    `urgency` is asked each second, since a held turn does not wait for the typing.
+    """
 
     def __init__(
         self,
@@ -27,6 +30,7 @@ class AllowDialog(QDialog):
         currency: str,
         allow: Callable[[str, int], object],
         advise: Callable[[str, int], Phrase | None] = lambda name, amount: None,
+        urgency: Callable[[], str] = str,
     ) -> None:
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -39,6 +43,7 @@ class AllowDialog(QDialog):
         self.amount = LineBox()
         self.amount.setAccessibleName(tr("Amount"))
         self._note = label(wrap=True)
+        self._urgency, self._left = urgency, label(tone="warning")
         self._accept = button(action, self._grant, "primary")
         self.setLayout(
             column(
@@ -47,7 +52,7 @@ class AllowDialog(QDialog):
                 row(self.limit, label("+"), self.amount),
                 self._note,
                 None,
-                row(None, button(tr("Cancel"), self.reject), self._accept),
+                row(self._left, None, button(tr("Cancel"), self.reject), self._accept),
                 spacing=12,
                 margins=(24, 20, 24, 20),
             )
@@ -55,9 +60,16 @@ class AllowDialog(QDialog):
         self._accept.setDefault(True)
         self.limit.currentIndexChanged.connect(self._offer)
         self.amount.textChanged.connect(self._check)
+        clock = QTimer(self, interval=1000)
+        clock.timeout.connect(self._tick)
+        clock.start()
+        self._tick()
         self._offer()
         self.amount.setFocus()
         self.resize(WIDTH, self.heightForWidth(WIDTH) + 2 * self.fontMetrics().height())
+
+    def _tick(self) -> None:
+        self._left.setText(self._urgency())
 
     def _offer(self) -> None:
         name = self.limit.currentData()
