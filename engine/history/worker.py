@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,8 @@ class Worker:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._past: tuple[object, Past] | None = None
+        self._listed: Past | None = None
+        """What the table of tasks was made from. Another tab may have read newer turns since."""
         self._analysis: Analysis | None = None
 
     def answer(self, name: str, arguments: Fields) -> Any:
@@ -70,18 +73,22 @@ class Worker:
         edition = repr((sources, budget.count_cache_reads))
         if name == "edition":  # it differs once a page that is asked for afresh would
             return edition
-        past = self._read(db, budget, sources, afresh=arguments.pop("afresh", True))
+        read = partial(self._read, db, budget, sources, afresh=arguments.pop("afresh", True))
         wanted = tasks.Filter(*arguments.pop("wanted", ()))
+        if name == "page" and not arguments["offset"]:
+            self._listed = None
         match name:
             case "page":
+                past = self._listed = self._listed or read()
                 cache_reads = budget.count_cache_reads
                 return edition, tasks.page(past, wanted, cache_reads=cache_reads, **arguments)
             case "turns":
-                return past.by_task.get(arguments["task"], [])
-            case "spending":
-                return spending.spending(past, wanted)
+                return (self._listed or read()).by_task.get(arguments["task"], [])
             case "export":
-                return tasks.export(past, wanted, Path(arguments["path"]))
+                return tasks.export(self._listed or read(), wanted, Path(arguments["path"]))
+            case "spending":
+                return spending.spending(read(), wanted)
+        past = read()
         if self._analysis is None or self._analysis.past is not past:
             self._analysis = Analysis(past)
         return (self._analysis.what_if if name == "what_if" else self._analysis.overview)(

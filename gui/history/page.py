@@ -204,7 +204,11 @@ class HistoryPage(Page):
         confirm(self, question, tr("Clear history"), self._clear)
 
     def _clear(self) -> None:
-        self._worker.ask("clear", lambda _: self._current().reload())
+        self._worker.ask("clear", self._cleared)
+
+    def _cleared(self, _: None) -> None:
+        for tab in {self.tasks, self._current()}:  # a list in use would wait for Refresh
+            tab.reload()
 
     def _offer_set_aside(self) -> None:
         question = tr(

@@ -214,7 +214,7 @@ class TasksTab(QWidget):
             said = tr("Exported to {file}", file=path)
             show_text(self._exported, joined(said, tr("Tasks: {count:,}", count=count)))
 
-        self._ask_about("export", done, path=path, afresh=False)
+        self._ask_about("export", done, path=path)
 
     @property
     def _budget(self) -> TurnBudget:
@@ -256,7 +256,6 @@ class TasksTab(QWidget):
             sort=SORTS[header.sortIndicatorSection()],
             descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
             offset=offset,
-            afresh=not offset,
         )
 
     def _show(self, generation: int, offset: int, answer: tuple[str, Page]) -> None:
@@ -329,7 +328,7 @@ class TasksTab(QWidget):
 
         if unfilled := self._unfilled():
             task = unfilled[0].value.task
-            self._ask_about("turns", partial(show, task), task=task, afresh=False)
+            self._ask_about("turns", partial(show, task), task=task)
 
     def _unfilled(self) -> list[Item]:
         return [item for item in self.tree.items() if item.isExpanded() and not item.childCount()]

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QToolTip
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.history import store as history
+from dsh_guard.engine.history.tasks import PAGE
 from dsh_guard.engine.settings.schema import CALLS, CURRENCY, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
 from dsh_guard.gui.history.tasks import SORTS
@@ -503,6 +504,44 @@ def test_another_currency_replaces_the_amounts_even_of_a_list_in_use(home, user)
     user.workspace.save({CURRENCY: "CNY"}), user.saved()
     user.until(lambda: "¥" in "".join(cells(page.tasks.tree, 7)))
     assert page.tasks.detail.isHidden()
+
+
+def test_a_list_that_waits_for_refresh_scrolls_and_exports_as_it_stood(home, user, tmp_path):
+    def write(number):
+        title = event("session/title", title=f"Task {number}")
+        write_log(home, f"s{number}", at(time.time() - 999 + number, [title, *turn(1, step())]))
+
+    listed = PAGE + 5
+    for number in range(listed):
+        write(number)
+    page = user.go("history")
+    tab = page.tasks
+    user.sees(f"Tasks: {listed}")
+    user.until(lambda: not page.is_busy)
+    tab.tree.setCurrentItem(tab.tree.items()[0])
+    page.tabs.setCurrentIndex(1)
+    write(listed)
+    user.go("live"), user.go("history")
+    user.until(lambda: page.spending.figures[1].text() == "1,060")
+    page.tabs.setCurrentIndex(0)
+    user.sees("Refresh")
+
+    tab.tree.scrollToBottom()
+    user.until(lambda: len(titles(page)) > PAGE)
+    assert titles(page) == [f"Task {number}" for number in reversed(range(listed))]
+    tab.export(str(tmp_path / "tasks.csv"))
+    user.sees(f"tasks.csv · Tasks: {listed}")
+
+
+def test_clearing_from_another_tab_empties_a_list_in_use(night, user):
+    page = user.go("history")
+    user.sees("Tasks: 2 · Turns: 6")
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    page.tabs.setCurrentIndex(1)
+    user.press("Clear history…"), user.press("Clear history", user.dialog())
+    user.sees("Nothing was spent")
+    page.tabs.setCurrentIndex(0)
+    user.sees("No tasks yet")
 
 
 def test_refresh_is_offered_when_a_listed_turn_changes(user, home):
