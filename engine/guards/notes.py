@@ -5,7 +5,7 @@ The bridge holds it as opaque text, the checkpoint, and hands it to whichever en
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter, itemgetter
 from typing import Literal
 
@@ -76,6 +76,12 @@ class TurnNotes:
     """What this turn's subagents have used, or None if it has started none."""
     recorded: bool = False
     """History has the ended turn, so no later engine needs to write it."""
+
+    def lean(self) -> "TurnNotes":
+        """Without what only History needed, once it has that: a checkpoint should stay small."""
+        if self.recorded and (self.marks or self.judge_charges):
+            return replace(self, marks=(), judge_charges=())
+        return self
 
     def denied_through(self, call: int) -> int:
         return sum(min(last, call) - first + 1 for first, last in self.denied if first <= call)

@@ -273,9 +273,6 @@ class Session:
         delegating = [turn for turn in turns if turn.notes.delegated is not None]
         needed = {*unrecorded[-KEPT_UNRECORDED_TURNS:], *delegating[-KEPT_DELEGATING_TURNS:]}
         self.earlier = {turn.number: turn for turn in turns if turn in needed}
-        for turn in self.earlier.values():
-            if turn.notes.recorded:  # History has them, and the checkpoint should stay small
-                turn.notes.marks, turn.notes.judge_charges = (), ()
 
     def recorded(self, number: int) -> None:
         """History now has this turn."""
@@ -289,8 +286,10 @@ class Session:
         return self.paused or not all(turn.notes.recorded for turn in self.turns())
 
     def checkpoint(self) -> Checkpoint:
+        turns = [turn.notes.lean() for turn in self.earlier.values()]
+        turns += [self.turn.notes] if self.turn else []
         tasks = [task.notes for task in self.tasks.values()]
-        return Checkpoint([turn.notes for turn in self.turns()], tasks, self.paused, self.untold)
+        return Checkpoint(turns, tasks, self.paused, self.untold)
 
     def take_checkpoint(self) -> Checkpoint | None:
         """None if it would be the same as the last one taken."""

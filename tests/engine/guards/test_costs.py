@@ -10,6 +10,7 @@ from dsh_guard.engine.guards.hooks import Admit, Cancel, Reject
 from dsh_guard.engine.guards.judge import Reply, verdict_of
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.limits import IN_MONEY
+from dsh_guard.engine.views.turns import meter_view
 from tests.engine.events import at, event, header, message, parsed, request, route, turn, usage
 from tests.engine.guards.dsh import Dsh
 
@@ -167,3 +168,20 @@ def test_the_day_is_partial_only_if_no_retry_reports_a_failed_requests_usage(is_
     dsh.end("completed" if is_retried else "error")
     dsh.count_day()
     assert dsh.rules.day.notes.unreported is not is_retried
+
+
+def test_a_recorded_turn_that_delegated_keeps_its_judges_cost_and_its_checkpoint_does_not():
+    dsh = priced()
+    dsh.step(tokens=1, sources=("user",)), dsh.call("a")
+    child_of(dsh)
+    dsh.step("child", tokens=2), dsh.end(name="child")
+    dsh.step(tokens=1, text="Now I will.")
+    dsh.ask(stopping := hooks.BeforeStopping("s"))
+    dsh.ask(hooks.Judged("s", stopping, verdict_of(Reply("false", usage=usage(4)), 0)))
+    first = dsh.turn()
+    dsh.end(), dsh.session().recorded(1), dsh.emit(event("turn/start", turn=2))
+
+    meter = meter_view(dsh.family, dsh.session(), first, dsh.rules, dsh.now)
+    assert (meter["cost"], len(meter["marks"])) == ((6 * UNIT, 0), 1)
+    kept, _ = dsh.session().checkpoint().turns
+    assert (kept.number, kept.marks, kept.judge_charges) == (1, (), ())
