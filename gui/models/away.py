@@ -52,6 +52,7 @@ class Away(QObject):
         self._settings, self._turns = settings, turns
         preferences.seen = preferences.seen or time.time() - FIRST_VISIT_SECONDS
         self.is_away, self._started, self._gathering = True, 0.0, 0
+        self._pricing: object = None
         self.idle_seconds: float = AWAY_SECONDS
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._leave)
@@ -88,7 +89,7 @@ class Away(QObject):
         self._gather()
 
     def _price_anew(self) -> None:
-        if self.report:
+        if self.report and self._pricing != self._settings.snapshot.settings.budget.pricing:
             self._soon.start(0)
 
     def _recorded(self) -> None:
@@ -109,7 +110,7 @@ class Away(QObject):
             self._preferences.absences
             + [[self._preferences.seen, sys.float_info.max]] * self.is_away
         )
-        self._gathering += 1
+        self._gathering, self._pricing = self._gathering + 1, budget.pricing
         work = partial(_read, self._home, budget, absences, running)
         in_background(self, work, partial(self._gathered, self._gathering, time.time()))
 

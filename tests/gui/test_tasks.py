@@ -1,5 +1,6 @@
 """Live with several tasks: the list, the detail, the banners, and coming back."""
 
+import threading
 import time
 from contextlib import closing
 
@@ -16,6 +17,7 @@ from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
+from dsh_guard.engine.spending import listed
 from dsh_guard.engine.views.tasks import LIVE_TASKS
 from dsh_guard.gui.live.board import Board
 from dsh_guard.gui.models import away
@@ -24,7 +26,7 @@ from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
-from tests.waiting import Onlooker, client_of
+from tests.waiting import PATIENCE, Onlooker, client_of
 
 DAY = "turn-budget.maxCostPerDay"
 TITLE, STATE, METER, COST, NOW = 0, 2, 3, 4, 5
@@ -231,6 +233,23 @@ def test_an_ended_tasks_amounts_follow_the_prices_and_its_other_limits_stay(
     assert (figures["day_cost"], figures["steps"]) == ("¥14.00 / ¥150.00", "1 / 24")
     with closing(Onlooker(user.workspace.home)) as later:
         assert later.ended()["cost"] == [amounts.amount(14), 0]
+
+
+def test_a_task_that_ends_before_its_listed_price_is_known_gains_its_cost(
+    user, bridge, board, monkeypatch
+):
+    def late(*arguments):
+        assert has_ended.wait(PATIENCE)
+        return look_up(*arguments)
+
+    has_ended, look_up = threading.Event(), listed.look_up
+    monkeypatch.setattr(listed, "look_up", late)
+    emit(bridge, "s", route("gpt-4.1", "openai"), *request(input=1_000_000))
+    bridge.end("completed"), bridge.send({"type": "closed", "session": "s"})
+    user.until(lambda: user.workspace.turns.last_ended())
+    assert cells(board.list.tree, COST) == ["no price"]
+    has_ended.set()
+    user.until(lambda: cells(board.list.tree, COST) == ["$2.00"])
 
 
 @pytest.mark.parametrize("by", ["pointer", "focus"])
