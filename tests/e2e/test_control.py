@@ -92,10 +92,9 @@ def test_a_pause_covers_one_session_or_all_until_it_expires(rig):
 
     rig.command("pause", seconds=3600)
     assert ends("other") == "completed"
+    onlooker.wait("state", lambda state: state["paused_until"])
     rig.command("pause", seconds=0.2)
-    onlooker.wait(
-        "state", lambda state: state is onlooker.all("state")[-1] and not state["paused_until"]
-    )
+    onlooker.until(lambda: not onlooker.all("state")[-1]["paused_until"])
     assert ends("other") == "blocked"
 
 

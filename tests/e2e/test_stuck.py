@@ -115,8 +115,8 @@ def test_an_idle_goal_is_paused(rig):
     assert stop == "Stopped: 4 of 4 stalled steps, repeating goal rounds with no tool call"
     rig.let_time_pass()
     assert told(task) == [0, 0, 0, 0, 1, 1]
-    assert goal_changes(rig) == ["create", "pause"]
     assert not rig.onlooker().turn_ended(6)["goes_on"]
+    assert goal_changes(rig) == ["create", "pause"]
 
 
 def test_a_stall_in_code_mode_is_found_across_an_engine_kill(rig, line):
