@@ -20,8 +20,8 @@ from dsh_guard.engine.events.values import (
     Called,
     Compacted,
     Event,
-    GoalBlocked,
-    GoalDropped,
+    GoalEnd,
+    GoalEnded,
     GoalSet,
     Header,
     Inherited,
@@ -52,6 +52,7 @@ _NOT_RUN = (
 )
 _OURS = ("turn-budget", "loop-continue")
 _QUOTED_SENDERS = ("user", *_OURS)
+_GOAL_ENDS: dict[str, GoalEnd] = {"complete": "reached", "pause": "paused", "clear": "cleared"}
 Data = dict[str, Any]
 
 
@@ -197,12 +198,13 @@ def _compacted(time: float, data: Data) -> Event:
 
 
 def _goal_changed(time: float, data: Data) -> Event | None:
-    if data.get("operation") == "block":
+    if (operation := clean(data.get("operation"))) == "block":
         reason = _object(_object(data.get("goal")).get("blockedReason"))
-        return GoalBlocked(time, clean(reason.get("message"), 300))
-    if data.get("operation") in ("pause", "clear", "complete"):
-        return GoalDropped(time, data["operation"] == "complete")
-    return GoalSet(time) if data.get("operation") in ("create", "resume") else None
+        how: GoalEnd = "spent" if reason.get("code") == "round-limit" else "blocked"
+        return GoalEnded(time, how, clean(reason.get("message"), 300))
+    if operation in _GOAL_ENDS:
+        return GoalEnded(time, _GOAL_ENDS[operation])
+    return GoalSet(time) if operation in ("create", "resume") else None
 
 
 def _todos_set(time: float, data: Data) -> Event:

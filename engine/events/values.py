@@ -3,7 +3,7 @@
 `time` is in seconds since 1970 on dsh's clock, or 0 where the log does not say.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dsh_guard.engine.events.usage import Report
 
@@ -138,18 +138,16 @@ class GoalSet(NamedTuple):
     time: float
 
 
-class GoalDropped(NamedTuple):
-    """A goal was paused, cleared or completed, so it opens no more rounds."""
+GoalEnd = Literal["reached", "paused", "cleared", "blocked", "spent", "lost"]
+"""`spent` is out of rounds. `lost` is ours: dsh went away between two rounds."""
+
+
+class GoalEnded(NamedTuple):
+    """A goal opens no more rounds. This may come after its last turn has ended."""
 
     time: float
-    is_reached: bool
-
-
-class GoalBlocked(NamedTuple):
-    """dsh, or the model, has given a goal up. dsh does so after the goal's last turn has ended."""
-
-    time: float
-    reason: str
+    how: GoalEnd
+    reason: str = ""
 
 
 class Todo(NamedTuple):
@@ -189,7 +187,6 @@ Event = (
     | Titled
     | PlanModeSet
     | GoalSet
-    | GoalDropped
-    | GoalBlocked
+    | GoalEnded
     | Inherited
 )

@@ -84,11 +84,13 @@ def _before_step(turn: Turn, budget: Budget, rules: Rules) -> tuple[Breach | Non
 
 
 def _goal_phases(turn: Turn, hook: BeforeStep) -> tuple[str, ...]:
-    """dsh drops a goal when a turn breaks off. Only the user's Continue takes up a paused one."""
+    """dsh drops a goal when a turn breaks off. Only the user's Continue takes up any other."""
     is_resumed, turn.task.awaits_resume = turn.task.awaits_resume or RESUME in hook.sources, False
     if not turn.task.has_goal or turn.notes.last_step:
         return ()
-    return ("active", "paused") if CONTINUE in hook.sources else ("active",) if is_resumed else ()
+    if CONTINUE in hook.sources:
+        return "active", "paused", "blocked"
+    return ("active",) if is_resumed else ()
 
 
 def _messages(

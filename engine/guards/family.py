@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Event, GoalBlocked, GoalDropped, Header, TurnEnded
+from dsh_guard.engine.events.values import Event, GoalEnded, Header, TurnEnded
 from dsh_guard.engine.guards import account, continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.hooks import (
     Admit,
@@ -113,16 +113,15 @@ class Family:
         newest, was_open = session.turn, session.open_turn
         session.fold(event, now)
         self._moved_on(session, newest, was_open)
-        if isinstance(event, GoalBlocked | GoalDropped):
+        if isinstance(event, GoalEnded):
             self._touch(session)
-            is_unmet = isinstance(event, GoalBlocked) or (newest and newest.left_goal)
-            if newest and newest.end == "completed" and is_unmet:
+            if newest and newest.goal is event:
                 self._changes.ended.append(Ended(session, newest))  # to be recorded anew
 
     def leave(self, session_id: str, now: Now) -> None:
         """dsh has closed the session, or has gone."""
         if (turn := self.sessions[session_id].turn) and turn.awaits_round:
-            self.fold(session_id, GoalDropped(now.wall, is_reached=False), now.steady)
+            self.fold(session_id, GoalEnded(now.wall, "lost"), now.steady)
         self.fold(session_id, TurnEnded(now.wall, "interrupted"), now.steady)
         self._judging.pop(session_id, None)
         self._touch(self.sessions.pop(session_id)).paused = False

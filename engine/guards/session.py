@@ -15,8 +15,7 @@ from dsh_guard.engine.events.values import (
     Called,
     Compacted,
     Event,
-    GoalBlocked,
-    GoalDropped,
+    GoalEnded,
     GoalSet,
     Header,
     Inherited,
@@ -91,6 +90,8 @@ class Session:
         self._progress = Progress()
         self._opening: Opening | None = None
         self.user_set_goal = False
+        self._goal: GoalSet | GoalEnded | None = None
+        """The last word on its task's goal. A turn that is woken afterwards mends nothing."""
         self._noted_tasks: dict[Opening | None, TaskNotes] = {}
         self._taken: object = None
 
@@ -129,9 +130,10 @@ class Session:
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
                 self.task.has_goal |= not self.user_set_goal
-                self._follow_goal(event)
-            case GoalBlocked() | GoalDropped():
-                self._follow_goal(event)
+                if turn := self.open_turn:
+                    self._goal, turn.goal_is_off = event, False
+            case GoalEnded():
+                self._end_goal(event)
             case Titled(is_label=True):
                 self.label = event.text
             case Titled():
@@ -225,6 +227,8 @@ class Session:
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
         self.task.has_goal |= "goal" in senders and not self.header.parent
+        if "goal" in senders and not turn.goal_is_off:
+            self._goal = GoalSet(self.time)
 
     def request_after(self, typed: str) -> str:
         """What it is asked to do once the user has typed this. "Go on" leaves that as it was."""
@@ -234,23 +238,18 @@ class Session:
     def _is_bare(self, typed: str) -> bool:
         return bool(self._request and _BARE_CONTINUE.fullmatch(typed))
 
-    def _follow_goal(self, change: GoalSet | GoalBlocked | GoalDropped) -> None:
-        if not self.header.parent:
-            self.task.goal_blocked = change.reason if isinstance(change, GoalBlocked) else None
-        if (turn := self.turn) is None:
-            return
-        turn.goal_is_off = not isinstance(change, GoalSet)
-        match change:
-            case GoalBlocked():
-                turn.goal_blocked = change.reason
-            case GoalDropped(is_reached=False):
-                turn.left_goal |= turn.pursues_goal
-            case _ if not turn.end:
-                turn.left_goal = False
-        turn.pursues_goal &= not turn.goal_is_off
+    def _end_goal(self, ended: GoalEnded) -> None:
+        """To pause or clear a goal that this task is not pursuing says nothing about the task."""
+        if isinstance(self._goal, GoalSet) or ended.how in ("reached", "blocked", "spent"):
+            self._goal = ended
+        if turn := self.turn:
+            turn.goal_is_off, turn.pursues_goal = True, False
+            if turn.end == "completed":
+                turn.goal = self._goal
 
     def _begin_task(self, opening: Opening) -> None:
         self._opening, self.user_set_goal, self._progress = opening, False, Progress()
+        self._goal = None
         if task := self.parents_task():
             self.task = task
         else:
@@ -352,9 +351,7 @@ class Session:
             case TurnEnded():
                 self._charge_compactions(turn)
                 turn.finish(event.kind, event.detail, self.time)
-                turn.end_code = event.code
-                if turn.goal_blocked is None and not self.header.parent:
-                    turn.goal_blocked = turn.task.goal_blocked
+                turn.end_code, turn.goal = event.code, self._goal
                 turn.task.errors += event.kind == "error" and not self.header.parent
             case _:
                 assert_never(event)

@@ -26,8 +26,6 @@ class Task:
     own_steps: int = 0
     has_goal: bool = False
     """It has set a goal or run a round of one, or it continues a task that had."""
-    goal_blocked: str | None = None
-    """Why its goal was given up. A turn that is woken afterwards does not mend that."""
     awaits_resume: bool = False
     resumes: int = 0
     errors: int = 0

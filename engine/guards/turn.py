@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed, Todo
+from dsh_guard.engine.events.values import (
+    Called,
+    GoalEnded,
+    GoalSet,
+    Responded,
+    Returned,
+    Streamed,
+    Todo,
+)
 from dsh_guard.engine.guards.calls import Act, Call
 from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_evidence
 from dsh_guard.engine.guards.notes import TurnNotes
@@ -122,12 +130,10 @@ class Turn:
     repeating: str | None = None
     """What the newest response has collapsed into, if it has."""
     is_goal_round: bool = False
-    goal_blocked: str | None = None
-    """Why its goal was given up, in it or right after it."""
+    goal: GoalSet | GoalEnded | None = None
+    """How its task's goal stood when it ended, or right after."""
     goal_is_off: bool = False
     """Its goal has ended since it began, which a hook that was held meanwhile does not know."""
-    left_goal: bool = False
-    """Its goal was under way when it was paused or cleared, or when dsh went."""
     cut_off: bool = False
     """A response hit the output cap. dsh then ends the turn after any next step."""
     newest_cut_off: bool = False

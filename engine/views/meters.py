@@ -8,7 +8,7 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, verbatim
 from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
-from dsh_guard.engine.views.tasks import is_under_way
+from dsh_guard.engine.views.tasks import ending_of, is_under_way
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -99,6 +99,7 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
 def can_continue(view: TurnView) -> bool:
     """Or wrap up, in a new turn. A subagent goes on only if its parent asks."""
     is_unfinished = view["end"] != "completed" or view.get("cut_short", False)
+    is_unfinished |= ending_of(view) == "unreached"
     return bool(view["end"]) and is_unfinished and not view["parent"]
 
 

@@ -16,8 +16,14 @@ if TYPE_CHECKING:  # the window's start needs none of the guards
 COMPLETED = phrase("Completed")
 WRAPPED_UP = phrase("Wrapped up at {spent}")
 WRAPPED_UP_LATER = phrase("Wrapped up at your request, unfinished")
-GOAL_BLOCKED = phrase("The goal was not reached. {reason}")
-GOAL_LEFT = phrase("The goal was paused, cleared or cut off before it was reached")
+GOAL_OPEN = phrase("Ended with its goal still open")
+GOAL_UNMET = {
+    "blocked": phrase("The goal was not reached. {reason}"),
+    "spent": phrase("The goal ran out of rounds"),
+    "paused": phrase("The goal was paused"),
+    "cleared": phrase("The goal was cleared"),
+    "lost": phrase("dsh went away between two goal rounds"),
+}
 INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's calls."""

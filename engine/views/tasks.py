@@ -6,8 +6,8 @@ from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import (
-    GOAL_BLOCKED,
-    GOAL_LEFT,
+    GOAL_OPEN,
+    GOAL_UNMET,
     WRAPPED_UP,
     WRAPPED_UP_LATER,
     MeterView,
@@ -19,15 +19,15 @@ STUCK_STEPS = 2
 LIVE_TASKS = 50
 LIVE_TURNS = 150
 Ending = Literal[
-    "completed", "wrapped", "unreached", "stopped", "failed", "interrupted", "cancelled"
+    "completed", "open", "wrapped", "unreached", "stopped", "failed", "interrupted", "cancelled"
 ]
 State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
 _QUALIFIED: dict[str, Ending] = {
     WRAPPED_UP["template"]: "wrapped",
     WRAPPED_UP_LATER["template"]: "wrapped",
-    GOAL_BLOCKED["template"]: "unreached",
-    GOAL_LEFT["template"]: "unreached",
+    GOAL_OPEN["template"]: "open",
+    **{words["template"]: "unreached" for words in GOAL_UNMET.values()},
 }
 
 
@@ -56,8 +56,10 @@ def is_first(task: str) -> bool:
 def ending_of(view: TurnView) -> Ending:
     if view["stopped"] or view["end"] == "blocked":
         return "stopped"
+    if view["outcome"] and (qualified := _QUALIFIED.get(view["outcome"]["template"])):
+        return qualified
     if view["end"] == "completed":
-        return _QUALIFIED.get(view["outcome"]["template"] if view["outcome"] else "", "completed")
+        return "completed"
     if view["end"] == "interrupted":
         return "interrupted"
     return "failed" if view["end"] in ("error", "max-tokens") else "cancelled"

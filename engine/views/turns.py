@@ -4,7 +4,7 @@ from typing import Literal
 
 from dsh_guard.engine.events.text import clip, one_line
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP
+from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP, GoalEnded, GoalSet
 from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
@@ -18,8 +18,8 @@ from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
-    GOAL_BLOCKED,
-    GOAL_LEFT,
+    GOAL_OPEN,
+    GOAL_UNMET,
     INTERRUPTED,
     WRAPPED_UP,
     WRAPPED_UP_LATER,
@@ -184,20 +184,14 @@ def _outcome(turn: Turn) -> Phrase | None:
     match turn.end:
         case None:
             return None
-        case "completed" if turn.goal_blocked is not None:
-            return filled(GOAL_BLOCKED, reason=turn.goal_blocked)
-        case "completed" if turn.notes.wrapped_at:
-            return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
-        case "completed" if turn.opener == WRAP_UP and len(turn.steps) == 1:  # or the user went on
-            return WRAPPED_UP_LATER
-        case "completed" if turn.left_goal:
-            return GOAL_LEFT
         case "completed":
-            return COMPLETED
+            return _completion(turn)
         case "blocked":
             return phrase("Blocked by a guard or plugin")
         case "aborted" if turn.end_detail:
             return phrase("Cancelled: {detail}", detail=turn.end_detail)
+        case "aborted" if isinstance(turn.goal, GoalEnded) and turn.goal.how == "paused":
+            return GOAL_UNMET["paused"]  # which makes dsh cancel the round
         case "aborted":
             return phrase("Cancelled in dsh")
         case "error":
@@ -207,3 +201,19 @@ def _outcome(turn: Turn) -> Phrase | None:
         case "interrupted":
             return INTERRUPTED
     return phrase("Ended: {detail}", detail=turn.end or "")
+
+
+def _completion(turn: Turn) -> Phrase:
+    """dsh calls a turn completed whenever the model stops. Wrapping up is what paused a goal."""
+    match turn.goal:
+        case GoalEnded(how="blocked" | "spent" as how, reason=reason):
+            return filled(GOAL_UNMET[how], reason=reason)
+        case _ if turn.notes.wrapped_at:
+            return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
+        case _ if turn.opener == WRAP_UP and len(turn.steps) == 1:  # or the user went on
+            return WRAPPED_UP_LATER
+        case GoalEnded(how=ended):
+            return GOAL_UNMET.get(ended, COMPLETED)
+        case GoalSet():
+            return GOAL_OPEN
+    return COMPLETED

@@ -259,7 +259,7 @@ class TaskList(QWidget):
 
 
 def _now(meter: MeterView) -> str:
-    if state_of(meter) == "completed":
+    if state_of(meter) in ("completed", "open"):
         return joined(moment(meter["ended"] or time.time()), meter.get("last_words", ""))
     return words.countdown(meter["hold"]) if meter["hold"] else words.doing(meter)
 

@@ -125,7 +125,9 @@ const TRIM = {
   }),
   'goal/change': ({ operation, goal }) => ({
     operation,
-    goal: { blockedReason: { message: cut(goal?.blockedReason?.message) } },
+    goal: {
+      blockedReason: { code: goal?.blockedReason?.code, message: cut(goal?.blockedReason?.message) },
+    },
   }),
   'assistant/stream': data => data,
   'assistant/chunk': ({ chunk }) =>

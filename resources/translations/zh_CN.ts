@@ -1136,12 +1136,28 @@
         <translation>已按你的要求收尾，任务未完成</translation>
     </message>
     <message>
+        <source>Ended with its goal still open</source>
+        <translation>本回合已结束，目标尚未了结</translation>
+    </message>
+    <message>
         <source>The goal was not reached. {reason}</source>
         <translation>目标未达成。{reason}</translation>
     </message>
     <message>
-        <source>The goal was paused, cleared or cut off before it was reached</source>
-        <translation>目标在达成之前被暂停、清除或中断</translation>
+        <source>The goal ran out of rounds</source>
+        <translation>目标的轮数已用完</translation>
+    </message>
+    <message>
+        <source>The goal was paused</source>
+        <translation>目标已暂停</translation>
+    </message>
+    <message>
+        <source>The goal was cleared</source>
+        <translation>目标已清除</translation>
+    </message>
+    <message>
+        <source>dsh went away between two goal rounds</source>
+        <translation>dsh 在两轮目标之间退出了</translation>
     </message>
     <message>
         <source>You asked it to continue</source>
@@ -2210,6 +2226,10 @@ token：{tokens}
     <message>
         <source>Resuming</source>
         <translation>即将续接</translation>
+    </message>
+    <message>
+        <source>Goal open</source>
+        <translation>目标未结</translation>
     </message>
     <message>
         <source>Goal unmet</source>

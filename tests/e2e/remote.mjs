@@ -17,8 +17,10 @@ export function apply(ctx) {
       if (action === 'type') agent.steer(message)
       if (action === 'queue') agent.followup(message)
       if (action === 'plan') agent.session.append('plan/mode', { active: true })
-      if (action === 'resume-goal') ctx.get('goals').resume(agent, ctx.get('goals').get(agent))
-      if (action === 'clear-goal') ctx.get('goals').clear(agent, ctx.get('goals').get(agent))
+      if (action.endsWith('-goal')) {
+        const goals = ctx.get('goals')
+        goals[action.split('-')[0]](agent, goals.get(agent), { code: 'test', message: text })
+      }
       if (action !== 'tool') return socket.end('done')
       const call = { callId: randomUUID(), name: 'write', arguments: { file_path: text, content: 'x' } }
       const { signal } = new AbortController()

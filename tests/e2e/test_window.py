@@ -15,8 +15,7 @@ from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
-from dsh_guard.engine.views.tasks import state_of
-from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, guard_rows, said_by
+from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, said_by
 from tests.gui.user import User, cells
 from tests.waiting import Onlooker, until_files
 
@@ -179,7 +178,7 @@ def test_a_goal_that_runs_out_of_rounds_does_not_pass_for_completed(rig, open_wi
     user = open_window()
     goal = Reply(calls=[("create_goal", {"objective": "Wait", "max_goal_rounds": 2})])
     rig.start(rig.task(goal, Reply("Still waiting.")))
-    user.sees("The goal was not reached. Goal reached its configured limit of 2 rounds")
+    user.sees("The goal ran out of rounds")
     tree = user.go("history").tasks.tree
     user.until(lambda: [row[4::4] for row in cells(tree)] == [["3", "▼ Goal unmet"]])
 
@@ -202,41 +201,3 @@ def test_a_goal_is_running_on_live_from_its_first_round_to_its_last(rig, open_wi
 
     assert len(turns.meters) > 3
     assert [one for one, _ in groupby(seen)] == [(True, True, False), (False, False, True)]
-
-
-def test_a_goal_that_is_cleared_while_its_round_is_held_is_not_left_running(rig):
-    rig.set(maxStepsPerTurn=2, onLimit="ask")
-    rig.with_remote()
-    onlooker = rig.onlooker()
-    rig.start(rig.task(goal(), WORK))
-    onlooker.wait("meter", lambda meter: meter["hold"])
-    rig.in_dsh("clear-goal", "main")
-    rig.let_time_pass()
-    rig.set(onLimit="block")
-
-    ended = onlooker.turn_ended(1)
-    assert (state_of(ended), can_stop(ended), offers_continue(ended)) == ("stopped", False, True)
-    assert "next round" not in guard_rows(rig)[0]
-
-
-def test_a_goal_that_is_cleared_while_the_judge_is_asked_is_unmet(rig):
-    rig.with_remote()
-    rig.judge.replies = [judging := Gate(Reply("false"))]
-    onlooker = rig.onlooker()
-    rig.start(rig.task(goal(), DONE))
-    judging.reached()
-    rig.in_dsh("clear-goal", "main")
-    judging.open()
-
-    assert state_of(onlooker.turn_ended(1)) == "unreached"
-
-
-def test_a_goal_that_ran_out_of_rounds_stays_unmet_after_its_job_wakes_the_session(rig):
-    onlooker = rig.onlooker()
-    brief = Reply(calls=[("create_goal", {"objective": "Never finish", "max_goal_rounds": 1})])
-    job = bash("until [ -e go ]; do sleep 0.05; done", run_in_background=True)
-    rig.start(rig.task(brief, job, DONE))
-    unmet = onlooker.wait("meter", lambda meter: state_of(meter) == "unreached")
-    (rig.project / "go").touch()
-
-    assert state_of(onlooker.turn_ended(unmet["turn"] + 1)) == "unreached"

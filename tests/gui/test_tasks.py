@@ -112,7 +112,7 @@ def test_a_goals_activity_runs_through_its_rounds_on_live_and_in_history(user, b
         emit(bridge, "goal", event("turn/start", turn=number))
         bridge.ask("step", session="goal", sources=[{"kind": "goal"}])
         emit(bridge, "goal", event("step/start"), message("Waiting.", usage=usage(1)))
-    end(bridge, "goal")
+    emit(bridge, "goal", event("goal/change", operation="complete")), end(bridge, "goal")
     rounds = [f"Turn {number}, a goal round · “Waiting.”" for number in (2, 3)]
     user.until(lambda: cells(board.list.tree, STATE)[1:] == ["✓ Completed"])
     goal = board.list.tree.items()[1]
@@ -607,7 +607,7 @@ def test_a_window_that_opens_under_the_pointer_has_room_for_its_tasks(
 
 
 def test_a_goal_whose_dsh_goes_between_rounds_is_unmet_on_live_and_in_history(user, bridge, board):
-    bridge.step(), bridge.ask("step", sources=[], goal=True), bridge.end("completed")
+    bridge.step(), bridge.ask("step", sources=["goal"], goal=True), bridge.end("completed")
     user.until(user.workspace.turns.last_ended)
     bridge.send({"type": "closed", "session": "s"})
     user.until(lambda: cells(board.list.tree, STATE) == ["▼ Goal unmet"])
