@@ -65,7 +65,6 @@ class WhatIf(TypedDict):
     turns: int
     stopped: int
     stopped_completed: int
-    """Those that completed, in a task that did too."""
     by_limit: dict[str, int]
     """The turns that each limit would have stopped by itself."""
     newest: list[Stopped]
@@ -90,17 +89,15 @@ class Analysis:
         self._rules: dict[tuple[str, str], int] = {}
         self._rule_of: list[int] = []
         self._completed: set[int] = set()
+        """Those that completed, in a task that did too."""
         self._tasks = {task.task: task for task in past.tasks}
-        self._fruitful: set[int] = set()
         self._unreported = self._unpriced = 0
         for number, turn in enumerate(self._turns):
             self._rows.append(turn.row)
             rule = turn.profile, turn.project
             self._rule_of.append(self._rules.setdefault(rule, len(self._rules)))
-            if turn.end == "completed":
+            if turn.end == "completed" and self._tasks[turn.task].ending == "completed":
                 self._completed.add(number)
-                if self._tasks[turn.task].ending == "completed":
-                    self._fruitful.add(number)
             self._unreported += turn.unreported > 0
             self._unpriced += turn.unpriced > 0
         self._costs: dict[Limit, RunningCosts] = {}
@@ -154,7 +151,7 @@ class Analysis:
         return {
             "turns": len(self._turns),
             "stopped": len(stopped),
-            "stopped_completed": len(stopped & self._fruitful),
+            "stopped_completed": len(stopped & self._completed),
             "by_limit": {name: len(turns) for name, turns in refused.items()},
             "newest": [
                 {

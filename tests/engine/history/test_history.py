@@ -242,6 +242,17 @@ def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
     assert (sum(spread["bins"]), spread["most"]) == (21, 99)
 
 
+def test_the_rounds_of_a_goal_that_was_not_reached_do_not_lower_the_suggestion(home):
+    goal = [said("", {"kind": "goal"})]
+    rounds = [one for n in range(1, 300) for one in turn(n, step(after=goal))]
+    write_log(home, "idle", [*rounds, event("goal/change", operation="clear")])
+    for number in range(20):
+        write_log(home, f"s{number}", turn(1, *[READ] * (20 if number < 2 else 4)))
+    list(importer.import_logs(home))
+    overview = overview_of(home)
+    assert (overview["completed"], overview["suggestion"]["steps"]) == (20, 25)
+
+
 def test_turns_with_unknown_tokens_suggest_no_token_limit(home):
     add_live(home, *(record(turn(n, READ, step(tokens=0))) for n in range(20)))
     overview = overview_of(home)
