@@ -34,7 +34,10 @@ Profiles = Mapping[str, Values]
 
 
 class Spread(TypedDict):
-    """`bins` are `width` wide from zero; the last also holds everything above it."""
+    """`bins` are `width` wide from zero; the last also holds everything above it.
+
+    A bin includes its upper edge, since a turn may use a limit in full.
+    """
 
     width: int
     bins: list[int]
@@ -293,6 +296,6 @@ def _suggest(ascending: list[int]) -> int:
 
 def _spread(ascending: list[int], finest: int) -> Spread:
     width = max(finest, _round_up(-(-_percentile(ascending) * 3 // (2 * BINS))))
-    counts = Counter(min(figure // width, BINS - 1) for figure in ascending)
+    counts = Counter(min(max(figure - 1, 0) // width, BINS - 1) for figure in ascending)
     bins = [counts[index] for index in range(BINS)]
     return {"width": width, "bins": bins, "most": ascending[-1] if ascending else 0}

@@ -240,6 +240,7 @@ def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
     assert overview["suggestion"] == {"steps": 27, "calls": 27, "tokens": 2700}
     spread = overview["spreads"]["steps"]
     assert (sum(spread["bins"]), spread["most"]) == (21, 99)
+    assert (spread["width"], spread["bins"][:2]) == (4, [4, 4])  # 1 to 4 steps, and 5 to 8
 
 
 def test_the_rounds_of_a_goal_that_was_not_reached_do_not_lower_the_suggestion(home):
