@@ -45,6 +45,12 @@ def looked_at(path: Path, ladder: Sequence[Migration]) -> Iterator[sqlite3.Conne
         yield db
 
 
+def check(db: sqlite3.Connection) -> None:
+    """Reads every page, as a query need not come by the damaged ones."""
+    if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("database disk image is malformed")
+
+
 @contextmanager
 def _reporting(path: Path) -> Iterator[None]:
     try:

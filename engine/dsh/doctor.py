@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from dsh_guard.engine import files, judge_routes, logs, pause, records, standing
+from dsh_guard.engine import database, files, judge_routes, logs, pause, records, standing
 from dsh_guard.engine.dsh import connection, homes, launch, patch
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
@@ -285,7 +285,7 @@ def _history(home: Home) -> Iterator[Finding]:
     try:
         if store.path(home).exists() and store.path(home).stat().st_size:
             with store.looked_at(home) as db:
-                db.execute("SELECT count(*) FROM turns")
+                database.check(db)
     except GuardError as error:
         fix = phrase("Guarding is not affected. The History page can set the file aside.")
         yield Finding("warning", error.phrase, fix)

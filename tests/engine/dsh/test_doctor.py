@@ -7,6 +7,7 @@ import pytest
 
 from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
+from dsh_guard.engine.history import store
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import election
 from tests.engine.events import write_log
@@ -66,6 +67,18 @@ def test_each_fault_is_one_finding(home, any_python_works, name, text, finding):
     path.unlink() if text is None else path.write_bytes(text.encode())
     [found] = troubles(home)
     assert found.startswith(finding.format(home=path))
+
+
+def test_damage_anywhere_in_the_history_is_found(home, any_python_works):
+    with store.opened(home) as db:
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'details'").fetchone()
+    assert troubles(home) == []
+    with store.path(home).open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"x" * size)
+    [found] = troubles(home)
+    assert found.startswith(f"warning: {store.path(home)} cannot be used: database disk image")
 
 
 def test_an_interpreter_that_has_gone_is_named(home, tmp_path):
