@@ -24,6 +24,7 @@ from dsh_guard.engine.limits import METERED, Counting, Limit, Scope, Spend
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.settings.schema import Settings
 
 
 class Breach(NamedTuple):
@@ -171,6 +172,8 @@ class Turn:
     end_detail: str = ""
     end_code: str = ""
     ended: float | None = None
+    ended_under: Settings | None = None
+    """The settings then, which its meter keeps to."""
     resumes_at: float | None = None
     """On the steady clock, while a resume waits."""
 

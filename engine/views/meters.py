@@ -38,15 +38,14 @@ def currency_of(meter: GaugedView) -> str:
 
 
 def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
-    """The limits stay as they were, unless they are in another currency now."""
+    """Its counts stay as they were, though its task or session has gone on."""
     money = [limit.name for limit in IN_MONEY]
-    capped = meter if meter["currency"] == fresh["currency"] else fresh
     return meter | {
         "currency": fresh["currency"],
         "cost": fresh["cost"],
         "unpriced": fresh["unpriced"],
         "used": meter["used"] | {name: fresh["used"][name] for name in money},
-        "limits": meter["limits"] | {name: capped["limits"][name] for name in money},
+        "limits": meter["limits"] | {name: fresh["limits"][name] for name in money},
     }
 
 

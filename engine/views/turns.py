@@ -98,11 +98,15 @@ def gauged_view(
 ) -> GaugedView:
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
     settings = budget.settings
+    is_converted = settings.currency != rules.tariff.currency
     own = settings.projects.get(settings.project, {})
     return {
         **turn_view(session, turn, newest_steps),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
-        "limits": {limit.name: budget.cap(limit) for limit in METERED},
+        "limits": {
+            limit.name: None if limit.in_money and is_converted else budget.cap(limit)
+            for limit in METERED
+        },
         "max_steers": loop.max_continuations if loop.enabled else None,
         "remind_after": settings.max_steps if settings.enabled else None,
         "enforced": family.rules_for(session, rules).enforced,

@@ -230,9 +230,24 @@ def test_an_ended_tasks_amounts_follow_the_prices_and_its_other_limits_stay(
     user.until(lambda: user.workspace.turns.day["cap"] == amounts.amount(150))
     user.go("settings")
     figures = {name: one.figure() for name, one in user.gauges().items()}
-    assert (figures["day_cost"], figures["steps"]) == ("¥14.00 / ¥150.00", "1 / 24")
+    assert (figures["task_cost"], figures["steps"]) == ("¥14.00", "1 / 24")
+    assert "day_cost" not in figures
     with closing(Onlooker(user.workspace.home)) as later:
         assert later.ended()["cost"] == [amounts.amount(14), 0]
+    store.save({CURRENCY: "USD"})
+    user.until(lambda: "day_cost" in user.gauges())
+    user.until(lambda: user.gauges()["day_cost"].figure() == "$14.00 / $150.00")
+
+
+def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):
+    bridge.step(), bridge.step(), bridge.end("completed")
+    user.until(lambda: user.workspace.turns.last_ended())
+    store.save({STEPS: 1, "turn-budget.maxCostPerTask": 1})
+    begin(bridge, "next", *request(input=1))
+    bridge.ask("step", session="next", sources=[])
+    bridge.send({"type": "closed", "session": "s"}), end(bridge, "next")
+    user.until(lambda: user.workspace.turns.last_ended()["session"] == "next")
+    assert sorted(cells(board.list.tree, METER)) == ["Steps 1 / 1", "Steps 2 / 24"]
 
 
 def test_a_task_that_ends_before_its_listed_price_is_known_gains_its_cost(
