@@ -1,5 +1,7 @@
 """A small always-on-top window with the fullest meter."""
 
+import time
+
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -17,6 +19,8 @@ from dsh_guard.gui.widgets.basics import Line, button, column, row
 from dsh_guard.gui.widgets.words import title_of, tr
 
 REDRAW_MS = 50
+LINGER_SECONDS = 5
+"""An ending stays this long under the pointer, or a second Stop now would hit the next task."""
 
 
 class MiniMeter(QWidget):
@@ -29,6 +33,7 @@ class MiniMeter(QWidget):
         self.setWindowTitle("dsh-guard")
         self._workspace = workspace
         self._shown: TurnKey | None = None
+        self._last_running = 0.0
         self.title, self.activity, self.gauge = Line(bold=True), Line(), Gauge()
         self._actions = TurnActions(workspace, is_small=True)
         top = row(self.title, button(tr("Open"), self.close, "link"))
@@ -64,7 +69,8 @@ class MiniMeter(QWidget):
         meter = turns.meters.get(self._shown) if self._shown else None
         if meter and meter["end"]:  # its task may go on in another turn
             meter = turns.tasks[task_of(meter)].lead
-        if not (meter and can_stop(meter) and self.underMouse()):
+        lingers = time.monotonic() < self._last_running + LINGER_SECONDS
+        if not (meter and self.underMouse() and (can_stop(meter) or lingers)):
             meter = turns.fullest() or turns.last_ended()
         self._shown = key_of(meter) if meter else None
         self.gauge.setVisible(meter is not None)
@@ -77,5 +83,7 @@ class MiniMeter(QWidget):
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
         self.activity.set_text(*activity_of(meter)[:2])
         self._actions.show_meter(meter)
-        if can_stop(meter) and self.isVisible():
+        if can_stop(meter):
+            self._last_running = time.monotonic()
+        if self.isVisible() and (can_stop(meter) or lingers):
             self._timer.start(1000)

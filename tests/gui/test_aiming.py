@@ -91,7 +91,9 @@ def test_a_click_as_a_turn_ends_does_not_pause_the_sessions_limits(user, store, 
     assert takes(pause)
 
 
-def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, bridge, look):
+def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_past_its_end(
+    user, bridge, look, monkeypatch
+):
     begin(bridge, "first", *request(input=1))
     user.until(lambda: (user.workspace.turns.fullest() or {}).get("session") == "first")
     user.choose(user.window.sidebar.options, "Shrink")
@@ -104,7 +106,11 @@ def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_until_it_ends(user, 
     user.until(lambda: mini.gauge.reading.figure() == "2 / 24")
     look(mini, 1)
     assert mini.title.text() == "first" and takes(user.button("Stop now", mini))
+    monkeypatch.setattr("dsh_guard.gui.shell.mini.LINGER_SECONDS", 1e6)
     end(bridge, "first")
+    user.sees("✓ Completed", mini)
+    assert mini.title.text() == "first" and "Stop now" not in user.words(mini)
+    monkeypatch.setattr("dsh_guard.gui.shell.mini.LINGER_SECONDS", 0)
     user.until(lambda: mini.title.text() == "fuller")
     assert not takes(user.button("Stop now", mini))
 
