@@ -89,6 +89,8 @@ class TurnActions(QWidget):
         super().__init__()
         self._link, self._turns = workspace.link, workspace.turns
         self._meter: MeterView | None = None
+        self._offered: MeterView | None = None
+        """What the buttons were worded for. Between a goal's rounds it is the one that ran."""
         self._allow = action_button("", self._allow_offer)
         self._other = action_button(tr("Other amount…"), self._ask_amount)
         self._wrap_up = action_button(tr("Wrap up"), self._wrap)
@@ -107,7 +109,10 @@ class TurnActions(QWidget):
     def show_meter(self, meter: MeterView) -> None:
         if self._meter and task_of(meter) != task_of(self._meter):
             retarget(self)
-        self._meter = meter
+        elif self._meter and meter.get("awaits_round"):  # or they would flicker at each round
+            self._meter = meter
+            return
+        self._meter = self._offered = meter
         if offer := meters.offer(meter):
             name, amount = offer
             more = LIMITS[name].amount_words(amount, meters.currency_of(meter), compact)
@@ -124,11 +129,11 @@ class TurnActions(QWidget):
         self._pause.setVisible(is_roomy and meters.can_pause(meter))
 
     def _allow_offer(self) -> None:
-        if (meter := self._meter) and (offer := meters.offer(meter)):
+        if (meter := self._offered) and (offer := meters.offer(meter)):
             self._allow_more(meter, *offer)
 
     def _ask_amount(self) -> None:
-        if (meter := self._meter) and (offer := meters.offer(meter)):
+        if (meter := self._offered) and (offer := meters.offer(meter)):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")

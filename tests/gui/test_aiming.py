@@ -143,3 +143,15 @@ def test_the_mini_meter_keeps_to_the_goal_under_the_pointer_through_its_rounds(u
     emit(bridge, "goal", *request(input=1))
     user.until(lambda: mini.gauge.reading.figure() == "1 / 24")
     assert mini.title.text() == "goal"
+
+
+def test_a_goals_buttons_stay_in_place_between_its_rounds(user, bridge):
+    bridge.step(), bridge.ask("step", sources=["goal"], goal=True)
+    allow = user.button("Allow more: +12 steps", detail := user.detail())
+    bridge.end("completed")
+    user.sees("Starting the goal's next round", detail)
+    assert allow.isVisible() and "Pause this session's limits" not in user.words(detail)
+    allow.click()
+    user.sees("That turn has already ended.")
+    user.press("Stop now", detail)
+    user.until(lambda: not allow.isVisible())
