@@ -147,6 +147,8 @@ class HistoryPage(Page):
         self._importer.close()
         self.progress.hide()
         self._worker.ask("bad_logs", self._note_bad_logs)
+        if self._workspace.away.report is None:  # the file may have been unusable until now
+            self._workspace.away.look_again()
         self._catch_up()
 
     def _show_progress(self, done: int, total: int) -> None:
@@ -209,6 +211,7 @@ class HistoryPage(Page):
     def _cleared(self, _: None) -> None:
         for tab in {self.tasks, self._current()}:  # a list in use would wait for Refresh
             tab.reload()
+        self._workspace.away.look_again()
 
     def _offer_set_aside(self) -> None:
         question = tr(

@@ -72,6 +72,9 @@ class Away(QObject):
         self._gathering += 1
         self._show(None)
 
+    def look_again(self) -> None:
+        self._soon.start(0)
+
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT:
             self._note_presence()
@@ -90,7 +93,7 @@ class Away(QObject):
 
     def _price_anew(self) -> None:
         if self.report and self._pricing != self._settings.snapshot.settings.budget.pricing:
-            self._soon.start(0)
+            self.look_again()
 
     def _recorded(self) -> None:
         """Just after the start too: the engine may still have held the last turns."""

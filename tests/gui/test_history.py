@@ -383,6 +383,21 @@ def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]
 
 
+def test_what_was_missed_comes_back_with_a_new_history_and_goes_with_a_cleared_one(
+    home, open_window
+):
+    write_log(home, "s", at(time.time() - 60, turn(1, step())))
+    home.guard.mkdir(exist_ok=True)
+    history.path(home).write_text("damage")
+    user = open_window()
+    away = user.workspace.away
+    user.go("history")
+    user.press("Set aside…"), user.press("Set aside", user.dialog())
+    user.until(lambda: away.report and away.report["completed"] == 1)
+    user.press("Clear history…"), user.press("Clear history", user.dialog())
+    user.until(lambda: away.report is None)
+
+
 def test_a_history_that_another_process_is_upgrading_is_waited_for(past, user, bridge, home):
     with closing(sqlite3.connect(history.path(home))) as other:
         other.execute("BEGIN EXCLUSIVE")
