@@ -18,12 +18,14 @@ WRAPPED_UP = phrase("Wrapped up at {spent}")
 WRAPPED_UP_LATER = phrase("Wrapped up at your request, unfinished")
 GOAL_OPEN = phrase("Ended with its goal still open")
 GOAL_UNMET = {
-    "blocked": phrase("The goal was not reached. {reason}"),
+    "blocked": phrase("Given up: {reason}"),
     "spent": phrase("The goal ran out of rounds"),
     "paused": phrase("The goal was paused"),
     "cleared": phrase("The goal was cleared"),
     "lost": phrase("dsh went away between two goal rounds"),
 }
+GOAL_NOT_REACHED = phrase("The goal was not reached. {reason}")
+"""What History holds, and an older engine says, for a goal that was given up or out of rounds."""
 INTERRUPTED = phrase("Interrupted: dsh went away")
 StepView = tuple[int | None, int | None, str]
 """Fresh tokens and cached tokens (None if unreported), and the step's calls."""

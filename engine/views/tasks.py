@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import (
+    GOAL_NOT_REACHED,
     GOAL_OPEN,
     GOAL_UNMET,
     WRAPPED_UP,
@@ -27,7 +28,7 @@ _QUALIFIED: dict[str, Ending] = {
     WRAPPED_UP["template"]: "wrapped",
     WRAPPED_UP_LATER["template"]: "wrapped",
     GOAL_OPEN["template"]: "open",
-    **{words["template"]: "unreached" for words in GOAL_UNMET.values()},
+    **{words["template"]: "unreached" for words in (*GOAL_UNMET.values(), GOAL_NOT_REACHED)},
 }
 
 

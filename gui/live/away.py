@@ -102,7 +102,7 @@ class AwayCard(QFrame):
             *words.signed(task.ending, joined(words.outcome_words(missed["outcome"]), said))[:2]
         )
         cost = label(words.cost_of(currency, task.amount, task.unpriced, task.unreported))
-        cost.setMinimumWidth(cost.fontMetrics().horizontalAdvance("≥ ¥000.00"))
+        cost.setMinimumWidth(cost.fontMetrics().horizontalAdvance("≥ $0.0000"))
         carry_on = CarryOn(self._workspace)
         keep_room(carry_on)
         line = row(title, outcome, cost, carry_on, spacing=12, margins=(0, 2, 0, 2))

@@ -1140,6 +1140,10 @@
         <translation>本回合已结束，目标尚未了结</translation>
     </message>
     <message>
+        <source>Given up: {reason}</source>
+        <translation>已放弃：{reason}</translation>
+    </message>
+    <message>
         <source>The goal was not reached. {reason}</source>
         <translation>目标未达成。{reason}</translation>
     </message>

@@ -31,7 +31,7 @@ def endings_in_the_log(rig):
         ("complete", "completed", "Completed"),
         ("clear", "unreached", "The goal was cleared"),
         ("pause", "unreached", "The goal was paused"),
-        ("block", "unreached", "The goal was not reached. No password"),
+        ("block", "unreached", "Given up: No password"),
     ],
 )
 def test_a_goals_ending_outlasts_a_job_that_wakes_the_session_and_is_in_the_log(

@@ -43,3 +43,10 @@ def test_a_long_goal_is_cut_to_its_newest_lines_and_no_round_loses_its_heading(m
     assert cut.entry["words"]["template"].startswith("Earlier turns are left out")
     shown = [(line.turn, getattr(line.entry, "step", "heading")) for line in lines]
     assert shown == [(2, "heading"), (2, 2), (2, 3), (3, "heading"), (3, 1), (3, 2), (3, 3)]
+
+
+def test_an_unmet_goal_in_an_earlier_releases_words_is_still_unmet():
+    outcome = {"template": "The goal was not reached. {reason}", "values": {"reason": "No key"}}
+    assert (
+        tasks.ending_of({"end": "completed", "stopped": False, "outcome": outcome}) == "unreached"
+    )
