@@ -139,7 +139,7 @@ class GoalSet(NamedTuple):
 
 
 GoalEnd = Literal["reached", "paused", "cleared", "blocked", "spent", "lost"]
-"""`spent` is out of rounds. `lost` is ours: dsh went away between two rounds."""
+"""`spent` is out of rounds. `lost` is in no log: the engine saw dsh go between two rounds."""
 
 
 class GoalEnded(NamedTuple):

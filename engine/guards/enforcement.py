@@ -84,9 +84,9 @@ def _before_step(turn: Turn, budget: Budget, rules: Rules) -> tuple[Breach | Non
 
 
 def _goal_phases(turn: Turn, hook: BeforeStep) -> tuple[str, ...]:
-    """dsh drops a goal when a turn breaks off. Only the user's Continue takes up any other."""
+    """dsh drops a goal when a turn breaks off. Only Continue resumes a paused or blocked one."""
     is_resumed, turn.task.awaits_resume = turn.task.awaits_resume or RESUME in hook.sources, False
-    if not turn.task.has_goal or turn.notes.last_step:
+    if turn.task.goal is None or turn.notes.last_step:
         return ()
     if CONTINUE in hook.sources:
         return "active", "paused", "blocked"

@@ -310,6 +310,8 @@ class Family:
         self._changes.ended.append(ended)
         session, turn, _ = ended
         self._changes.billed += session.unreported(turn)
+        if not self._hears_of_goals:
+            turn.goal = None
         if parent := self.sessions.get(session.header.parent):
             if not turn.notes.told_parent and (text := stops.for_parent(session, turn)):
                 parent.untold, turn.notes.told_parent = (*parent.untold, text)[-KEPT_UNTOLD:], True

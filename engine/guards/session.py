@@ -90,8 +90,6 @@ class Session:
         self._progress = Progress()
         self._opening: Opening | None = None
         self.user_set_goal = False
-        self._goal: GoalSet | GoalEnded | None = None
-        """The last word on its task's goal. A turn that is woken afterwards mends nothing."""
         self._noted_tasks: dict[Opening | None, TaskNotes] = {}
         self._taken: object = None
 
@@ -127,11 +125,12 @@ class Session:
                 self._logged_charges = 0
                 self.unbilled.clear()
                 self._compactions.clear()
+            case GoalSet() | GoalEnded() if self.header.parent:
+                pass  # its task is its root's
             case GoalSet():
                 self.user_set_goal = self.open_turn is None
-                self.task.has_goal |= not self.user_set_goal
                 if turn := self.open_turn:
-                    self._goal, turn.goal_is_off = event, False
+                    self.task.goal, turn.goal_is_off = event, False
             case GoalEnded():
                 self._end_goal(event)
             case Titled(is_label=True):
@@ -221,14 +220,14 @@ class Session:
         if begins and opening != self._opening:
             before = self.task
             self._begin_task(opening)
+            if not self.header.parent:
+                self.task.goal = _handed_on(before.goal, turn, senders)
             if CONTINUE in senders:
-                self.task.has_goal = before.has_goal
                 self.task.notes.allowance = self.task.notes.allowance or before.notes.next_allowance
         elif not NEWS.isdisjoint(senders):
             turn.progress.end_streak()
-        self.task.has_goal |= "goal" in senders and not self.header.parent
-        if "goal" in senders and not turn.goal_is_off:
-            self._goal = GoalSet(self.time)
+        if "goal" in senders and not (turn.goal_is_off or self.header.parent):
+            self.task.goal = GoalSet(self.time)
 
     def request_after(self, typed: str) -> str:
         """What it is asked to do once the user has typed this. "Go on" leaves that as it was."""
@@ -240,16 +239,15 @@ class Session:
 
     def _end_goal(self, ended: GoalEnded) -> None:
         """To pause or clear a goal that this task is not pursuing says nothing about the task."""
-        if isinstance(self._goal, GoalSet) or ended.how in ("reached", "blocked", "spent"):
-            self._goal = ended
+        if isinstance(self.task.goal, GoalSet) or ended.how in ("reached", "blocked", "spent"):
+            self.task.goal = ended
         if turn := self.turn:
             turn.goal_is_off, turn.pursues_goal = True, False
             if turn.end == "completed":
-                turn.goal = self._goal
+                turn.goal = self.task.goal
 
     def _begin_task(self, opening: Opening) -> None:
         self._opening, self.user_set_goal, self._progress = opening, False, Progress()
-        self._goal = None
         if task := self.parents_task():
             self.task = task
         else:
@@ -351,7 +349,8 @@ class Session:
             case TurnEnded():
                 self._charge_compactions(turn)
                 turn.finish(event.kind, event.detail, self.time)
-                turn.end_code, turn.goal = event.code, self._goal
+                turn.end_code = event.code
+                turn.goal = None if self.header.parent else self.task.goal
                 turn.task.errors += event.kind == "error" and not self.header.parent
             case _:
                 assert_never(event)
@@ -385,3 +384,12 @@ class Session:
             step, log_format = len(turn.steps), self.header.format
             if fault := reminders.fault(said.source, said.text, log_format, turn.number, step):
                 turn.broken_reminders.append((step, fault))
+
+
+def _handed_on(
+    goal: GoalSet | GoalEnded | None, turn: Turn, senders: Collection[str]
+) -> GoalSet | GoalEnded | None:
+    """A new task has the goal of the one before if it continues that, or is typed into its turn."""
+    if isinstance(goal, GoalEnded):
+        return goal if CONTINUE in senders and goal.how not in ("reached", "cleared") else None
+    return goal if CONTINUE in senders or turn.steps else None

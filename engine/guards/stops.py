@@ -14,7 +14,7 @@ from dsh_guard.engine.phrases import Phrase, phrase, render, sentences
 
 GO_ON = phrase("Type /guard continue to go on.")
 MORE = phrase("Type /guard more to allow more and go on.")
-_NEXT_ROUND = phrase("The goal goes on with its next round.")
+NEXT_ROUND = phrase("The goal goes on with its next round.")
 
 
 def follow_up(
@@ -44,7 +44,7 @@ def follow_up(
     elif limit.scope > Scope.TASK:
         advice = MORE
     elif turn.pursues_goal and isinstance(stop, Reject) and not stop.ends_goal:
-        advice = _NEXT_ROUND
+        advice = NEXT_ROUND
     elif limit is LIMITS["repeating"]:
         advice = phrase("Type /compact, then /guard continue, or the loop will probably return.")
     repeated = [phrase("It was repeating {what}.", what=breach.repeated)] if breach.repeated else []
@@ -72,7 +72,7 @@ def on_closing(
         )
     else:
         goal_goes_on = turn.pursues_goal and not turn.notes.last_step
-        yield wrapped_up(session, spent, _NEXT_ROUND if goal_goes_on else GO_ON)
+        yield wrapped_up(session, spent, NEXT_ROUND if goal_goes_on else GO_ON)
 
 
 def wrapped_up(session: Session, spent: Phrase, advice: Phrase = GO_ON) -> Order:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dsh_guard.engine.events.values import CONTINUE
+from dsh_guard.engine.events.values import CONTINUE, GoalEnded, GoalSet
 from dsh_guard.engine.guards.notes import TaskNotes
 from dsh_guard.engine.money.tally import Billed, Tally
 
@@ -24,8 +24,8 @@ class Task:
     followed: float | None = None
     """When the session's next task began."""
     own_steps: int = 0
-    has_goal: bool = False
-    """It has set a goal or run a round of one, or it continues a task that had."""
+    goal: GoalSet | GoalEnded | None = None
+    """How the goal stands that it has set, run a round of or continued. A wake-up leaves it."""
     awaits_resume: bool = False
     resumes: int = 0
     errors: int = 0

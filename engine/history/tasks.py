@@ -63,6 +63,8 @@ class Away(TypedDict):
 
     totals: Totals
     completed: int
+    open: int
+    """Their goals may have been reached in a later task."""
     rows: list[Missed]
     is_whole: bool
     lefts: list[float]
@@ -156,6 +158,7 @@ def away(
     return {
         "totals": totals(tasks, cache_reads=True),
         "completed": sum(task.ending == "completed" for task in tasks),
+        "open": sum(task.ending == "open" for task in tasks),
         "rows": [
             {
                 "task": task,

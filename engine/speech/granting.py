@@ -8,6 +8,7 @@ from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
 from dsh_guard.engine.guards.session import Session
+from dsh_guard.engine.guards.stops import NEXT_ROUND
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.limits import LIMITS, METERED, Limit
 from dsh_guard.engine.phrases import GuardError, Phrase, listed, phrase, sentences
@@ -167,6 +168,8 @@ class Granter:
             raise GuardError(phrase("That turn is held. Allow more to let it go on."))
         if not turn.end:
             raise GuardError(phrase("A turn is still running in that session."))
+        if turn.awaits_round and turn.end == "completed":
+            raise GuardError(NEXT_ROUND)
         if not meters.can_continue(self.meter(session, turn)):
             raise GuardError(phrase("There is nothing to pick up: the last turn was completed."))
 

@@ -98,7 +98,7 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
 def can_continue(view: TurnView) -> bool:
     """Or wrap up, in a new turn. A subagent goes on only if its parent asks."""
     is_unfinished = view["end"] != "completed" or view.get("cut_short", False)
-    is_unfinished |= ending_of(view) == "unreached"
+    is_unfinished |= ending_of(view) in ("open", "unreached")
     return bool(view["end"]) and is_unfinished and not view["parent"]
 
 

@@ -208,8 +208,13 @@ def _outcome(turn: Turn) -> Phrase | None:
 
 
 def _completion(turn: Turn) -> Phrase:
-    """dsh calls a turn completed whenever the model stops. Wrapping up is what paused a goal."""
+    """dsh calls a turn completed whenever the model stops.
+
+    A wrap-up pauses the goal, so it is reported before the pause.
+    """
     match turn.goal:
+        case GoalEnded(how="reached") if turn.goal_is_off:
+            return COMPLETED
         case GoalEnded(how="blocked" | "spent" as how, reason=reason):
             return filled(GOAL_UNMET[how], reason=reason)
         case _ if turn.notes.wrapped_at:

@@ -346,6 +346,8 @@ class TasksTab(QWidget):
         if generation != self._generation:
             return
         if found:
+            if record.task in self._unfinished():
+                found["carry_on"] = None
             cost = cost_of(record, self._currency)
             if record.turns > 1:
                 cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)

@@ -74,12 +74,13 @@ class AwayCard(QFrame):
         self.setHidden((report := away.report) is None)
         if report is None:
             return
-        totals, currency = report["totals"], report["currency"]
+        totals, currency, still = report["totals"], report["currency"], report["open"]
         amount, unpriced, approximate = totals["cost"]
         self.summary.set_text(
             joined(
                 tr("Completed: {count:,}", count=report["completed"]),
-                tr("Unfinished: {count:,}", count=totals["tasks"] - report["completed"]),
+                tr("Unfinished: {count:,}", count=totals["tasks"] - report["completed"] - still),
+                tr("Goal open: {count:,}", count=still) * bool(still),
                 words.cost_of(currency, amount, unpriced, totals["unreported"], approximate),
                 tr("since {time}", time=moment(min(report["lefts"]))),
             )

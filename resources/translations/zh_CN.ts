@@ -3044,6 +3044,10 @@ token：{tokens}
         <translation>未完成：{count:,}</translation>
     </message>
     <message>
+        <source>Goal open: {count:,}</source>
+        <translation>目标未结：{count:,}</translation>
+    </message>
+    <message>
         <source>since {time}</source>
         <translation>自 {time} 起</translation>
     </message>

@@ -261,3 +261,11 @@ def test_a_question_takes_its_options_as_typed_words(text, then):
     dsh = held()
     answer(granter(dsh), dsh.turn().hold.id, None, text)
     assert isinstance(dsh.step(), then)
+
+
+def test_a_goal_left_between_rounds_can_be_continued_once_no_round_is_due():
+    dsh = Dsh(speaks=True)
+    dsh.step(sources=("goal",), pursues_goal=True), dsh.end()
+    assert guard(dsh, "continue") == "The goal goes on with its next round."
+    dsh.restart_engine()
+    assert guard(dsh, "continue") == "Going on in a new turn."

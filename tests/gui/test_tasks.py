@@ -621,6 +621,21 @@ def test_a_window_that_opens_under_the_pointer_has_room_for_its_tasks(
         user.until(lambda: rows.height() >= rows.height_for(6))
 
 
+def test_history_offers_no_continue_for_a_goal_that_runs(user, bridge, board):
+    bridge.step(), bridge.ask("step", sources=["goal"], goal=True), bridge.end("completed")
+    past = user.go("history").tasks
+    past.tree.setCurrentItem(*user.until(past.tree.items))
+    user.sees("Ended with its goal still open", past.detail)
+    assert "Continue" not in user.words(past.detail).splitlines()
+
+
+def test_a_goal_that_went_on_in_the_next_task_is_not_missed_as_unfinished(user, bridge, missed):
+    leave(user)
+    begin(bridge, "goal", event("goal/change", operation="create"), *request(input=1))
+    end(bridge, "goal")
+    user.sees("Completed: 1 · Unfinished: 0 · Goal open: 1")
+
+
 def test_a_goal_whose_dsh_goes_between_rounds_is_unmet_on_live_and_in_history(user, bridge, board):
     bridge.step(), bridge.ask("step", sources=["goal"], goal=True), bridge.end("completed")
     user.until(user.workspace.turns.last_ended)

@@ -1,0 +1,96 @@
+"""How a goal's task ends. An engine that starts later, and has only the log, must agree."""
+
+import pytest
+
+from dsh_guard.engine.events.values import CONTINUE
+from dsh_guard.engine.guards import hooks, resumes
+from dsh_guard.engine.guards.family import Family
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.views.turns import turn_view
+from tests.engine.events import event, message, usage
+from tests.engine.guards.dsh import Dsh
+
+
+def change(operation, **reason):
+    return event("goal/change", operation=operation, goal={"blockedReason": reason})
+
+
+def in_a_round(dsh):
+    dsh.step(sources=("user",)), dsh.emit(change("create")), dsh.end()
+    dsh.emit(event("turn/start", turn=2))
+    dsh.step(sources=("goal",), pursues_goal=True)
+    return dsh
+
+
+def words(dsh):
+    return render(turn_view(dsh.session(), dsh.turn())["outcome"])
+
+
+def outcome(dsh):
+    live = words(dsh)
+    dsh.restart_engine()
+    assert words(dsh) == live
+    return live
+
+
+def carry_on(dsh, *then):
+    """dsh logs what the bridge does to the goal before the step's start. Returns the phases."""
+    opener = resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=False).action.message
+    dsh.emit(event("turn/start", turn=dsh.turn().number + 1))
+    phases = dsh.ask(hooks.BeforeStep("s", (CONTINUE,))).goal_phases
+    dsh.emit(*then), dsh.start_step("s", (), [opener]), dsh.emit(message(usage=usage(1)))
+    return phases
+
+
+@pytest.mark.parametrize(
+    ("operation", "said"), [("clear", "The goal was cleared"), ("complete", "Completed")]
+)
+def test_a_goal_that_continue_resumed_ends_with_that_task(operation, said):
+    dsh = in_a_round(Dsh())
+    dsh.emit(change("block")), dsh.end()
+    carry_on(dsh, change("resume"))
+    dsh.emit(change(operation)), dsh.end()
+    assert outcome(dsh) == said
+
+
+def test_continue_does_not_complete_a_goal_that_is_out_of_rounds():
+    dsh = in_a_round(Dsh())
+    dsh.end(), dsh.emit(change("block", code="round-limit"))
+    carry_on(dsh), dsh.end()
+    assert outcome(dsh) == "The goal ran out of rounds"
+
+
+def test_continue_after_a_cleared_goal_can_complete():
+    dsh = in_a_round(Dsh())
+    dsh.emit(change("clear")), dsh.end()
+    assert carry_on(dsh) == ()
+    dsh.end()
+    assert outcome(dsh) == "Completed"
+
+
+def test_continue_takes_up_a_goal_that_was_given_up_in_a_later_messages_turn():
+    dsh = in_a_round(Dsh())
+    dsh.end(), dsh.emit(event("turn/start", turn=3))
+    dsh.step(sources=("user",)), dsh.emit(change("block", message="No key")), dsh.end()
+    assert outcome(dsh) == "Given up: No key"
+    assert "blocked" in carry_on(dsh)
+
+
+def test_a_message_typed_into_a_round_takes_the_goal_along():
+    dsh = in_a_round(Dsh())
+    dsh.step(sources=("user",)), dsh.emit(change("clear")), dsh.end()
+    assert outcome(dsh) == "The goal was cleared"
+
+
+def test_a_goal_that_is_reached_just_before_the_step_to_wrap_up_in_is_completed():
+    dsh = in_a_round(Dsh(maxStepsPerTurn=2, wrapUp=True))
+    dsh.call("a"), dsh.emit(change("complete")), dsh.step(), dsh.end()
+    assert dsh.turn().notes.wrapped_at and outcome(dsh) == "Completed"
+
+
+def test_with_a_bridge_that_tells_of_no_goal_a_round_is_completed():
+    dsh = Dsh()
+    dsh.family = Family(hears_of_goals=False)
+    dsh.open("s")
+    dsh.step(sources=("goal",)), dsh.end()
+    assert words(dsh) == "Completed"
