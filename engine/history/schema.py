@@ -122,6 +122,10 @@ CREATE TABLE steered (
 DELETE FROM logs
 """
 
+# A turn's `ending` may be `open`, which an earlier window cannot show. Reading the logs again
+# finds the unmet goals that were stored as completed.
+_VERSION_7 = "DELETE FROM logs"
+
 LADDER = [
     database.statements(_VERSION_1),
     _to_version_2,
@@ -129,4 +133,5 @@ LADDER = [
     _to_version_4,
     _to_version_5,
     database.statements(_VERSION_6),
+    database.statements(_VERSION_7),
 ]

@@ -156,8 +156,9 @@ def _store_endings(db: sqlite3.Connection, row: int | None, record: Record) -> N
 def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
     """Gives a turn what only its log can tell.
 
-    That is what an earlier version of the file did not store, any compaction after its end, and
-    any response that repeated itself while the engine was not reading streams.
+    That is what an earlier version of the file did not store, what became of its goal, any
+    compaction after its end, and any response that repeated itself while the engine was not
+    reading streams.
     """
     _store_endings(db, row, record)
     stored, kept_charges, view = db.execute(
@@ -170,6 +171,11 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
             "UPDATE turns SET request = :request, goal_round = :is_goal_round WHERE id = :id",
             view | {"id": row},
         )
+    ending, told = tasks.ending_of(view), tasks.ending_of(record.view)
+    if ending in ("completed", "open") and told in {"completed", "open", "unreached"} - {ending}:
+        view |= {"outcome": record.view["outcome"]}
+        db.execute("UPDATE details SET view = ? WHERE id = ?", (to_json(view), row))
+        db.execute("UPDATE turns SET ending = ? WHERE id = ?", (told, row))
     charges = costs.charges_of(kept_charges)
     judged = [charge for charge in charges or () if charge.purpose == "judge"]
     every = [*(charge for charge in record.charges if charge.purpose != "judge"), *judged]

@@ -135,7 +135,7 @@ def test_commands_that_only_read_leave_the_history_to_an_older_engine(home, cli)
 
 
 def test_a_new_field_of_spend_comes_with_a_new_version_of_the_history():
-    assert (STORED, len(schema.LADDER)) == (13, 6)
+    assert (STORED, len(schema.LADDER)) == (13, 7)
 
 
 def test_opening_the_window_leaves_the_history_to_an_engine_that_may_be_older(home):

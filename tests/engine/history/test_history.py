@@ -12,6 +12,7 @@ from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.phrases import phrase, render
 from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
+from dsh_guard.engine.views.shapes import GOAL_UNMET
 from tests.engine.events import (
     DENIED,
     at,
@@ -229,6 +230,28 @@ def test_a_record_that_comes_late_does_not_replace_the_one_that_was_written_in_t
     events = turn(1, READ, end="blocked")
     add_live(home, record(events, stopped=True), record(events)._replace(late=True))
     assert column(home, "stopped") == [True]
+
+
+def test_version_6_has_an_unmet_goal_as_completed_until_its_log_is_read_again(home):
+    events = turn(1, step(after=[said("", {"kind": "goal"})]))
+    write_log(home, "s", [*events, event("goal/change", operation="clear")])
+    list(importer.import_logs(home))
+    add_live(home, record(events, outcome=phrase("Completed")))
+    with store.opened(home) as db:
+        db.execute("PRAGMA user_version = 6")
+    assert column(home, "ending") == ["completed"]
+
+    list(importer.import_logs(home))
+    assert (column(home, "ending"), column(home, "profile")) == (["unreached"], ["web"])
+    assert render(ask(home, queries.detail, 1)["view"]["outcome"]) == "The goal was cleared"
+
+
+def test_a_log_does_not_undo_what_only_the_engine_saw_of_a_goal(home):
+    events = turn(1, step(after=[said("", {"kind": "goal"})]))
+    add_live(home, record(events, outcome=GOAL_UNMET["lost"]))
+    write_log(home, "s", events)
+    list(importer.import_logs(home))
+    assert column(home, "ending") == ["unreached"]
 
 
 def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
