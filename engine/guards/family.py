@@ -136,6 +136,7 @@ class Family:
         if turn is None:
             self._conclude(session, rules)
             return _outside_a_turn(hook)
+        turn.settings = rules.settings
         if isinstance(hook, BeforeStep | BeforeStopping):
             turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
             turn.pursues_goal = hook.pursues_goal and not turn.goal_is_off

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dsh_guard.engine.guards.judge import JudgeCall, Verdict
-from dsh_guard.engine.guards.turn import Breach, Turn
+from dsh_guard.engine.guards.turn import Breach
 from dsh_guard.engine.money.tally import Day
 from dsh_guard.engine.money.tariff import Tariff
 from dsh_guard.engine.phrases import Phrase
@@ -31,10 +31,6 @@ class Rules(NamedTuple):
     @property
     def enforced(self) -> bool:
         return not self.paused and self.settings.budget.enforces
-
-    def of(self, turn: Turn) -> "Rules":
-        """For showing it: an ended turn keeps its limits, while its costs follow the prices."""
-        return self._replace(settings=turn.ended_under) if turn.ended_under else self
 
     @property
     def reads_streams(self) -> bool:

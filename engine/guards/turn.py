@@ -158,6 +158,8 @@ class Turn:
     responding_since: float | None = None
     """On the steady clock, unlike the other times."""
     # The hooks that this engine has been asked:
+    settings: Settings | None = None
+    """Those of its last decision. Once it has ended, its meter shows their limits."""
     admitted_steps: int = 0
     pursues_goal: bool = False
     """A goal is set to open a round after it."""
@@ -172,8 +174,6 @@ class Turn:
     end_detail: str = ""
     end_code: str = ""
     ended: float | None = None
-    ended_under: Settings | None = None
-    """The settings then, which its meter keeps to."""
     resumes_at: float | None = None
     """On the steady clock, while a resume waits."""
 

@@ -95,7 +95,7 @@ class DshLink:
         return ((family, family.sessions[name]) for name, family in self.families.items())
 
     def meter(self, family: Family, session: Session, turn: Turn) -> MeterView:
-        return meter_view(family, session, turn, self.rules(family).of(turn), self._clock.now())
+        return meter_view(family, session, turn, self.rules(family), self._clock.now())
 
     async def serve(self) -> None:
         self.review()
@@ -343,8 +343,7 @@ class DshLink:
                 services.log.info("%s", _log_line(evaluation))
             services.feed.evaluated(evaluation)
         for session, turn, late in changes.ended:
-            turn.ended_under = turn.ended_under or rules.settings
-            view = None if late else gauged_view(family, session, turn, rules.of(turn))
+            view = None if late else gauged_view(family, session, turn, rules)
             services.recorder.add(record_of(session, turn, self.profile, late=late, view=view))
         for session in changes.sessions:
             self._show(family, session)

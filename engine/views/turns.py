@@ -96,6 +96,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
 def gauged_view(
     family: Family, session: Session, turn: Turn, rules: Rules, newest_steps: int | None = None
 ) -> GaugedView:
+    enforced, rules = family.rules_for(session, rules).enforced, _as_it_ran(turn, rules)
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
     settings = budget.settings
     is_converted = settings.currency != rules.tariff.currency
@@ -109,7 +110,7 @@ def gauged_view(
         },
         "max_steers": loop.max_continuations if loop.enabled else None,
         "remind_after": settings.max_steps if settings.enabled else None,
-        "enforced": family.rules_for(session, rules).enforced,
+        "enforced": enforced,
         "currency": rules.tariff.currency,
         "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
         "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
@@ -117,7 +118,7 @@ def gauged_view(
 
 
 def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
-    budget, calls = budget_of(turn, rules), list(reversed(turn.running.values()))
+    budget, calls = budget_of(turn, _as_it_ran(turn, rules)), list(reversed(turn.running.values()))
     is_current = turn is session.turn and session.id in family.sessions
     cost = turn.tally.cost(rules.tariff).plus(Tally.of(turn.notes.judge_charges).cost(rules.tariff))
     return {
@@ -163,6 +164,11 @@ def day_view(rules: Rules) -> DayView:
         "end": notes.end,
         "unreported": notes.unreported,
     }
+
+
+def _as_it_ran(turn: Turn, rules: Rules) -> Rules:
+    """An ended turn keeps its limits, while its costs follow the prices."""
+    return rules._replace(settings=turn.settings) if turn.end and turn.settings else rules
 
 
 def _hold_view(turn: Turn, now: Now) -> HoldView | None:

@@ -269,3 +269,10 @@ def test_a_goal_left_between_rounds_can_be_continued_once_no_round_is_due():
     assert guard(dsh, "continue") == "The goal goes on with its next round."
     dsh.restart_engine()
     assert guard(dsh, "continue") == "Going on in a new turn."
+
+
+def test_guard_tells_an_ended_turns_figures_against_the_limits_that_it_ran_under():
+    dsh = Dsh()
+    dsh.step(), dsh.step(), dsh.end()
+    dsh.set(maxStepsPerTurn=1)
+    assert guard(dsh, "").startswith("Turn 1: 2 of 24 steps")
