@@ -13,7 +13,7 @@ from dsh_guard.engine.protocol.commands import Allow, Command, Grant, PauseSessi
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
 from dsh_guard.engine.views.shapes import MeterView
-from dsh_guard.engine.views.tasks import key_of, task_of
+from dsh_guard.engine.views.tasks import is_under_way, key_of, task_of
 from dsh_guard.gui.live.allow import AllowDialog
 from dsh_guard.gui.live.words import countdown, title_and_project
 from dsh_guard.gui.models.link import OnResult
@@ -34,7 +34,7 @@ from dsh_guard.gui.widgets.words import compact, say, tip, tr
 def _pause_words(meter: MeterView) -> str:
     if meter["paused"]:
         return tr("Resume limits")
-    return tr("Pause this session's limits") if meter["end"] else tr("Pause limits")
+    return tr("Pause limits") if is_under_way(meter) else tr("Pause this session's limits")
 
 
 def _urgency(turns: Turns, asked_about: MeterView) -> str:
@@ -89,8 +89,6 @@ class TurnActions(QWidget):
         super().__init__()
         self._link, self._turns = workspace.link, workspace.turns
         self._meter: MeterView | None = None
-        self._offered: MeterView | None = None
-        """What the buttons were worded for. Between a goal's rounds it is the one that ran."""
         self._allow = action_button("", self._allow_offer)
         self._other = action_button(tr("Other amount…"), self._ask_amount)
         self._wrap_up = action_button(tr("Wrap up"), self._wrap)
@@ -107,20 +105,22 @@ class TurnActions(QWidget):
             unused.hide()
 
     def show_meter(self, meter: MeterView) -> None:
-        if self._meter and task_of(meter) != task_of(self._meter):
+        is_same_task = self._meter and task_of(meter) == task_of(self._meter)
+        if self._meter and not is_same_task:
             retarget(self)
-        elif self._meter and meter.get("awaits_round"):  # or they would flicker at each round
-            self._meter = meter
-            return
-        self._meter = self._offered = meter
+        self._meter = meter
         if offer := meters.offer(meter):
             name, amount = offer
             more = LIMITS[name].amount_words(amount, meters.currency_of(meter), compact)
             self._allow.setText(tr("Allow more: +{amount}", amount=more))
-        self._allow.setVisible(offer is not None)
-        set_tone(self._allow, "primary" if meter["hold"] else "")
         is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
-        self._other.setVisible(is_roomy and offer is not None)
+        for one, fits in ((self._allow, True), (self._other, is_roomy)):
+            if not offer:
+                one.clearFocus()  # or it would go on to Stop now
+            one.setEnabled(offer is not None)
+            if not (is_same_task and meter.get("awaits_round")):  # or the row would jump each round
+                one.setVisible(fits and offer is not None)
+        set_tone(self._allow, "primary" if meter["hold"] else "")
         self._wrap_up.setVisible(is_roomy and is_newest and bool(meter["hold"]))
         self._carry_on.offer_for(meter["session"], meter["turn"], meter["title"])
         self._carry_on.setVisible(meters.offers_continue(meter))
@@ -129,11 +129,11 @@ class TurnActions(QWidget):
         self._pause.setVisible(is_roomy and meters.can_pause(meter))
 
     def _allow_offer(self) -> None:
-        if (meter := self._offered) and (offer := meters.offer(meter)):
+        if (meter := self._meter) and (offer := meters.offer(meter)):
             self._allow_more(meter, *offer)
 
     def _ask_amount(self) -> None:
-        if (meter := self._offered) and (offer := meters.offer(meter)):
+        if (meter := self._meter) and (offer := meters.offer(meter)):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
