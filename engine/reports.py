@@ -56,7 +56,7 @@ def status_lines(report: Report) -> list[str]:
     if day := report["today"]:
         known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["hasUnreported"]
         limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])
-        of = f" (limit {limit})" if day["cost"] is None else f" of {limit}"
+        of = f" (limit {limit})" if not day["cost"] and any(known) else f" of {limit}"
         lines.append(f"Today: {render(cost_words(day['currency'], *known))}{of if limit else ''}")
     for turn in report["turns"]:
         figures = [
@@ -189,12 +189,11 @@ def _open_turn(meter: MeterView) -> Report:
 
 
 def _today(day: DayView) -> Report:
-    unreported = day.get("unreported", False)
     return {
         "currency": day["currency"],
-        "cost": amounts.known_number(day["amount"], is_partial=day["unpriced"] or unreported),
+        "cost": amounts.known_number(day["amount"], is_partial=day["unpriced"]),
         "hasUnpriced": day["unpriced"],
-        "hasUnreported": unreported,
+        "hasUnreported": day.get("unreported", False),
         "limit": day["cap"] and amounts.number(day["cap"]),
     }
 

@@ -151,7 +151,7 @@ def test_a_day_with_unreported_usage_is_never_shown_as_whole(rig, cli, open_wind
     user = open_window()
     rig.run(rig.task(Reply("Done.", input=0, output=0)))
     user.sees("Today: unknown")
-    assert today(cli) is None
+    assert "Today: unknown" in cli("status").stdout
     rig.run(rig.task(DONE), "other")
     user.sees("Today: ≥ ¥2.00")
 
