@@ -138,8 +138,9 @@ class GoalSet(NamedTuple):
     time: float
 
 
-GoalEnd = Literal["reached", "paused", "cleared", "blocked", "spent", "lost"]
-"""`spent` is out of rounds. `lost` is in no log: the engine saw dsh go between two rounds."""
+GoalEnd = Literal["reached", "paused", "cleared", "blocked", "spent", "broken", "lost"]
+"""`spent` is out of rounds. dsh logs neither `broken`, when it drops a goal at a turn that broke
+off, nor `lost`, when the engine saw it go between two rounds."""
 
 
 class GoalEnded(NamedTuple):

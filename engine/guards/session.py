@@ -46,7 +46,7 @@ from dsh_guard.engine.guards.notes import (
 )
 from dsh_guard.engine.guards.progress import NOTICE_OPENING, Progress
 from dsh_guard.engine.guards.task import NEWS, OPENERS, Task
-from dsh_guard.engine.guards.turn import Steer, Turn
+from dsh_guard.engine.guards.turn import KEEP_A_GOAL, Steer, Turn
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Billed
 
@@ -184,7 +184,7 @@ class Session:
         if previous := self.turn:
             if previous.end is None:
                 last_seen = previous.attempt.started if previous.attempt else self.time
-                previous.finish("interrupted", "", last_seen)
+                self._finish(previous, TurnEnded(last_seen, "interrupted"))
             before = previous.session_before.plus(previous.usage)
             self.earlier[previous.number] = previous
             self._forget()
@@ -348,12 +348,18 @@ class Session:
                 self._hear(turn, event)
             case TurnEnded():
                 self._charge_compactions(turn)
-                turn.finish(event.kind, event.detail, self.time)
-                turn.end_code = event.code
-                turn.goal = None if self.header.parent else self.task.goal
-                turn.task.errors += event.kind == "error" and not self.header.parent
+                self._finish(turn, event._replace(time=self.time))
             case _:
                 assert_never(event)
+
+    def _finish(self, turn: Turn, ended: TurnEnded) -> None:
+        turn.finish(ended.kind, ended.detail, ended.time)
+        turn.end_code, task = ended.code, turn.task
+        if not self.header.parent:
+            task.errors += ended.kind == "error"
+            if isinstance(task.goal, GoalSet) and turn.end not in KEEP_A_GOAL:
+                task.goal = GoalEnded(ended.time, "broken", ended.detail)
+            turn.goal = task.goal
 
     def _charge_compactions(self, turn: Turn) -> None:
         while self._compactions:

@@ -26,6 +26,9 @@ from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import Settings
 
+KEEP_A_GOAL = ("completed", "blocked")
+"""After any other ending of a turn, dsh drops its goal."""
+
 
 class Breach(NamedTuple):
     """A limit that has been reached. `cap` is its setting plus any allowance."""
@@ -224,9 +227,9 @@ class Turn:
 
     @property
     def awaits_round(self) -> bool:
-        """It has ended, and its goal opens the next. After any other ending dsh drops the goal."""
+        """It has ended, and its goal opens the next."""
         goes_on = self.pursues_goal and not self.task.notes.stop
-        return goes_on and self.end in ("completed", "blocked")
+        return goes_on and self.end in KEEP_A_GOAL
 
     @property
     def was_cut_short(self) -> bool:

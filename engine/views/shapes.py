@@ -22,6 +22,7 @@ GOAL_UNMET = {
     "spent": phrase("The goal ran out of rounds"),
     "paused": phrase("The goal was paused"),
     "cleared": phrase("The goal was cleared"),
+    "broken": phrase("The goal broke off. {reason}"),
     "lost": phrase("dsh went away between two goal rounds"),
 }
 GOAL_NOT_REACHED = phrase("The goal was not reached. {reason}")

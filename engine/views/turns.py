@@ -227,8 +227,8 @@ def _completion(turn: Turn) -> Phrase:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)
         case _ if turn.opener == WRAP_UP and len(turn.steps) == 1:  # or the user went on
             return WRAPPED_UP_LATER
-        case GoalEnded(how=ended):
-            return GOAL_UNMET.get(ended, COMPLETED)
+        case GoalEnded(how=ended, reason=reason) if ended != "reached":
+            return filled(GOAL_UNMET[ended], reason=reason)
         case GoalSet():
             return GOAL_OPEN
     return COMPLETED

@@ -227,7 +227,7 @@ class TaskList(QWidget):
     def _task_cells(self, task: LiveTask) -> list[Cell | str]:
         root, lead, latest = task.root, task.lead, task.latest
         title = words.task_title(task.name, root["title"], root.get("request", ""))
-        now = _now(lead)
+        now = words.doing(lead) if task.state == "open" else _now(lead)
         if task.rounds > 2:
             title = joined(title, tr("{count:,} turns", count=task.rounds))
         if lead["parent"]:

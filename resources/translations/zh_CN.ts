@@ -1144,6 +1144,10 @@
         <translation>已放弃：{reason}</translation>
     </message>
     <message>
+        <source>The goal broke off. {reason}</source>
+        <translation>目标中断了。{reason}</translation>
+    </message>
+    <message>
         <source>The goal was not reached. {reason}</source>
         <translation>目标未达成。{reason}</translation>
     </message>

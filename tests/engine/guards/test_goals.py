@@ -76,6 +76,21 @@ def test_continue_takes_up_a_goal_that_was_given_up_in_a_later_messages_turn():
     assert "blocked" in carry_on(dsh)
 
 
+@pytest.mark.parametrize(
+    ("then", "said"),
+    [
+        ((), "The goal broke off. Bad key"),
+        (("resume",), "Ended with its goal still open"),
+        (("resume", "complete"), "Completed"),
+    ],
+)
+def test_a_wake_up_does_not_hide_the_error_that_ended_a_goal(then, said):
+    dsh = in_a_round(Dsh())
+    dsh.end("error", error={"message": "Bad key"}), dsh.emit(event("turn/start", turn=3))
+    dsh.step(sources=("tool-jobs",)), dsh.emit(*map(change, then)), dsh.end()
+    assert outcome(dsh) == said
+
+
 def test_a_message_typed_into_a_round_takes_the_goal_along():
     dsh = in_a_round(Dsh())
     dsh.step(sources=("user",)), dsh.emit(change("clear")), dsh.end()
