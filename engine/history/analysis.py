@@ -198,7 +198,7 @@ class Analysis:
         return sorted(first.values(), reverse=True)
 
     def _refused_by(self, db: sqlite3.Connection, limit: Limit) -> set[int]:
-        caps = [budget.cap(limit) or math.inf for budget in self._budgets]
+        caps = [_cap(budget, limit) for budget in self._budgets]
         asked = caps, [_counting(budget.settings) for budget in self._budgets]
         if self._refused.get(limit, [None])[0] != asked:
             found: set[int] = set()
@@ -270,6 +270,12 @@ class Analysis:
             Budget(resolved.get(profile, resolved[""]).in_folder(folder).budget)
             for profile, folder in self._rules
         ]
+
+
+def _cap(budget: Budget, limit: Limit) -> float:
+    """Limits are tried as if enforced, except in a project that is itself set to `watch`."""
+    own = budget.settings.projects.get(budget.settings.project, {})
+    return math.inf if own.get("onLimit") == "watch" else budget.cap(limit) or math.inf
 
 
 def _counting(settings: TurnBudget) -> object:

@@ -11,7 +11,7 @@ from dsh_guard.engine.history import endings, importer, last_stop, queries, reco
 from dsh_guard.engine.history.analysis import Analysis
 from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.phrases import phrase, render
-from dsh_guard.engine.settings.schema import CALLS, STEPS, TOKENS
+from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, PROJECTS, STEPS, TOKENS
 from dsh_guard.engine.views.shapes import GOAL_UNMET
 from tests.engine.events import (
     DENIED,
@@ -252,6 +252,12 @@ def test_a_log_does_not_undo_what_only_the_engine_saw_of_a_goal(home):
     write_log(home, "s", events)
     list(importer.import_logs(home))
     assert column(home, "ending") == ["unreached"]
+
+
+def test_what_if_spares_a_watched_project_but_not_a_home_that_only_watches(home):
+    add_live(home, *(record(turn(n, READ, READ), project=f"/code/{n}") for n in (1, 2)))
+    tried = {STEPS: 1, ON_LIMIT: "watch", PROJECTS: {"/code/2": {"onLimit": "watch"}}}
+    assert [one["turn"].project for one in what_if(home, {"": tried})["newest"]] == ["/code/1"]
 
 
 def test_a_suggestion_needs_twenty_completed_turns_and_adds_a_quarter(home):
