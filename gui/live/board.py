@@ -129,9 +129,10 @@ class Board(QSplitter):
             return
         meter = self._turns.meters.get(item.value)
         shown, actor = (meter, meter) if meter else (task.lead, task.actor)
-        day = self._turns.day
+        day, gaps = self._turns.day, {"task_cost": task.gaps}
         if day and day["currency"] == shown.get("currency"):  # other tasks add to it too
             shown = shown | {"used": shown["used"] | {"day_cost": day["amount"]}}
+            gaps["day_cost"] = day["unpriced"], day.get("unreported", False)
             if shown["end"] and shown["limits"].get("day_cost"):
                 shown["limits"] = shown["limits"] | {"day_cost": day["cap"]}
         endings = [
@@ -139,4 +140,6 @@ class Board(QSplitter):
             for one in self._turns.evaluations
             if one["ending"] and (one["session"], one["turn"]) == key_of(shown)
         ]
-        self.detail.show_meter(shown, None if meter else lead_up(task.earlier), actor, endings)
+        self.detail.show_meter(
+            shown, None if meter else lead_up(task.earlier), actor, endings, gaps
+        )

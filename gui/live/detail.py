@@ -17,7 +17,7 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
 from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
-from dsh_guard.gui.live.readings import live_readings_of, past_readings_of
+from dsh_guard.gui.live.readings import Gaps, live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.live.words import activity_of, outcome_of
 from dsh_guard.gui.models.workspace import Workspace
@@ -100,12 +100,13 @@ class TaskDetail(QFrame):
         earlier: Sequence[TurnView] | None,
         actor: MeterView,
         endings: Sequence[Labelled],
+        gaps: Gaps,
     ) -> None:
         """`earlier` is None if this turn alone was asked for. The buttons act on `actor`."""
         self._show(meter, earlier, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
         if meter["parent"] and not actor["parent"]:
             self.title.set_text(joined(title_of(actor), title_of(meter)))
-        self.gauges.show_readings(live_readings_of(meter))
+        self.gauges.show_readings(live_readings_of(meter, gaps))
         if meter["end"] or meter["hold"]:
             offer = meters.offer(meter)
             self._show_sooner(meters.sooner(meter, *offer) if offer else None)

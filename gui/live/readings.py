@@ -16,6 +16,9 @@ from dsh_guard.gui.widgets.words import (
     tr,
 )
 
+Gaps = dict[str, tuple[bool, bool]]
+"""For a total that reaches beyond the turn: whether a part has no price, or went unreported."""
+
 
 class Reading(NamedTuple):
     """`faint` is the part of `used` drawn lighter; `tick` marks a threshold on the bar."""
@@ -112,11 +115,13 @@ def _of_limits(meter: GaugedView) -> dict[str, Reading]:
     return readings
 
 
-def live_readings_of(meter: MeterView) -> dict[str, Reading]:
+def live_readings_of(meter: MeterView, gaps: Gaps) -> dict[str, Reading]:
     """With the task's cost in any case, and the time of the response that runs."""
     readings, since = _of_limits(meter), meter.get("responding_since")
     if "task_cost" in meter["used"]:  # an older engine has none
         readings["task_cost"] = reading_of(meter, "task_cost")
+    for name in gaps.keys() & readings.keys():
+        readings[name] = readings[name]._replace(is_partial=gaps[name][0], is_unknown=gaps[name][1])
     if most := meter.get("max_seconds"):
         taken = max(0, int(time.time() - since)) if since else 0
         readings["seconds"] = Reading(tr("Response seconds"), taken, most)

@@ -236,8 +236,7 @@ class TaskList(QWidget):
             now = joined(tr("subagents: {count}", count=helpers), now)
         cost = ""
         if (amount := latest["used"].get("task_cost")) is not None:  # an older engine has none
-            unreported = sum(turn["unreported"] for turn in task.turns)
-            cost = words.cost_of(currency_of(latest), amount, latest["unpriced"], unreported)
+            cost = words.cost_of(currency_of(latest), amount, *task.gaps)
         fullest = lead if lead["hold"] else max(task.open or [lead], key=_fullest)
         state = self._state(task.state)
         return [title, folder_name(root["project"]), state, _meter(fullest), cost, now]
