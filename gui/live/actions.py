@@ -137,7 +137,7 @@ class TurnActions(QWidget):
             on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
             offers = dict([offer]) | {name: meter["offer"][name] for name in on}
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
-            why = title_and_project(meter) + "\n" + why
+            why = title_and_project(self._turns, meter) + "\n" + why
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)
             currency, urgency = meters.currency_of(meter), partial(_urgency, self._turns, meter)
             AllowDialog(self, why, tr("Allow"), offers, currency, allow, advise, urgency).open()

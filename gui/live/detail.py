@@ -19,7 +19,7 @@ from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
 from dsh_guard.gui.live.readings import Gaps, live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
-from dsh_guard.gui.live.words import activity_of, outcome_of
+from dsh_guard.gui.live.words import activity_of, outcome_of, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
     Line,
@@ -104,8 +104,8 @@ class TaskDetail(QFrame):
     ) -> None:
         """`earlier` is None if this turn alone was asked for. The buttons act on `actor`."""
         self._show(meter, earlier, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
-        if meter["parent"] and not actor["parent"]:
-            self.title.set_text(joined(title_of(actor), title_of(meter)))
+        if meter["parent"]:
+            self.title.set_text(title_in_task(self._workspace.turns, meter))
         self.gauges.show_readings(live_readings_of(meter, gaps))
         if meter["end"] or meter["hold"]:
             offer = meters.offer(meter)

@@ -16,7 +16,9 @@ from dsh_guard.engine.views.tasks import (
     is_stuck,
     is_under_way,
     state_of,
+    task_of,
 )
+from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import (
     duration,
@@ -80,8 +82,15 @@ def task_title(task: str, title: str, request: str) -> str:
     return joined(title_words(title), request if is_later and request[:40] != title[:40] else "")
 
 
-def title_and_project(view: TurnView) -> str:
-    return joined(title_of(view), folder_name(view["project"]))
+def title_in_task(turns: Turns, meter: MeterView) -> str:
+    """A subagent is named after its task too, since Stop now stops all of that."""
+    task = turns.tasks.get(task_of(meter))
+    is_helper = task and meter["parent"] and not task.root["parent"]
+    return joined(title_of(task.root) if task and is_helper else "", title_of(meter))
+
+
+def title_and_project(turns: Turns, meter: MeterView) -> str:
+    return joined(title_in_task(turns, meter), folder_name(meter["project"]))
 
 
 def turn_title(number: int, title: str, *, is_subagent: bool, is_goal_round: bool) -> str:

@@ -26,7 +26,7 @@ class HoldBanner(QFrame):
         self.setObjectName("banner")
         self.setProperty("tone", "warning")
         self.setProperty("strip", True)
-        self._task = ""
+        self._turns, self._task = workspace.turns, ""
         self.title, self.state = Line(bold=True), Line()
         self._others = label(tone="warning", bold=True)
         self._actions = TurnActions(workspace)
@@ -37,7 +37,7 @@ class HoldBanner(QFrame):
     def show_meter(self, meter: MeterView, others: int) -> None:
         self._task = task_of(meter)
         show_text(self._others, tr("{count} more waiting", count=others) if others else "")
-        self.title.set_text(title_and_project(meter))
+        self.title.set_text(title_and_project(self._turns, meter))
         self.state.set_text(activity_of(meter).text)
         if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
             self.state.set_text(f"▲ {countdown(hold)} {held(meter, hold)}")

@@ -12,11 +12,11 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge
 from dsh_guard.gui.live.readings import reading_of
-from dsh_guard.gui.live.words import activity_of
+from dsh_guard.gui.live.words import activity_of, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets.basics import Line, button, column, row
-from dsh_guard.gui.widgets.words import title_of, tr
+from dsh_guard.gui.widgets.words import tr
 
 REDRAW_MS = 50
 LINGER_SECONDS = 5
@@ -79,7 +79,7 @@ class MiniMeter(QWidget):
             self.title.set_text(tr("No turn yet"))
             self.activity.set_text(*guarding_words(self._workspace))
             return
-        self.title.set_text(title_of(meter))
+        self.title.set_text(title_in_task(turns, meter))
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
         self.activity.set_text(*activity_of(meter)[:2])
         self._actions.show_meter(meter)

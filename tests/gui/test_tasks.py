@@ -102,7 +102,7 @@ def test_a_task_is_one_row_with_its_subagents_and_goal_rounds_folded_under_it(us
     shows(user, tree.items()[1], ["Turn 1", "Subagent: helper", *rounds])
     assert cells(tree.items()[1], COST)[0] in ("$0.15", "$0.30")
     tree.setCurrentItem(tree.items()[1].items()[1])
-    assert board.detail.title.text() == "Subagent: helper"
+    assert board.detail.title.text() == "goal · Subagent: helper"
 
 
 def test_a_goals_activity_runs_through_its_rounds_on_live_and_in_history(user, bridge, board):
@@ -604,6 +604,19 @@ def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
     user.sees("“late”: That turn has already ended.")
     user.window.grab()
     assert board.mapTo(user.window, QPoint()) == top
+
+
+def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
+    user, store, bridge, board
+):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    begin(bridge, "night")
+    begin(bridge, "helper", *request(input=1), parent="night")
+    bridge.send({"type": "hook", "id": 99, "hook": "step", "session": "helper", "sources": []})
+    holds = user.until(lambda: user.window.holds)
+    user.sees("night · Subagent: helper · shop", holds)
+    user.choose(user.window.sidebar.options, "Shrink")
+    user.sees("night · Subagent: helper", user.desktop.mini)
 
 
 def test_a_taller_window_does_not_move_the_detail_from_under_the_pointer(user, bridge, board):
