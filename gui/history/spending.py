@@ -26,7 +26,7 @@ from dsh_guard.gui.widgets.basics import (
     show_text,
 )
 from dsh_guard.gui.widgets.tree import Cell, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import at_least, folder_name, folder_names, moment, tr
+from dsh_guard.gui.widgets.words import at_least, folder_names, moment, tr
 
 PLOTTED_DAYS = 366
 SHOWN_SHARES = 100
@@ -113,7 +113,7 @@ class SpendingTab(QWidget):
             nothing = tr("No cost is known for this period.")
         show_text(self._no_days, "" if total else nothing)
 
-        folders = folder_names(name for name, *_ in found["by_project"])
+        folders = folder_names({*found["projects"], *(name for name, *_ in found["by_project"])})
 
         def shares(some: Sequence[Share], name_of: Callable[[str], str]) -> list[list[Cell | str]]:
             return [
@@ -136,7 +136,7 @@ class SpendingTab(QWidget):
         for task in tasks:
             title = words.task_title(task.task, task.title, task.request)
             cost = cost_of(task, currency)
-            cells = title, moment(task.started), folder_name(task.project), cost
+            cells = title, moment(task.started), folders.get(task.project, task.project), cost
             self.dearest.addTopLevelItem(self.dearest.made(task, cells))
         rows = min(max(len(found["by_project"]), len(found["by_model"]), 1), SHOWN_ROWS)
         for tree in (self.by_project, self.by_model, self.dearest):

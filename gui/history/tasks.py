@@ -38,6 +38,7 @@ from dsh_guard.gui.widgets.words import (
     at_least,
     compact,
     folder_name,
+    folder_names,
     joined,
     moment,
     token_split,
@@ -72,6 +73,7 @@ class TasksTab(QWidget):
         super().__init__(parent)
         self._workspace, self._worker = workspace, worker
         self._names = words.state_names()
+        self._folders: dict[str, str] = {}
         self._total = self._generation = 0
         self._edition = ""
         """Stands for the turns and prices from which the rows were made."""
@@ -265,7 +267,7 @@ class TasksTab(QWidget):
         if not offset:
             self.tree.clear()
             self._refresh.hide()
-            self._edition = edition
+            self._edition, self._folders = edition, folder_names(page["projects"])
         tasks, unfinished = map(Summary._make, page["rows"]), self._unfinished()
         items = [
             self._item(
@@ -305,7 +307,8 @@ class TasksTab(QWidget):
 
     def _item(self, one: Summary, title: str, state: State) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
-        cells: list[Cell | str] = [title, moment(one.started), folder_name(one.project), one.model]
+        folder = self._folders.get(one.project) or folder_name(one.project)
+        cells: list[Cell | str] = [title, moment(one.started), folder, one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
         ending = words.signed(state, self._names[state])
         item = self.tree.made(one, [*cells, cost_of(one, self._currency), ending])

@@ -35,7 +35,7 @@ from dsh_guard.gui.widgets.basics import (
     tab_after,
 )
 from dsh_guard.gui.widgets.tree import NARROW, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import compact, folder_name, joined, moment, say, tr
+from dsh_guard.gui.widgets.words import compact, folder_names, joined, moment, say, tr
 
 _COUNTING = [f"turn-budget.{name}" for name in ("wrapUp", "countCacheReads", "includeSubagents")]
 LISTED_ROWS = 6
@@ -249,7 +249,7 @@ class WhatIfTab(QWidget):
             f"{say(one.shown.label)}: {value_words(one, snapshot.base.values[one.key])}"
             for one in map(OPTIONS.__getitem__, _COUNTING)
         ]
-        if projects := ", ".join(map(folder_name, snapshot.settings.budget.projects)):
+        if projects := ", ".join(folder_names(snapshot.settings.budget.projects).values()):
             also.append(tr("the limits of projects {names}", names=projects))
         if profiles := ", ".join(snapshot.profiles):
             also.append(tr("the patches of profiles {names}", names=profiles))

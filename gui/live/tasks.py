@@ -18,7 +18,7 @@ from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, keep_room, row
 from dsh_guard.gui.widgets.tree import NARROW, Cell, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import folder_name, joined, moment, title_of, tr
+from dsh_guard.gui.widgets.words import folder_names, joined, moment, title_of, tr
 
 SETTLE_MS = 100
 """After one rearrangement the next waits this long, so that a burst of turns costs few."""
@@ -43,6 +43,7 @@ class TaskList(QWidget):
         """Those of the rows, which may outlast the engine's memory of them."""
         self._turns = turns
         self._names = words.state_names()
+        self._folders: dict[str, str] = {}
         self._shapes: dict[str, object] = {}
         self._unseen: set[object] = set()
         """Rows known to be out of view. One that has come since the view last moved is kept up."""
@@ -132,6 +133,8 @@ class TaskList(QWidget):
             self._settle_soon()
         if (task := self.tasks.get(name)) is None:
             return
+        if task.root["project"] not in self._folders:
+            self._name_folders()
         if (item := self.rows.get(name)) is None:
             item = self.rows[name] = Item(name)
             self.tree.addTopLevelItem(item)
@@ -141,6 +144,15 @@ class TaskList(QWidget):
         for one in (item, *item.items()) if item.isExpanded() else (item,):
             if one.value not in self._unseen:
                 self._fill(one)
+
+    def _name_folders(self) -> None:
+        old, self._folders = (
+            self._folders,
+            folder_names({t.root["project"] for t in self.tasks.values()}),
+        )
+        if any(old.get(path, name) != name for path, name in self._folders.items()):
+            for item in self.rows.values():
+                self._fill(item)
 
     def _catch_up(self) -> None:
         stale, self._unseen = self._unseen, self._out_of_view()
@@ -239,7 +251,8 @@ class TaskList(QWidget):
             cost = words.cost_of(currency_of(latest), amount, *task.gaps)
         fullest = lead if lead["hold"] else max(task.open or [lead], key=_fullest)
         state = self._state(task.state)
-        return [title, folder_name(root["project"]), state, _meter(fullest), cost, now]
+        folder = self._folders.get(root["project"], "")
+        return [title, folder, state, _meter(fullest), cost, now]
 
     def _turn_cells(self, meter: MeterView) -> list[Cell | str]:
         title = words.turn_title(

@@ -40,7 +40,7 @@ from dsh_guard.gui.widgets.basics import (
     scrolling,
 )
 from dsh_guard.gui.widgets.page import Page
-from dsh_guard.gui.widgets.words import exact, folder_name, joined, say, tr
+from dsh_guard.gui.widgets.words import exact, folder_names, joined, say, tr
 
 SHOWN_PROBLEMS = 5
 WIDEST = 920
@@ -181,7 +181,9 @@ def _money_summary(settings: Settings) -> str:
 
 
 def _projects_summary(settings: Settings) -> str:
-    return joined(*map(folder_name, settings.budget.projects)) or tr("The same limits everywhere")
+    return joined(*folder_names(settings.budget.projects).values()) or tr(
+        "The same limits everywhere"
+    )
 
 
 def _limits_summary(card: str, settings: Settings) -> str:

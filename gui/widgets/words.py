@@ -123,10 +123,17 @@ def folder_name(path: str) -> str:
 
 
 def folder_names(paths: Iterable[str]) -> dict[str, str]:
-    """The whole path for those that share a name."""
-    names = {path: folder_name(path) for path in paths}
-    counts = Counter(names.values())
-    return {path: name if counts[name] == 1 else path for path, name in names.items()}
+    """Those that share a name get as many of their parents as tell them apart."""
+    left = {path: PureWindowsPath(path).parts for path in paths}
+    names, depth = dict.fromkeys(left, ""), 0
+    while left:
+        depth += 1
+        counts = Counter(parts[-depth:] for parts in left.values())
+        for path, parts in list(left.items()):
+            if depth >= len(parts) or counts[parts[-depth:]] == 1:
+                names[path] = "/".join(parts[-depth:]) if depth < len(parts) else path
+                del left[path]
+    return names
 
 
 def joined(*parts: str) -> str:

@@ -619,6 +619,16 @@ def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
     user.sees("night · Subagent: helper", user.desktop.mini)
 
 
+def test_projects_of_one_name_are_told_apart_on_live_and_in_history(user, bridge, board):
+    for name, cwd in (("a", "/home/me/code/app"), ("b", "C:\\me\\work\\app")):
+        bridge.send({"type": "session", "header": header(name, cwd=cwd)})
+        emit(bridge, name, event("turn/start", turn=1), *request(input=1))
+        bridge.send({"type": "synced", "session": name}), end(bridge, name)
+    user.until(lambda: sorted(cells(board.list.tree, 1)) == ["code/app", "shop", "work/app"])
+    past = user.go("history").tasks.tree
+    user.until(lambda: sorted(cells(past, 2)) == ["code/app", "work/app"])
+
+
 def test_a_taller_window_does_not_move_the_detail_from_under_the_pointer(user, bridge, board):
     user.window.resize(1080, 760)
     point_at(board.detail)
