@@ -9,6 +9,7 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.guards.judge import Ending
 from dsh_guard.engine.lab.cases import Label, Origin
 from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.protocol.commands import Allow, Command, Grant, PauseSession, Stop
 from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, Outcome, Wish
 from dsh_guard.engine.views import meters
@@ -40,7 +41,7 @@ def _pause_words(meter: MeterView) -> str:
 def _urgency(turns: Turns, asked_about: MeterView) -> str:
     meter = turns.meters.get(key_of(asked_about))
     if meter is None or meter["end"]:
-        return tr("That turn has already ended.")
+        raise GuardError(phrase("That turn has already ended."))
     return "▲ " + countdown(meter["hold"]) if meter["hold"] else ""
 
 

@@ -13,12 +13,14 @@ from dsh_guard.gui.widgets.inputs import LineBox, Picker
 from dsh_guard.gui.widgets.words import exact, say, tr
 
 WIDTH = 440
+TICK_MS = 1000
 
 
 class AllowDialog(QDialog):
     """`offers` has an amount to start from for each limit, the likeliest limit first.
 
-    `urgency` is asked each second, since a held turn does not wait for the typing.
+    A held turn does not wait for the typing, so `urgency` is asked each second. It raises
+    GuardError once it is too late.
     """
 
     def __init__(
@@ -60,16 +62,12 @@ class AllowDialog(QDialog):
         self._accept.setDefault(True)
         self.limit.currentIndexChanged.connect(self._offer)
         self.amount.textChanged.connect(self._check)
-        clock = QTimer(self, interval=1000)
-        clock.timeout.connect(self._tick)
+        clock = QTimer(self, interval=TICK_MS)
+        clock.timeout.connect(self._check)
         clock.start()
-        self._tick()
         self._offer()
         self.amount.setFocus()
         self.resize(WIDTH, self.heightForWidth(WIDTH) + 2 * self.fontMetrics().height())
-
-    def _tick(self) -> None:
-        self._left.setText(self._urgency())
 
     def _offer(self) -> None:
         name = self.limit.currentData()
@@ -84,10 +82,13 @@ class AllowDialog(QDialog):
         return name, amount_of(LIMITS[name], self.amount.text(), self._currency)
 
     def _check(self) -> None:
+        left = ""
         try:
+            left = self._urgency()
             note, tone = self._advise(*self._chosen()), "warning"
         except GuardError as error:
             note, tone = error.phrase, "danger"
+        self._left.setText(left)
         show_text(self._note, say(note) if note else "", tone)
         self._accept.setEnabled(tone != "danger")
 

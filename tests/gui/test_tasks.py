@@ -588,16 +588,28 @@ def test_a_window_that_opens_between_rounds_does_not_give_the_goal_up(
         assert [task.state for task in user.workspace.turns.tasks.values()] == ["running"]
 
 
-def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
-    user, store, bridge, board
-):
+def test_other_amount_counts_down_and_takes_no_answer_once_the_turn_has_ended(user, store, bridge):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
     hold(bridge, "late")
     holds = user.until(lambda: user.window.holds)
     user.press("Other amount…", user.until(lambda: holds.banners.get(("late", 1))))
-    user.sees("late · shop", user.dialog()), user.sees("Stops in", user.dialog())
+    allow = user.button("Allow", user.dialog())
+    user.sees("Stops in", user.dialog())
     end(bridge, "late")
     user.sees("That turn has already ended.", user.dialog())
+    assert not allow.isEnabled() and "Stops in" not in user.words(user.dialog())
+
+
+def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
+    user, store, bridge, board, monkeypatch
+):
+    monkeypatch.setattr("dsh_guard.gui.live.allow.TICK_MS", 10**6)
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    hold(bridge, "late")
+    holds = user.until(lambda: user.window.holds)
+    user.press("Other amount…", user.until(lambda: holds.banners.get(("late", 1))))
+    user.sees("late · shop", user.dialog())
+    end(bridge, "late")
     user.until(lambda: not holds.findChildren(QPushButton))
     top = board.mapTo(user.window, QPoint())
     user.press("Allow", user.dialog())
