@@ -1,5 +1,7 @@
 """The recent evaluations of loop continue, also those from before `debug` was switched on."""
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.guards.judge import Evaluation
@@ -24,6 +26,10 @@ class DebugLog(QWidget):
         turns.evaluated.connect(self._add)
         for evaluation in turns.evaluations:
             self._add(evaluation)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        bar = self.view.verticalScrollBar()
+        QTimer.singleShot(0, self, lambda: bar.setValue(bar.maximum()))  # once it has its height
 
     def _add(self, evaluation: Evaluation) -> None:
         where = tr("turn {turn}, step {step}", turn=evaluation["turn"], step=evaluation["step"])

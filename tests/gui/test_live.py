@@ -133,6 +133,16 @@ def test_debug_shows_earlier_evaluations_and_a_verdict_is_labelled_in_one_click(
     )
 
 
+def test_debug_opens_at_its_newest_evaluation(user, bridge):
+    for number in range(2, 12):
+        bridge.step(), bridge.call("a"), bridge.step("Done."), bridge.ask("stopping", running=[])
+        bridge.end("completed"), bridge.emit(event("turn/start", turn=number))
+    user.until(lambda: len(user.workspace.turns.evaluations) == 10)
+    user.press("Debug")
+    bar = user.until(lambda: user.go("live").debug_log).view.verticalScrollBar()
+    user.until(lambda: 0 < bar.value() == bar.maximum())
+
+
 def test_outside_text_is_never_markup(user, bridge):
     bridge.emit(event("session/title", title="<img src=x>"))
     bridge.emit(event("turn/end", reason={"kind": "error", "error": {"message": "<h1>{boom}"}}))
