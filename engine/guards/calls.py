@@ -11,7 +11,17 @@ from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, one_line
 from dsh_guard.engine.events.values import Called, Returned
 
 LABEL_CHARS = 80
-_SUBJECTS = ("command", "file_path", "pattern", "url", "job_id", "name", "objective", "description")
+_SUBJECTS = (
+    "command",
+    "file_path",
+    "pattern",
+    "url",
+    "job_id",
+    "name",
+    "objective",
+    "description",
+    "action",
+)
 _REWORDED = ("description", "justification")
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
 _NO_ERROR_TEXT = re.compile(r"(?:\(no output\)|\[stderr\]|[\W\d])*+")

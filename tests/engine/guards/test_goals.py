@@ -109,3 +109,9 @@ def test_with_a_bridge_that_tells_of_no_goal_a_round_is_completed():
     dsh.open("s")
     dsh.step(sources=("goal",)), dsh.end()
     assert words(dsh) == "Completed"
+
+
+def test_the_activity_says_what_the_model_did_to_its_goal():
+    dsh = in_a_round(Dsh())
+    dsh.work("update_goal", {"goal_id": "g", "revision": 1, "action": "complete"}, "{}")
+    assert dsh.turn().activity[0].label == "update_goal: complete"
