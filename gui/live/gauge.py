@@ -14,6 +14,8 @@ from dsh_guard.gui.widgets.lettering import write
 from dsh_guard.gui.widgets.words import joined, tip
 
 GAUGE_CHARS = 19
+NOTE_CHARS = 8
+"""With less room, a note is left to the tooltip: its ellipsis would eat into the name."""
 FEWEST_COLUMNS = 3
 GAP = 20
 
@@ -56,7 +58,10 @@ class Gauge(QWidget):
             taken = write(painter, box, self._figure, "text" if tone == "accent" else tone, "right")
             painter.setFont(self.font())
             box.setWidth(width - taken - 6)
-            write(painter, box, joined(reading.name, reading.note), "muted")
+            has_room = (
+                width > self.needed_width + NOTE_CHARS * self.fontMetrics().averageCharWidth()
+            )
+            write(painter, box, joined(reading.name, reading.note * has_room), "muted")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_bar(painter, QRectF(0, line + 3, width, 5), tone)
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QPainter, QTransform
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.amounts import CENT
-from dsh_guard.gui.live.gauge import Gauges
+from dsh_guard.gui.live.gauge import Gauge, Gauges
 from dsh_guard.gui.live.readings import Reading
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import column, frame, label, scrolling
@@ -190,3 +190,12 @@ def test_meters_take_another_row_rather_than_lose_their_names(show, qtbot):
     needed = gauges.fontMetrics().horizontalAdvance(f"{reading.name} {reading.figure()}")
     qtbot.waitUntil(lambda: all(one.width() > needed for one in gauges.gauges.values()))
     assert gauges.gauges["d"].y() > gauges.gauges["a"].y()
+
+
+def test_a_note_gives_way_before_it_would_cut_a_gauges_name(show):
+    def drawn(note, spare):
+        (gauge := Gauge()).show_reading(Reading("Today", 3, 10, note))
+        return show(gauge, gauge.needed_width + spare).grab().toImage()
+
+    assert drawn("set for shop", 0) == drawn("", 0)
+    assert drawn("set for shop", 200) != drawn("", 200)
