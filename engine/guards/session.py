@@ -33,7 +33,7 @@ from dsh_guard.engine.events.values import (
     TurnEvent,
     TurnStarted,
 )
-from dsh_guard.engine.guards import reminders
+from dsh_guard.engine.guards import goals, reminders
 from dsh_guard.engine.guards.budget import LAST_STEP_NOTICE
 from dsh_guard.engine.guards.judge import KEPT_REQUEST_CHARS
 from dsh_guard.engine.guards.notes import (
@@ -46,7 +46,7 @@ from dsh_guard.engine.guards.notes import (
 )
 from dsh_guard.engine.guards.progress import NOTICE_OPENING, Progress
 from dsh_guard.engine.guards.task import NEWS, OPENERS, Task
-from dsh_guard.engine.guards.turn import KEEP_A_GOAL, Steer, Turn
+from dsh_guard.engine.guards.turn import Steer, Turn
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Billed
 
@@ -221,7 +221,7 @@ class Session:
             before = self.task
             self._begin_task(opening)
             if not self.header.parent:
-                self.task.goal = _handed_on(before.goal, turn, senders)
+                self.task.goal = goals.handed_on(before.goal, senders, is_mid_turn=bool(turn.steps))
             if CONTINUE in senders:
                 self.task.notes.allowance = self.task.notes.allowance or before.notes.next_allowance
         elif not NEWS.isdisjoint(senders):
@@ -238,9 +238,7 @@ class Session:
         return bool(self._request and _BARE_CONTINUE.fullmatch(typed))
 
     def _end_goal(self, ended: GoalEnded) -> None:
-        """To pause or clear a goal that this task is not pursuing says nothing about the task."""
-        if isinstance(self.task.goal, GoalSet) or ended.how in ("reached", "blocked", "spent"):
-            self.task.goal = ended
+        self.task.goal = goals.after_change(self.task.goal, ended)
         if turn := self.turn:
             turn.goal_is_off, turn.pursues_goal = True, False
             if turn.end == "completed":
@@ -357,9 +355,7 @@ class Session:
         turn.end_code, task = ended.code, turn.task
         if not self.header.parent:
             task.errors += ended.kind == "error"
-            if isinstance(task.goal, GoalSet) and turn.end not in KEEP_A_GOAL:
-                task.goal = GoalEnded(ended.time, "broken", ended.detail)
-            turn.goal = task.goal
+            turn.goal = task.goal = goals.after_turn(task.goal, ended)
 
     def _charge_compactions(self, turn: Turn) -> None:
         while self._compactions:
@@ -390,12 +386,3 @@ class Session:
             step, log_format = len(turn.steps), self.header.format
             if fault := reminders.fault(said.source, said.text, log_format, turn.number, step):
                 turn.broken_reminders.append((step, fault))
-
-
-def _handed_on(
-    goal: GoalSet | GoalEnded | None, turn: Turn, senders: Collection[str]
-) -> GoalSet | GoalEnded | None:
-    """A new task has the goal of the one before if it continues that, or is typed into its turn."""
-    if isinstance(goal, GoalEnded):
-        return goal if CONTINUE in senders and goal.how not in ("reached", "cleared") else None
-    return goal if CONTINUE in senders or turn.steps else None

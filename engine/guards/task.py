@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from dsh_guard.engine.events.values import CONTINUE, GoalEnded, GoalSet
+from dsh_guard.engine.events.values import CONTINUE
+from dsh_guard.engine.guards.goals import Goal
 from dsh_guard.engine.guards.notes import TaskNotes
 from dsh_guard.engine.money.tally import Billed, Tally
 
@@ -24,7 +25,7 @@ class Task:
     followed: float | None = None
     """When the session's next task began."""
     own_steps: int = 0
-    goal: GoalSet | GoalEnded | None = None
+    goal: Goal = None
     """How the goal stands that it has set, run a round of or continued. A wake-up leaves it."""
     awaits_resume: bool = False
     resumes: int = 0

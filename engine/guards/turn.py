@@ -7,13 +7,12 @@ from typing import NamedTuple
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import (
     Called,
-    GoalEnded,
-    GoalSet,
     Responded,
     Returned,
     Streamed,
     Todo,
 )
+from dsh_guard.engine.guards import goals
 from dsh_guard.engine.guards.calls import Act, Call
 from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_evidence
 from dsh_guard.engine.guards.notes import TurnNotes
@@ -25,9 +24,6 @@ from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import Settings
-
-KEEP_A_GOAL = ("completed", "blocked")
-"""After any other ending of a turn, dsh drops its goal."""
 
 
 class Breach(NamedTuple):
@@ -134,7 +130,7 @@ class Turn:
     repeating: str | None = None
     """What the newest response has collapsed into, if it has."""
     is_goal_round: bool = False
-    goal: GoalSet | GoalEnded | None = None
+    goal: goals.Goal = None
     """How its task's goal stood when it ended, or right after."""
     goal_is_off: bool = False
     """Its goal has ended since it began, which a hook that was held meanwhile does not know."""
@@ -229,7 +225,7 @@ class Turn:
     def awaits_round(self) -> bool:
         """It has ended, and its goal opens the next."""
         goes_on = self.pursues_goal and not self.task.notes.stop
-        return goes_on and self.end in KEEP_A_GOAL
+        return goes_on and self.end in goals.KEPT_AFTER
 
     @property
     def was_cut_short(self) -> bool:
