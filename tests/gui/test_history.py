@@ -126,7 +126,7 @@ def test_export_is_offered_only_while_there_is_a_task_to_write(past, user):
 
 
 def test_spending_marks_each_project_and_model_whose_usage_went_unreported(night, home, user):
-    silent = [route("c"), *turn(1, step(tokens=0))]
+    silent = [route("deepseek-v4-pro"), *turn(1, step(tokens=0))]
     write_log(home, "silent", at(time.time(), silent), cwd="/blog")
     page = user.go("history")
     user.sees("Tasks: 3")
