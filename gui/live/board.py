@@ -5,7 +5,6 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
 from dsh_guard.engine.guards.judge import Evaluation
-from dsh_guard.engine.protocol.commands import DayChanged
 from dsh_guard.engine.views.activity import lead_up
 from dsh_guard.engine.views.tasks import key_of, session_of, task_of
 from dsh_guard.gui.live.detail import TaskDetail
@@ -48,7 +47,7 @@ class Board(QSplitter):
         self.splitterMoved.connect(self._dragged)
         self._turns.task_changed.connect(self._task_changed)
         self._turns.evaluated.connect(self._evaluated)
-        workspace.link.received.connect(self._follow_day)
+        self._turns.day_changed.connect(self._follow_day)
 
     def choose(self, task: str) -> None:
         if item := self.list.rows.get(task):
@@ -83,8 +82,8 @@ class Board(QSplitter):
         if meter and evaluation["ending"]:
             self._task_changed(task_of(meter))
 
-    def _follow_day(self, message: object) -> None:
-        if isinstance(message, DayChanged) and not self._clock.isActive():
+    def _follow_day(self) -> None:
+        if not self._clock.isActive():
             self._show_detail()
 
     def _tick(self) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.money import deepseek
 from dsh_guard.engine.money.bands import slot_of
-from dsh_guard.engine.protocol.commands import DayChanged
 from dsh_guard.gui.live.readings import tone_of
 from dsh_guard.gui.live.words import cost_of
 from dsh_guard.gui.models.workspace import Workspace
@@ -28,12 +27,8 @@ class Today(QWidget):
         clock = QTimer(self, interval=TICK_MS)
         clock.timeout.connect(self._refresh)
         clock.start()
-        workspace.link.received.connect(self._take)
+        self._turns.day_changed.connect(self._refresh)
         self._refresh()
-
-    def _take(self, message: object) -> None:
-        if isinstance(message, DayChanged):
-            self._refresh()
 
     def _refresh(self) -> None:
         now, day = time.time(), self._turns.day

@@ -30,6 +30,7 @@ class Turns(QObject):
     task_changed = Signal(str)
     """It may be gone from `tasks`."""
     evaluated = Signal(object)
+    day_changed = Signal()
     recorded = Signal()
     """History has more turns."""
 
@@ -72,6 +73,7 @@ class Turns(QObject):
                 self.recorded.emit()
             case DayChanged(day):
                 self.day = day
+                self.day_changed.emit()
             case Lost():
                 self.caught_up = False
                 self._give_up.stop()
