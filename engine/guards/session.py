@@ -80,6 +80,7 @@ class Session:
         self.untold: tuple[str, ...] = ()
         """Notices about its stopped subagents, for its next step."""
         self.unbilled: list[tuple[Charge, Task]] = []
+        self._source = f"{self.id}:{header.created}"
         self._logged_charges = 0
         self._compactions: list[Charge] = []
         """Those before a turn's first step, which is when a log tells whose task they are."""
@@ -160,11 +161,10 @@ class Session:
 
     def billed(self, charge: Charge, *, is_retold: bool) -> Billed:
         """Numbers each charge, in order, as any reader of the same log or checkpoint would."""
-        source = f"{self.id}:{self.header.created}"
         if charge.purpose == "judge":
-            return Billed(f"{source}:judge", round(charge.time * 1000), charge, is_retold)
+            return Billed(f"{self._source}:judge", round(charge.time * 1000), charge, is_retold)
         self._logged_charges += 1
-        return Billed(source, self._logged_charges, charge, is_retold)
+        return Billed(self._source, self._logged_charges, charge, is_retold)
 
     def unreported(self, turn: Turn) -> list[Billed]:
         """Tells the day of a turn's unknown usage. While it runs, a retry may yet report it."""
@@ -172,7 +172,7 @@ class Session:
             return []
         time = max(step.started for step in turn.steps if step.unreported)
         charge = Charge(time, "step", turn.provider, turn.model, Usage())
-        return [Billed(f"{self.id}:{self.header.created}:unreported", turn.number, charge)]
+        return [Billed(f"{self._source}:unreported", turn.number, charge)]
 
     def follow(self, number: int) -> Turn:
         """The open turn `number`, which begins here if dsh logged no start that we know."""

@@ -5,13 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import (
-    Called,
-    Responded,
-    Returned,
-    Streamed,
-    Todo,
-)
+from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed, Todo
 from dsh_guard.engine.guards import goals
 from dsh_guard.engine.guards.calls import Act, Call
 from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_evidence
