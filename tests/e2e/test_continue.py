@@ -91,7 +91,7 @@ def test_each_gate_keeps_the_judge_out_and_debug_says_which(rig):
 
 
 def test_only_a_plain_true_steers_and_anything_unclear_is_no_verdict(rig):
-    rig.set(judgeTimeoutSeconds=2, judgeMaxTokens=64)
+    rig.set(judgeMaxTokens=64)
     onlooker = rig.onlooker()
     for number, (answer, expected) in enumerate(
         [
@@ -103,6 +103,8 @@ def test_only_a_plain_true_steers_and_anything_unclear_is_no_verdict(rig):
         ]
     ):
         rig.judge.replies = [answer]
+        if isinstance(answer, Gate):
+            rig.set(judgeTimeoutSeconds=2)
         task = rig.task(WORK, PROMISE)
         assert rig.run(task, f"s{number}").finish_reason == "completed"
         assert len(task.requests) == 2

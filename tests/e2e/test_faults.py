@@ -23,7 +23,7 @@ from tests.e2e.rig import (
     said_by,
     write,
 )
-from tests.waiting import until_files
+from tests.waiting import PATIENCE, until_files
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -270,8 +270,10 @@ def test_a_plugins_call_that_is_in_no_log_still_counts_after_a_restart(rig):
 
 
 @pytest.mark.only_on("0.2")
-def test_a_computer_that_sleeps_runs_out_no_response_hold_or_judge(rig):
-    seconds = clock.LONGEST_GAP_SECONDS + 1
+def test_a_computer_that_sleeps_runs_out_no_response_hold_or_judge(rig, monkeypatch):
+    # The onlooker stays awake, and would give up on the silent engine.
+    monkeypatch.setattr("dsh_guard.engine.protocol.client.PATIENCE_SECONDS", PATIENCE)
+    seconds = clock.LONGEST_GAP_SECONDS + 7  # three turns must get under way within it
     rig.set(maxSecondsPerResponse=seconds, judgeTimeoutSeconds=seconds, askSeconds=seconds)
     rig.set(maxStepsPerTurn=1, onLimit="ask")
     onlooker = rig.onlooker()

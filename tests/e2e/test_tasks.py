@@ -26,11 +26,15 @@ def test_a_runaway_makes_exactly_the_requests_of_one_task(rig, runaway):
     replies = {
         "idle goal": (goal(), WAITING),
         "blocked goal": (goal(), WORK),
-        "sleep": cycle(bash("sleep 0.4", run_in_background=True), WAITING),
+        "sleep": cycle(bash("until rm go; do sleep 0.05; done", run_in_background=True), WAITING),
         "delegating": cycle(Reply(calls=[child.as_subagent()]), WAITING),
     }
     task = rig.task(*replies[runaway])
     rig.start(task)
+    if runaway == "sleep":  # a job that ends during its own turn wakes nothing
+        for turn in range(1, 11):
+            onlooker.turn_ended(turn)
+            (rig.project / "go").touch()
     stopped(onlooker)
     rig.let_time_pass()
     assert len(task.requests) + len(child.requests) == 20
