@@ -622,11 +622,14 @@ def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
     user, store, bridge, board
 ):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
+    notified = []
+    user.desktop.alerts.raised.connect(lambda title, body: notified.append(title))
     begin(bridge, "night")
     begin(bridge, "helper", *request(input=1), parent="night")
     bridge.send({"type": "hook", "id": 99, "hook": "step", "session": "helper", "sources": []})
     holds = user.until(lambda: user.window.holds)
     user.sees("night · Subagent: helper · shop", holds)
+    assert set(notified) == {"night · Subagent: helper"}
     user.choose(user.window.sidebar.options, "Shrink")
     user.sees("night · Subagent: helper", user.desktop.mini)
 
