@@ -62,6 +62,16 @@ class CarryOn(QWidget):
     def offer_for(self, session: str, turn: int, title: str) -> None:
         self._session, self._turn, self._title = session, turn, title
 
+    def give_way_to(self, meter: MeterView) -> bool:
+        """Withdraws the offer if this turn has taken its session on, and says whether it did."""
+        is_later = meter["session"] == self._session and meter["turn"] > self._turn
+        if self.isHidden() or not (is_later and meter["steps"]):
+            return False
+        if self.isAncestorOf(self.window().focusWidget() or self) and (card := self.parentWidget()):
+            card.setFocus()  # or it would go on to another task's buttons
+        self.hide()
+        return True
+
     def _wish(self, action: Action) -> None:
         session, turn, title = self._session, self._turn, self._title
 

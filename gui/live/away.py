@@ -35,7 +35,7 @@ class AwayCard(QFrame):
         super().__init__(parent)
         self.setObjectName("card")
         self._workspace = workspace
-        self._buttons: dict[str, tuple[int, CarryOn, Line]] = {}
+        self._buttons: dict[str, tuple[CarryOn, Line]] = {}
         self.summary = Line("muted")
         self._area = scrolling(column())
         title = label(tr("While you were away"), scale=1.1, bold=True)
@@ -113,14 +113,9 @@ class AwayCard(QFrame):
         carry_on.setHidden(missed["carry_on"] is None)
         if key := missed["carry_on"]:
             carry_on.offer_for(*key, task.title)
-            self._buttons[key[0]] = key[1], carry_on, outcome
+            self._buttons[key[0]] = carry_on, outcome
         return made
 
     def _turn_changed(self, meter: MeterView) -> None:
-        found = self._buttons.get(meter["session"])
-        if found and meter["turn"] > found[0] and meter["steps"]:
-            _, carry_on, outcome = self._buttons.pop(meter["session"])
-            if carry_on.isAncestorOf(self.focusWidget() or self):
-                self.setFocus()  # or it would go on to another task's buttons
-            carry_on.hide()
-            outcome.set_text("► " + tr("Picked up again"), "accent")
+        if (found := self._buttons.get(meter["session"])) and found[0].give_way_to(meter):
+            found[1].set_text(words.picked_up(), "accent")

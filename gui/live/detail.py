@@ -19,7 +19,7 @@ from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
 from dsh_guard.gui.live.readings import Gaps, live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
-from dsh_guard.gui.live.words import activity_of, outcome_of, title_in_task
+from dsh_guard.gui.live.words import activity_of, outcome_of, picked_up, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
     Line,
@@ -81,12 +81,15 @@ class TaskDetail(QFrame):
         for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
             part.setMinimumHeight(self.activity.height_for(3))
             body.setStretch(index, stretch)
-        self._head = row(self.title, self._actions, self._carry_on)
+        self._picked_up = label(picked_up(), "accent")
+        self._head = row(self.title, self._actions, self._carry_on, self._picked_up)
         self._head.setAlignment(self._actions, Qt.AlignmentFlag.AlignRight)
         lines = column(self._head, self.state, self._reason, self._sooner, self.facts, spacing=2)
         self.setLayout(column(lines, self.gauges, body, margins=(14, 10, 14, 12)))
-        for unused in (self._actions, self._carry_on, self._sooner):
+        for unused in (self._actions, self._carry_on, self._picked_up, self._sooner):
             unused.hide()
+        if origin == "history":
+            workspace.turns.updated.connect(self._turn_changed)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow card, a live turn's buttons would leave no room for the title."""
@@ -118,8 +121,15 @@ class TaskDetail(QFrame):
         self._show(view, past["earlier"], outcome_of(view), facts, [("", ending)] if ending else [])
         self.gauges.show_readings(past_readings_of(view))
         self._carry_on.setVisible(carry_on is not None)
+        self._picked_up.hide()
         if carry_on:
             self._carry_on.offer_for(*carry_on, view["title"])
+            for meter in self._workspace.turns.running():
+                self._turn_changed(meter)
+
+    def _turn_changed(self, meter: MeterView) -> None:
+        if self._carry_on.give_way_to(meter):
+            self._picked_up.show()
 
     def _show(
         self,

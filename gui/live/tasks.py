@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.limits import LIMITS, Scope
+from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import currency_of, fullest_limit
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import LIVE_TASKS, LiveTask, State, key_of, state_of, task_of
@@ -277,10 +277,12 @@ def _now(meter: MeterView) -> str:
 
 
 def _fullest(meter: MeterView) -> tuple[float, str]:
-    """The day's limit is the same for all, and stands in the heading."""
-    hold = meter["hold"]
-    is_days = hold and hold["limit"] in LIMITS and LIMITS[hold["limit"]].scope is Scope.DAY
-    return fullest_limit(meter, but=None if is_days else Scope.DAY)
+    """The day's limit stands in the heading, so only a turn that it holds or stopped shows it."""
+    own = fullest_limit(meter, but=Scope.DAY)
+    if meter["hold"] or (meter["stopped"] and own[0] < 1):
+        overall = fullest_limit(meter)
+        return overall if meter["hold"] or overall[0] >= 1 else own
+    return own
 
 
 def _meter(meter: MeterView) -> Cell:

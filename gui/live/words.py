@@ -117,6 +117,10 @@ def outcome_of(view: TurnView) -> Cell:
     return signed(state, outcome_words(view["outcome"]))
 
 
+def picked_up() -> str:
+    return "► " + tr("Picked up again")
+
+
 def held(meter: MeterView, hold: HoldView) -> str:
     """Whoever answers should know of a loop, whichever limit it has run into."""
     spent, repeated = hold["words"], meter.get("repeated")

@@ -233,3 +233,22 @@ def test_the_window_offers_more_when_continue_would_be_refused(rig, open_window)
     user.press("Allow and continue", user.dialog())
 
     user.sees("✓ Completed")
+
+
+@pytest.mark.only_on("0.2")
+@pytest.mark.parametrize("wish", ["Continue", "Wrap up"])
+def test_history_says_that_a_task_is_picked_up_and_offers_it_no_second_time(rig, open_window, wish):
+    rig.set(maxStepsPerTurn=1)
+    user, gate = open_window(), Gate(DONE)
+    rig.run(rig.task(WORK, gate))
+    tab = user.go("history").tasks
+    user.sees("Tasks: 1")
+    tab.tree.setCurrentItem(tab.tree.items()[0])
+    user.press(wish, tab)
+    user.sees("Picked up again", tab)
+    assert wish not in user.words(tab)
+
+    tab.tree.clearSelection(), tab.detail.title.set_text("")
+    tab.open(tab.tree.items()[0].value)
+    user.until(tab.detail.title.text)
+    assert wish not in user.words(tab)

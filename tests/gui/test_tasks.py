@@ -625,6 +625,7 @@ def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
     notified = []
     user.desktop.alerts.raised.connect(lambda title, body: notified.append(title))
     begin(bridge, "night")
+    shows(user, board.list.tree, ["s", "night"])
     begin(bridge, "helper", *request(input=1), parent="night")
     bridge.send({"type": "hook", "id": 99, "hook": "step", "session": "helper", "sources": []})
     holds = user.until(lambda: user.window.holds)
@@ -693,3 +694,14 @@ def test_a_goal_whose_dsh_goes_between_rounds_is_unmet_on_live_and_in_history(us
     user.until(lambda: cells(board.list.tree, STATE) == ["▼ Goal unmet"])
     tree = user.go("history").tasks.tree
     user.until(lambda: cells(tree, -1) == ["▼ Goal unmet"])
+
+
+def test_only_the_task_that_the_days_limit_stopped_has_that_as_its_meter(
+    user, store, bridge, board
+):
+    store.save({DAY: 1, PRICES: {"own": {"input": 2, "output": 0}}})
+    begin(bridge, "dear", route("own"), *request(input=1_000_000))
+    end(bridge, "dear")
+    bridge.emit(route("own")), bridge.step(), bridge.end("blocked")
+    wanted = {"dear": "Steps 1 / 24", "s": "Today $2.00 / $1.00"}
+    user.until(lambda: {row[TITLE]: row[METER] for row in cells(board.list.tree)} == wanted)
