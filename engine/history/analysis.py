@@ -274,8 +274,8 @@ class Analysis:
 
 def _cap(budget: Budget, limit: Limit) -> float:
     """Limits are tried as if enforced, except in a project that is itself set to `watch`."""
-    own = budget.settings.projects.get(budget.settings.project, {})
-    return math.inf if own.get("onLimit") == "watch" else budget.cap(limit) or math.inf
+    is_watched = budget.settings.project_row.get("onLimit") == "watch"
+    return math.inf if is_watched else budget.cap(limit) or math.inf
 
 
 def _counting(settings: TurnBudget) -> object:

@@ -77,18 +77,20 @@ class Worker:
         wanted = tasks.Filter(*arguments.pop("wanted", ()))
         if name == "page" and not arguments["offset"]:
             self._listed = None
+        if name in ("page", "turns", "export"):
+            past = self._listed = self._listed or read()
+        else:
+            past = read()
         match name:
             case "page":
-                past = self._listed = self._listed or read()
                 cache_reads = budget.count_cache_reads
                 return edition, tasks.page(past, wanted, cache_reads=cache_reads, **arguments)
             case "turns":
-                return (self._listed or read()).by_task.get(arguments["task"], [])
+                return past.by_task.get(arguments["task"], [])
             case "export":
-                return tasks.export(self._listed or read(), wanted, Path(arguments["path"]))
+                return tasks.export(past, wanted, Path(arguments["path"]))
             case "spending":
-                return spending.spending(read(), wanted)
-        past = read()
+                return spending.spending(past, wanted)
         if self._analysis is None or self._analysis.past is not past:
             self._analysis = Analysis(past)
         return (self._analysis.what_if if name == "what_if" else self._analysis.overview)(

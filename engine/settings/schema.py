@@ -172,6 +172,10 @@ class TurnBudget:
         return self.currency, self.prices, self.yuan_per_dollar
 
     @property
+    def project_row(self) -> Mapping[str, object]:
+        return self.projects.get(self.project, {})
+
+    @property
     def limits_money(self) -> bool:
         return any(self.caps[limit.name] for limit in limits.IN_MONEY)
 

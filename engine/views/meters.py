@@ -7,7 +7,7 @@ from typing import Literal, cast
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, phrase, verbatim
-from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
+from dsh_guard.engine.views.shapes import DayView, GaugedView, MeterView, TurnView
 from dsh_guard.engine.views.tasks import ending_of, is_under_way
 
 News = Literal["stopped", "held", "slow", "day", "near"]
@@ -47,6 +47,14 @@ def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
         "used": meter["used"] | {name: fresh["used"][name] for name in money},
         "limits": meter["limits"] | {name: fresh["limits"][name] for name in money},
     }
+
+
+def with_day(meter: MeterView, day: DayView) -> MeterView:
+    """With the day as it stands now: other tasks add to it, and its limit may have changed."""
+    limits = meter["limits"]
+    if meter["end"] and limits.get("day_cost"):
+        limits = limits | {"day_cost": day["cap"]}
+    return meter | {"used": meter["used"] | {"day_cost": day["amount"]}, "limits": limits}
 
 
 def cost_words(

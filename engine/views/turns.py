@@ -100,7 +100,7 @@ def gauged_view(
     loop, budget, spend = rules.settings.loop, budget_of(turn, rules), spend_of(turn, rules)
     settings = budget.settings
     is_converted = settings.currency != rules.tariff.currency
-    own = settings.projects.get(settings.project, {})
+    own = [limit.name for limit in METERED if limit.key in settings.project_row]
     return {
         **turn_view(session, turn, newest_steps),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
@@ -113,7 +113,7 @@ def gauged_view(
         "enforced": enforced,
         "currency": rules.tariff.currency,
         "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
-        "project_limits": (settings.project, [one.name for one in METERED if one.key in own]),
+        "project_limits": (settings.project, own),
     }
 
 

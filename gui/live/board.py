@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSplitter
 
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.views.activity import lead_up
+from dsh_guard.engine.views.meters import with_day
 from dsh_guard.engine.views.tasks import key_of, session_of, task_of
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
@@ -135,11 +136,9 @@ class Board(QSplitter):
         meter = self._turns.meters.get(item.value)
         shown, actor = (meter, meter) if meter else (task.lead, task.actor)
         day, gaps = self._turns.day, {"task_cost": task.gaps}
-        if day and day["currency"] == shown.get("currency"):  # other tasks add to it too
-            shown = shown | {"used": shown["used"] | {"day_cost": day["amount"]}}
+        if day and day["currency"] == shown.get("currency"):
+            shown = with_day(shown, day)
             gaps["day_cost"] = day["unpriced"], day.get("unreported", False)
-            if shown["end"] and shown["limits"].get("day_cost"):
-                shown["limits"] = shown["limits"] | {"day_cost": day["cap"]}
         endings = [
             (say(one["words"]), one["ending"])
             for one in self._turns.evaluations
