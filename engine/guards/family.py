@@ -240,6 +240,17 @@ class Family:
         helped = [one.task for one in self._open_turns() if one.task.session == turn.session]
         return [turn.task] * (is_busy and not (turn.end and turn.task.notes.stop)) + helped
 
+    def turn_meant(self, session: Session, number: int, *, for_task: bool) -> Turn | None:
+        """The turn that a button pressed on the turn `number` acts on.
+
+        A goal's round may end while the click is on its way, so what is meant `for_task` goes to
+        the task's newest turn.
+        """
+        if (turn := session.turn) is None or (turn.number == number and not turn.end):
+            return turn
+        goes_on = session.task_at(number) is turn.task and turn.task in self.tasks_under_way(turn)
+        return turn if for_task and goes_on and number <= turn.number else None
+
     def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
         """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""
         session = self._touch(self.sessions[session_id])

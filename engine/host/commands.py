@@ -15,6 +15,7 @@ from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.home import find_logs, session_of_log
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.peer import Peer
+from dsh_guard.engine.limits import METERED
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Billed
 from dsh_guard.engine.phrases import GuardError, explain, phrase
@@ -88,13 +89,14 @@ class Commands:
             case commands.Status():
                 return self._status()
             case commands.Allow():
-                link, family, session, turn = self._open_turn(command.session, command.turn)
+                lasts = all(one.spans_turns for one in METERED if one.name in command.amounts)
+                link, family, turn = self._turn_meant(command, for_task=lasts)
                 family.allow(turn, command.amounts, link.rules(family))
-                link.changed(family, session.id)
+                link.changed(family, turn.session)
             case commands.Stop():
-                link, family, session, turn = self._open_turn(command.session, command.turn)
+                link, family, turn = self._turn_meant(command, for_task=True)
                 family.stop(turn)
-                link.changed(family, session.id)
+                link.changed(family, turn.session)
             case commands.PauseSession():
                 link, family, session = self._session(command.session)
                 family.pause(session, command.paused)
@@ -201,12 +203,15 @@ class Commands:
                 return link, family, family.sessions[name]
         raise GuardError(phrase("That session has closed."))
 
-    def _open_turn(self, name: str, number: int) -> tuple[DshLink, Family, Session, Turn]:
+    def _turn_meant(
+        self, command: commands.Allow | commands.Stop, *, for_task: bool
+    ) -> tuple[DshLink, Family, Turn]:
         """Two dsh may have a session of one name open, so every link is searched."""
         for link in self._links:
-            family = link.families.get(name)
-            if family and (turn := family.sessions[name].open_turn) and turn.number == number:
-                return link, family, family.sessions[name], turn
+            if family := link.families.get(command.session):
+                session = family.sessions[command.session]
+                if turn := family.turn_meant(session, command.turn, for_task=for_task):
+                    return link, family, turn
         raise GuardError(phrase("That turn has already ended."))
 
     def _link(self, needs: str = "") -> DshLink:

@@ -38,10 +38,13 @@ def _pause_words(meter: MeterView) -> str:
     return tr("Pause limits") if is_under_way(meter) else tr("Pause this session's limits")
 
 
-def _urgency(turns: Turns, asked_about: MeterView) -> str:
-    meter = turns.meters.get(key_of(asked_about))
+def _urgency(turns: Turns, asked_about: MeterView, limit: str) -> str:
+    meter, task = turns.meters.get(key_of(asked_about)), turns.tasks.get(task_of(asked_about))
     if meter is None or meter["end"]:
-        raise GuardError(phrase("That turn has already ended."))
+        goes_on = task and task.is_active and task.root.get("is_newest")
+        if not (task and goes_on and LIMITS[limit].spans_turns) or asked_about["parent"]:
+            raise GuardError(phrase("That turn has already ended."))
+        meter = task.root
     return "▲ " + countdown(meter["hold"]) if meter["hold"] else ""
 
 
@@ -168,6 +171,8 @@ class TurnActions(QWidget):
 
     def _stop(self) -> None:
         if meter := self._meter:
+            task = self._turns.tasks.get(task_of(meter))
+            meter = task.root if task else meter  # a subagent may be gone before the click arrives
             session, turn = meter["session"], meter["turn"]
             between = Grant(session, Wish("stop", turn=turn))
             self._ask(meter, between if meter["end"] else Stop(session, turn))

@@ -20,7 +20,7 @@ class AllowDialog(QDialog):
     """`offers` has an amount to start from for each limit, the likeliest limit first.
 
     A held turn does not wait for the typing, so `urgency` is asked each second. It raises
-    GuardError once it is too late.
+    GuardError once it is too late for the chosen limit.
     """
 
     def __init__(
@@ -32,7 +32,7 @@ class AllowDialog(QDialog):
         currency: str,
         allow: Callable[[str, int], object],
         advise: Callable[[str, int], Phrase | None] = lambda name, amount: None,
-        urgency: Callable[[], str] = str,
+        urgency: Callable[[str], str] = lambda name: "",
     ) -> None:
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -84,7 +84,7 @@ class AllowDialog(QDialog):
     def _check(self) -> None:
         left = ""
         try:
-            left = self._urgency()
+            left = self._urgency(self.limit.currentData())
             note, tone = self._advise(*self._chosen()), "warning"
         except GuardError as error:
             note, tone = error.phrase, "danger"

@@ -5,7 +5,7 @@ import pytest
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.history import costs, importer, store
 from dsh_guard.engine.history.past import Past
-from dsh_guard.engine.phrases import render
+from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
 from dsh_guard.engine.views.tasks import state_of
@@ -131,3 +131,25 @@ def test_a_goal_that_ran_out_of_rounds_stays_unmet_after_its_job_wakes_the_sessi
     (rig.project / "go").touch()
 
     assert state_of(onlooker.turn_ended(unmet["turn"] + 1)) == "unreached"
+
+
+def test_a_click_on_a_round_that_has_just_ended_reaches_its_task_and_no_later_one(rig):
+    rig.set(maxStepsPerTask=50, loop_enabled=False)
+    onlooker, second_round, next_task = rig.onlooker(), Gate(DONE), Gate(DONE)
+    task = rig.task(goal(), DONE, second_round)
+    rig.start(task)
+    second_round.reached()
+    with pytest.raises(GuardError, match="already ended"):
+        rig.command("allow", session="main", turn=1, amounts={"steps": 5})
+    rig.command("allow", session="main", turn=1, amounts={"task_steps": 5})
+    onlooker.wait("meter", lambda m: (m["turn"], m["limits"]["task_steps"]) == (2, 55))
+    rig.command("stop", session="main", turn=1)
+    assert render(onlooker.turn_ended(2)["outcome"]) == "Stopped by you"
+
+    running = rig.start(rig.task(next_task))
+    next_task.reached()
+    with pytest.raises(GuardError, match="already ended"):
+        rig.command("stop", session="main", turn=2)
+    next_task.open()
+    running.result()
+    assert (onlooker.turn_ended(3)["end"], len(task.requests)) == ("completed", 3)

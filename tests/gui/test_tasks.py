@@ -19,6 +19,7 @@ from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.spending import listed
 from dsh_guard.engine.views.tasks import LIVE_TASKS
+from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.board import Board
 from dsh_guard.gui.models import away
 from dsh_guard.gui.models.link import Lost
@@ -705,3 +706,33 @@ def test_only_the_task_that_the_days_limit_stopped_has_that_as_its_meter(
     bridge.emit(route("own")), bridge.step(), bridge.end("blocked")
     wanted = {"dear": "Steps 1 / 24", "s": "Today $2.00 / $1.00"}
     user.until(lambda: {row[TITLE]: row[METER] for row in cells(board.list.tree)} == wanted)
+
+
+def test_other_amount_raises_a_limit_of_the_task_also_after_the_round_has_ended(
+    user, store, bridge, board
+):
+    store.save({"turn-budget.maxStepsPerTask": 100})
+    bridge.step(), bridge.ask("step", sources=["goal"], goal=True)
+    user.until(lambda: "task_steps" in user.gauges())
+    user.press("Other amount…")
+    dialog = user.dialog()
+    bridge.end("completed"), bridge.emit(event("turn/start", turn=2))
+    bridge.ask("step", sources=[{"kind": "goal"}], goal=True)
+    user.sees("That turn has already ended.", dialog)
+    dialog.limit.setCurrentIndex(dialog.limit.findData("task_steps"))
+    user.press("Allow", dialog)
+    user.until(lambda: user.gauges()["task_steps"].limit == 150)
+
+
+def test_stop_now_on_a_subagent_that_has_just_gone_still_stops_its_task(user, bridge, board):
+    bridge.step()
+    begin(bridge, "helper", *request(input=1), parent="s")
+    turns = user.workspace.turns
+    actions = TurnActions(user.workspace)
+    actions.show_meter(user.until(lambda: turns.meters.get(("helper", 1))))
+    end(bridge, "helper"), bridge.send({"type": "closed", "session": "helper"})
+    user.until(turns.last_ended)
+    actions.show()
+    user.press("Stop now", actions)
+    user.until(lambda: bridge.ask("step", sources=[]) != "admit")
+    actions.close()
