@@ -305,10 +305,12 @@ class TasksTab(QWidget):
                 elif not item.parent() or one.row == sought.row:
                     self.tree.setCurrentItem(item)
 
+    def _folder_of(self, one: Summary) -> str:
+        return self._folders.get(one.project) or folder_name(one.project)
+
     def _item(self, one: Summary, title: str, state: State) -> Item:
         tokens = tokens_of(one, self._budget.count_cache_reads)
-        folder = self._folders.get(one.project) or folder_name(one.project)
-        cells: list[Cell | str] = [title, moment(one.started), folder, one.model]
+        cells: list[Cell | str] = [title, moment(one.started), self._folder_of(one), one.model]
         cells += [f"{one.turns:,}", f"{one.steps:,}", at_least(tokens, bool(one.unreported))]
         ending = words.signed(state, self._names[state])
         item = self.tree.made(one, [*cells, cost_of(one, self._currency), ending])
@@ -354,7 +356,7 @@ class TasksTab(QWidget):
             cost = cost_of(record, self._currency)
             if record.turns > 1:
                 cost = tr("{cost} for all {count:,} turns", cost=cost, count=record.turns)
-            self.detail.show_past(found, [cost, *_tokens(found)])
+            self.detail.show_past(found, self._folder_of(record), [cost, *_tokens(found)])
         self.detail.setVisible(found is not None)
         QTimer.singleShot(0, self, self._reveal_chosen)  # once the detail has taken its room
 

@@ -19,7 +19,7 @@ from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
 from dsh_guard.gui.live.readings import Gaps, live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
-from dsh_guard.gui.live.words import activity_of, outcome_of, picked_up, title_in_task
+from dsh_guard.gui.live.words import activity_of, outcome_of, picked_up, project_of, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import (
     Line,
@@ -35,7 +35,6 @@ from dsh_guard.gui.widgets.tree import NARROW, Cell
 from dsh_guard.gui.widgets.words import (
     at_least,
     compact,
-    folder_name,
     isolated,
     joined,
     moment,
@@ -106,7 +105,8 @@ class TaskDetail(QFrame):
         gaps: Gaps,
     ) -> None:
         """`earlier` is None if this turn alone was asked for. The buttons act on `actor`."""
-        self._show(meter, earlier, activity_of(meter), _asides(meter), endings[-SHOWN_VERDICTS:])
+        facts = _facts(meter, project_of(self._workspace.turns, meter), _asides(meter))
+        self._show(meter, earlier, activity_of(meter), facts, endings[-SHOWN_VERDICTS:])
         if meter["parent"]:
             self.title.set_text(title_in_task(self._workspace.turns, meter))
         self.gauges.show_readings(live_readings_of(meter, gaps))
@@ -116,15 +116,16 @@ class TaskDetail(QFrame):
         self._actions.show_meter(actor)
         self._actions.setVisible(meters.can_stop(actor) or meters.offers_continue(actor))
 
-    def show_past(self, past: "Detail", facts: Sequence[str]) -> None:
+    def show_past(self, past: "Detail", project: str, asides: Sequence[str]) -> None:
         view, ending, carry_on = past["view"], past["ending"], past["carry_on"]
+        facts = _facts(view, project, asides)
         self._show(view, past["earlier"], outcome_of(view), facts, [("", ending)] if ending else [])
         self.gauges.show_readings(past_readings_of(view))
         self._carry_on.setVisible(carry_on is not None)
         self._picked_up.hide()
         if carry_on:
             self._carry_on.offer_for(*carry_on, view["title"])
-            for meter in self._workspace.turns.running():
+            for meter in self._workspace.turns.meters.values():
                 self._turn_changed(meter)
 
     def _turn_changed(self, meter: MeterView) -> None:
@@ -136,7 +137,7 @@ class TaskDetail(QFrame):
         view: TurnView,
         earlier: Sequence[TurnView] | None,
         state: Cell,
-        facts: Sequence[str],
+        facts: str,
         endings: Sequence[Labelled],
     ) -> None:
         if self._key != key_of(view):
@@ -148,10 +149,7 @@ class TaskDetail(QFrame):
         self.state.set_text("" if is_whole else state.text, state.tone)
         self.state.setHidden(is_whole)
         show_text(self._reason, state.text if is_whole else "", state.tone)
-        where = folder_name(view["project"]), view["model"], tr("turn {turn}", turn=view["turn"])
-        is_watched = (meter := meters.gauged(view)) and not meter["enforced"]
-        watched = tr("limits not enforced") if is_watched else ""
-        self.facts.set_text(joined(*where, moment(view["started"]), watched, *facts))
+        self.facts.set_text(facts)
         self.timeline.show_turn(view)
         self.timeline.setVisible(bool(view["steps"]))
         turns = [*(earlier or ()), view]
@@ -195,6 +193,13 @@ class _Passage(QWidget):
     def set_text(self, text: str) -> None:
         self._text.setText(isolated(text))
         self.setVisible(bool(text))
+
+
+def _facts(view: TurnView, project: str, asides: Sequence[str]) -> str:
+    is_watched = (meter := meters.gauged(view)) and not meter["enforced"]
+    watched = tr("limits not enforced") if is_watched else ""
+    turn = tr("turn {turn}", turn=view["turn"])
+    return joined(project, view["model"], turn, moment(view["started"]), watched, *asides)
 
 
 def _asides(meter: MeterView) -> list[str]:

@@ -22,7 +22,7 @@ from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import (
     duration,
-    folder_name,
+    folder_names,
     isolated,
     joined,
     say,
@@ -89,8 +89,13 @@ def title_in_task(turns: Turns, meter: MeterView) -> str:
     return joined(title_of(task.root) if task and is_helper else "", title_of(meter))
 
 
+def project_of(turns: Turns, view: TurnView) -> str:
+    paths = {one["project"] for one in (view, *turns.meters.values())}
+    return folder_names(paths)[view["project"]]
+
+
 def title_and_project(turns: Turns, meter: MeterView) -> str:
-    return joined(title_in_task(turns, meter), folder_name(meter["project"]))
+    return joined(title_in_task(turns, meter), project_of(turns, meter))
 
 
 def turn_title(number: int, title: str, *, is_subagent: bool, is_goal_round: bool) -> str:

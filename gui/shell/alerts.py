@@ -6,7 +6,7 @@ from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import fullest_limit, news
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.gui.live.readings import reading_of
-from dsh_guard.gui.live.words import title_in_task
+from dsh_guard.gui.live.words import title_and_project
 from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.words import say, tr
 
@@ -25,7 +25,7 @@ class Alerts(QObject):
 
     def _consider(self, meter: MeterView, old: MeterView | None) -> None:
         if self._turns.caught_up and (body := _news(meter, old)):
-            self.raised.emit(title_in_task(self._turns, meter), body.translate(_NO_MARKUP))
+            self.raised.emit(title_and_project(self._turns, meter), body.translate(_NO_MARKUP))
 
 
 def _news(meter: MeterView, old: MeterView | None) -> str:

@@ -248,7 +248,9 @@ def test_history_says_that_a_task_is_picked_up_and_offers_it_no_second_time(rig,
     user.sees("Picked up again", tab)
     assert wish not in user.words(tab)
 
-    tab.tree.clearSelection(), tab.detail.title.set_text("")
+    gate.open()
+    user.until(lambda: user.workspace.turns.meters["main", 2]["end"])
+    tab.detail.title.set_text("")
     tab.open(tab.tree.items()[0].value)
     user.until(tab.detail.title.text)
     assert wish not in user.words(tab)

@@ -631,7 +631,7 @@ def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
     bridge.send({"type": "hook", "id": 99, "hook": "step", "session": "helper", "sources": []})
     holds = user.until(lambda: user.window.holds)
     user.sees("night · Subagent: helper · shop", holds)
-    assert set(notified) == {"night · Subagent: helper"}
+    assert set(notified) == {"night · Subagent: helper · shop"}
     user.choose(user.window.sidebar.options, "Shrink")
     user.sees("night · Subagent: helper", user.desktop.mini)
 
@@ -642,8 +642,12 @@ def test_projects_of_one_name_are_told_apart_on_live_and_in_history(user, bridge
         emit(bridge, name, event("turn/start", turn=1), *request(input=1))
         bridge.send({"type": "synced", "session": name}), end(bridge, name)
     user.until(lambda: sorted(cells(board.list.tree, 1)) == ["code/app", "shop", "work/app"])
-    past = user.go("history").tasks.tree
-    user.until(lambda: sorted(cells(past, 2)) == ["code/app", "work/app"])
+    board.choose("b:1:1")
+    assert board.detail.facts.text().startswith("work/app · ")
+    past = user.go("history").tasks
+    user.until(lambda: sorted(cells(past.tree, 2)) == ["code/app", "work/app"])
+    past.tree.setCurrentItem(past.tree.items()[0])
+    user.until(lambda: past.detail.facts.text().startswith(f"{cells(past.tree, 2)[0]} · "))
 
 
 def test_a_taller_window_does_not_move_the_detail_from_under_the_pointer(user, bridge, board):
