@@ -221,7 +221,7 @@ def _completion(turn: Turn) -> Phrase:
     match turn.goal:
         case GoalEnded(how="reached") if turn.goal_is_off:
             return COMPLETED
-        case GoalEnded(how="blocked" | "spent" as how, reason=reason):
+        case GoalEnded(how="blocked" | "spent" as how, reason=reason) if turn.goal_is_off:
             return filled(GOAL_UNMET[how], reason=reason)
         case _ if turn.notes.wrapped_at:
             return filled(WRAPPED_UP, spent=turn.notes.wrapped_at)

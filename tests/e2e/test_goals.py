@@ -153,3 +153,17 @@ def test_a_click_on_a_round_that_has_just_ended_reaches_its_task_and_no_later_on
     next_task.open()
     running.result()
     assert (onlooker.turn_ended(3)["end"], len(task.requests)) == ("completed", 3)
+
+
+def test_a_goal_that_was_given_up_ends_as_wrapped_up_once_you_ask_for_that(rig, cli):
+    rig.with_remote()
+    onlooker, gate = rig.onlooker(), Gate(DONE)
+    rig.start(rig.task(goal(), DONE, gate, DONE))
+    gate.reached()
+    rig.in_dsh("block-goal", "main", "No password")
+    gate.open()
+    onlooker.wait("meter", offers_continue)
+    assert cli("continue", "main", "--wrap-up").returncode == 0
+
+    assert state_of(onlooker.turn_ended(3)) == "wrapped"
+    assert endings_in_the_log(rig) == ["wrapped"]
