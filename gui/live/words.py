@@ -141,6 +141,11 @@ def countdown(hold: HoldView) -> str:
     return tr("Stops in {left}.", left=left)
 
 
+def countdown_and_cause(meter: MeterView, hold: HoldView) -> Cell:
+    """For one line, where a long cause must not push the countdown out of sight."""
+    return signed("held", f"{countdown(hold)} {held(meter, hold)}")
+
+
 def doing(meter: MeterView) -> str:
     """What a turn is at, or how it ended."""
     now = time.time()

@@ -12,7 +12,7 @@ from dsh_guard.engine.events.values import TurnKey
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
-from dsh_guard.gui.live.words import activity_of, countdown, held, title_and_project
+from dsh_guard.gui.live.words import activity_of, countdown_and_cause, title_and_project
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import LOW_WINDOW, Line, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import tr
@@ -39,8 +39,8 @@ class HoldBanner(QFrame):
         show_text(self._others, tr("{count} more waiting", count=others) if others else "")
         self.title.set_text(title_and_project(self._turns, meter))
         self.state.set_text(activity_of(meter).text)
-        if hold := meter["hold"]:  # a long reason must not push the countdown out of sight
-            self.state.set_text(f"▲ {countdown(hold)} {held(meter, hold)}")
+        if hold := meter["hold"]:
+            self.state.set_text(countdown_and_cause(meter, hold).text)
             self._actions.show_meter(meter)
         self._actions.setEnabled(bool(meter["hold"]))
 

@@ -12,7 +12,7 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge
 from dsh_guard.gui.live.readings import reading_of
-from dsh_guard.gui.live.words import activity_of, title_in_task
+from dsh_guard.gui.live.words import activity_of, countdown_and_cause, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets.basics import Line, button, column, row
@@ -81,7 +81,8 @@ class MiniMeter(QWidget):
             return
         self.title.set_text(title_in_task(turns, meter))
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
-        self.activity.set_text(*activity_of(meter)[:2])
+        state = countdown_and_cause(meter, hold) if (hold := meter["hold"]) else activity_of(meter)
+        self.activity.set_text(state.text, state.tone)
         self._actions.show_meter(meter)
         if can_stop(meter):
             self._last_running = time.monotonic()

@@ -634,6 +634,7 @@ def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
     assert set(notified) == {"night · Subagent: helper · shop"}
     user.choose(user.window.sidebar.options, "Shrink")
     user.sees("night · Subagent: helper", user.desktop.mini)
+    assert user.desktop.mini.activity.text().startswith("▲ Stops in ")
 
 
 def test_projects_of_one_name_are_told_apart_on_live_and_in_history(user, bridge, board):
