@@ -49,6 +49,7 @@ class Board(QSplitter):
         self._turns.task_changed.connect(self._task_changed)
         self._turns.evaluated.connect(self._evaluated)
         self._turns.day_changed.connect(self._follow_day)
+        workspace.away.changed.connect(self._unpin)
 
     def choose(self, task: str) -> None:
         if item := self.list.rows.get(task):
@@ -73,6 +74,10 @@ class Board(QSplitter):
         self._is_pinned = is_pinned
         self.list.setMinimumHeight(self.list.height() if is_pinned else 0)
         self.list.setMaximumHeight(self.list.height() if is_pinned else self.maximumHeight())
+
+    def _unpin(self) -> None:
+        """The away card moves the detail in any case, and must not push it out of the window."""
+        self._pin(False)
 
     def _task_changed(self, name: str) -> None:
         if name == self.list.chosen_task():

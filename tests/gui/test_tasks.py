@@ -741,3 +741,20 @@ def test_stop_now_on_a_subagent_that_has_just_gone_still_stops_its_task(user, br
     user.press("Stop now", actions)
     user.until(lambda: bridge.ask("step", sources=[]) != "admit")
     actions.close()
+
+
+def test_a_resting_pointer_does_not_make_the_away_card_push_the_detail_out_of_view(
+    user, bridge, board, monkeypatch
+):
+    monkeypatch.setattr(away, "GATHER_MS", 10)
+    for number in range(12):
+        begin(bridge, f"t{number}")
+    user.until(lambda: board.list.height() >= board.list.height_for(12))
+    leave(user)
+    QApplication.sendEvent(board.detail, QEnterEvent(QPointF(), QPointF(), QPointF()))
+    for number in range(4):
+        end(bridge, f"t{number}")
+    user.sees("Completed: 4 · Unfinished: 0")
+    page = user.go("live")
+    user.until(lambda: board.list.height() < board.list.height_for(12))
+    user.until(lambda: board.mapTo(page, board.rect().bottomLeft()).y() < page.height())
