@@ -62,10 +62,11 @@ def cost_words(
 ) -> Phrase:
     """What has no price, or went unreported, is never shown as free."""
     is_partial = unpriced or unreported
-    if is_partial and not amount:
+    figure = amounts.shown(amount, currency)
+    if is_partial and (not amount or figure.startswith("<")):
         return phrase("no price") if unpriced else phrase("unknown")
     sign = "≥ " if is_partial else "≈ " if approximate else ""
-    return verbatim(sign + amounts.shown(amount, currency))
+    return verbatim(sign + figure)
 
 
 def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:

@@ -39,7 +39,7 @@ class Reading(NamedTuple):
         if self.currency:
             spent = say(cost_words(self.currency, self.used, self.is_partial, self.is_unknown))
             return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
-        used = at_least(self.used, self.is_partial)
+        used = at_least(self.used, self.is_partial or self.is_unknown)
         return used if self.limit is None else f"{used} / {compact(self.limit)}"
 
 
@@ -63,7 +63,9 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     if declared.in_money:
         return _in_money(reading, meter)
     if declared.in_tokens:
-        return _in_tokens(reading, meter) if declared in PER_TURN else reading
+        if declared in PER_TURN:
+            return _in_tokens(reading, meter)
+        return reading._replace(is_partial=bool(meter["unreported"]))
     if name == "steps" and (after := meter["remind_after"]):
         return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
     if name == "calls" and meter["denied"]:

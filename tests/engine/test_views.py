@@ -1,4 +1,5 @@
-from dsh_guard.engine.views import activity, tasks
+from dsh_guard.engine.phrases import render
+from dsh_guard.engine.views import activity, meters, tasks
 from dsh_guard.engine.views.activity import Unrecorded, entries
 from dsh_guard.engine.views.turns import turn_view
 from tests.engine.events import folded, step, turn
@@ -50,3 +51,8 @@ def test_an_unmet_goal_in_an_earlier_releases_words_is_still_unmet():
     assert (
         tasks.ending_of({"end": "completed", "stopped": False, "outcome": outcome}) == "unreached"
     )
+
+
+def test_a_known_part_that_is_too_small_to_show_leaves_a_cost_unknown():
+    words = [render(meters.cost_words("USD", 1, 0, unreported)) for unreported in (0, 1)]
+    assert words == ["<$0.0001", "unknown"]

@@ -240,16 +240,18 @@ def test_an_ended_tasks_amounts_follow_the_prices_and_its_other_limits_stay(
     user.until(lambda: user.gauges()["day_cost"].figure() == "$14.00 / $150.00")
 
 
-def test_the_cost_meters_are_partial_for_what_an_earlier_round_left_unreported(
+def test_the_meters_of_totals_are_partial_for_what_an_earlier_round_left_unreported(
     user, bridge, board, store
 ):
     store.save({DAY: 100, PRICES: {"own": {"input": 2, "output": 0}}})
+    store.save({"turn-budget.maxProviderTokensPerSession": 5_000_000})
     emit(bridge, "s", route("own"), event("step/start"), message("No usage.")), end(bridge, "s")
     emit(bridge, "s", event("turn/start", turn=2))
     bridge.ask("step", sources=["goal"]), emit(bridge, "s", *request(input=1_000_000))
     user.sees("Today: ≥ $2.00")
     user.until(lambda: user.gauges()["task_cost"].figure() == "≥ $2.00")
     user.until(lambda: user.gauges()["day_cost"].figure() == "≥ $2.00 / $100.00")
+    assert user.gauges()["session_tokens"].figure() == "≥ 1M / 5M"
 
 
 def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):
