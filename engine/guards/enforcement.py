@@ -204,7 +204,8 @@ def _queue_goes_on(turn: Turn) -> bool:
 def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:
     if (why := turn.task.notes.stop) and turn.is_stopped:
         is_wake_up = not turn.steps and turn.session == turn.task.session
-        why = turn.notes.stop or (NOT_WOKEN if is_wake_up else why)
+        is_its_round = turn.is_goal_round and why == STOPPED_BY_USER  # it began as the stop came
+        why = turn.notes.stop or (NOT_WOKEN if is_wake_up and not is_its_round else why)
     elif breach is None:
         why = phrase("Stopped after its step to wrap up in")
     else:

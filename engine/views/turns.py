@@ -10,7 +10,7 @@ from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
 from dsh_guard.engine.guards.judge import tool_line
-from dsh_guard.engine.guards.notes import NOT_WOKEN, Mark
+from dsh_guard.engine.guards.notes import NOT_WOKEN, STOPPED_BY_USER, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import LIMITS, METERED
@@ -57,7 +57,7 @@ def turn_view(session: Session, turn: Turn, newest_steps: int | None = None) -> 
     ]
     if turn.opener:
         marks.append({"step": 1, "kind": "steer", "words": _OPENED[turn.opener]})
-    stop = notes.stop if turn.end in ("blocked", "aborted") else None
+    stop = _stop_of(turn)
     if stop and stop == turn.task.notes.stop and (jobs := turn.task.notes.jobs):
         running = phrase("These jobs run on: {jobs}", jobs=", ".join(jobs))
         stop = phrase("{why}. {more}", why=stop, more=running)
@@ -188,6 +188,15 @@ def _step_view(step: Step) -> StepView:
     if step.usage is None:
         return None, None, tool_line(step.labels)
     return step.usage.fresh, step.usage.cache_read, tool_line(step.labels)
+
+
+def _stop_of(turn: Turn) -> Phrase | None:
+    """Stop now finds no step to cancel between two rounds, and shows only as the goal's pause."""
+    own = turn.notes.stop if turn.end in ("blocked", "aborted") else None
+    is_paused = turn.goal_is_off and isinstance(turn.goal, GoalEnded) and turn.goal.how == "paused"
+    if is_paused and turn.task.notes.stop == STOPPED_BY_USER and not own:
+        return STOPPED_BY_USER
+    return own
 
 
 def _outcome(turn: Turn) -> Phrase | None:

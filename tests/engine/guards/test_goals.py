@@ -115,3 +115,24 @@ def test_the_activity_says_what_the_model_did_to_its_goal():
     dsh = in_a_round(Dsh())
     dsh.work("update_goal", {"goal_id": "g", "revision": 1, "action": "complete"}, "{}")
     assert dsh.turn().activity[0].label == "update_goal: complete"
+
+
+@pytest.mark.parametrize("next_round", ["has begun", "has not"])
+def test_a_goal_that_you_stop_between_two_rounds_was_stopped_by_you(next_round):
+    dsh = in_a_round(Dsh())
+    dsh.end()
+    dsh.family.stop(dsh.turn())
+    if next_round == "has begun":
+        dsh.emit(event("turn/start", turn=3))
+        dsh.step(sources=("goal",), pursues_goal=True)
+        dsh.end("aborted")
+    dsh.emit(change("pause"))
+    assert outcome(dsh) == "Stopped by you"
+    assert turn_view(dsh.session(), dsh.turn())["stopped"]
+
+
+def test_a_goal_that_was_reached_stays_completed_when_you_stop_what_it_left_running():
+    dsh = in_a_round(Dsh())
+    dsh.emit(change("complete")), dsh.end()
+    dsh.family.stop(dsh.turn())
+    assert outcome(dsh) == "Completed"

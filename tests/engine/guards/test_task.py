@@ -54,7 +54,8 @@ def test_a_stopped_task_stays_stopped_until_a_new_one_begins(opener, restart):
     if restart:
         dsh.restart_engine()
     woken = [next_turn(dsh, sender) for sender in ("tool-jobs", "subagent-settled", "goal")]
-    assert {render(stop.why) for stop in woken} == {"Not woken, since its task has been stopped"}
+    not_woken = "Not woken, since its task has been stopped"
+    assert [render(stop.why) for stop in woken] == [not_woken, not_woken, "Stopped by you"]
     assert next_turn(dsh, "tool-jobs", opener) == next_turn(dsh, "goal") == Admit()
 
 
