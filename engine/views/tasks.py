@@ -173,7 +173,7 @@ class Ended:
             dropped = list(next(iter(self._tasks.values())))
         elif len(self._task_of) > LIVE_TURNS:
             turns = max(self._tasks.values(), key=len)
-            root = next((one for one in reversed(turns) if not turns[one]), None)
+            root = max((one for one in turns if not turns[one]), default=None)
             dropped = [next(one for one in turns if one != root)]
         for one in dropped:
             self.discard(one)
