@@ -22,7 +22,8 @@ def cycle(*replies):
 def test_a_runaway_makes_exactly_the_requests_of_one_task(rig, runaway):
     rig.set(maxStepsPerTask=20, maxStepsPerTurn=3, loop_enabled=False)
     rig.patch([{"id": "tool-jobs", "config": {"maxConsecutiveWakes": 99}}])  # 3 on dsh 0.1.5
-    onlooker, child = rig.onlooker(), rig.task(WORK)
+    onlooker, gates = rig.onlooker(), [Gate() for _ in range(4)]
+    child = rig.task(*(reply for gate in gates for reply in (gate, WORK, WORK)))
     replies = {
         "idle goal": (goal(), WAITING),
         "blocked goal": (goal(), WORK),
@@ -35,6 +36,9 @@ def test_a_runaway_makes_exactly_the_requests_of_one_task(rig, runaway):
         for turn in range(1, 11):
             onlooker.turn_ended(turn)
             (rig.project / "go").touch()
+    elif runaway == "delegating":  # nor does such a subagent
+        for turn, gate in enumerate(gates, 1):
+            onlooker.turn_ended(turn), gate.open()
     stopped(onlooker)
     rig.let_time_pass()
     assert len(task.requests) + len(child.requests) == 20
