@@ -2,12 +2,13 @@
 
 import pytest
 
-from dsh_guard.engine import reports, standing
+from dsh_guard.engine import judge_routes, reports, standing
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.dsh import doctor
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.store import SettingsStore
 from tests.e2e.rig import DONE, PROMISE, WORK, said_by
+from tests.waiting import until_files
 
 TRUE = Reply("true", input=100, output=1)
 THINKER = {
@@ -65,6 +66,7 @@ def test_a_route_that_refuses_a_temperature_is_asked_without_one_from_then_on(ri
         rig.through_gateway()
     route_that(rig, lambda request: refuses_temperature(request) or TRUE)
     assert is_steered(rig) and is_steered(rig)
+    until_files(rig.home.guard, lambda: judge_routes.read(rig.home).needs)
     rig.kill_engine()
     assert is_steered(rig)
     assert ["temperature" in r.body for r in rig.judge.requests] == [True, False, False, False]
