@@ -129,6 +129,9 @@ def test_three_failures_in_a_row_are_told_until_the_judge_answers(rig):
         words, all_is_well = standing.guarding(state, SettingsStore(rig.home).load())
         return "" if all_is_well else render(words)
 
+    def kept():
+        return [failure.times for failure in judge_routes.read(rig.home).failures.values()]
+
     rig.judge.replies = [Reply("No such model", status=400)]
     for _ in range(2):
         rig.run(rig.task(WORK, DONE))
@@ -138,6 +141,7 @@ def test_three_failures_in_a_row_are_told_until_the_judge_answers(rig):
     (failure,) = (status := reports.status(rig.home))["judgeFailures"]
     assert failure in told() and failure in reports.status_lines(status)
     rig.quit_dsh()
+    until_files(rig.home.guard, lambda: kept() == [3])
     rig.kill_engine()
     assert any("No such model" in render(found.what) for found in doctor.examine(rig.home))
 
