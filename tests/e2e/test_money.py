@@ -9,6 +9,7 @@ from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.history import store
 from dsh_guard.engine.settings.schema import PRICES
 from tests.e2e.rig import DONE, WORK, Gate, guard_rows
+from tests.waiting import until_files
 
 FLAT = {"input": 20_000, "output": 0}
 
@@ -88,6 +89,9 @@ def test_what_is_allowed_for_the_day_outlives_the_task_and_the_engine(rig, cli):
     assert "but the currency is CNY" in cli("allow", "main", "$6").stderr
     assert cli("allow", "main", "6元").returncode == 0
     assert onlooker.turn_ended(2)["end"] == "completed"
+    until_files(
+        rig.home.guard, lambda: records.TODAY.read(rig.home).get("day", {}).get("allowance")
+    )
     rig.kill_engine()
 
     assert requests(rig, "other") == 2
