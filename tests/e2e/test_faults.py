@@ -206,7 +206,8 @@ def test_a_stop_that_a_killed_engine_had_not_written_is_there_after_the_restart(
         with store.opened(rig.home) as db:
             return db.execute("SELECT turn, steps, stopped FROM turns ORDER BY turn").fetchall()
 
-    assert until_files(rig.home.guard, rows) == [(1, 2, 1), (2, 1, 0)]
+    until_files(rig.home.guard, lambda: len(rows()) > 1)
+    assert rows() == [(1, 2, 1), (2, 1, 0)]
     assert render(last_stop.read(rig.home)["reason"]) == "Stopped: 2 of 2 steps"
 
 
