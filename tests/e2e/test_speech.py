@@ -39,12 +39,12 @@ def test_a_session_with_a_row_resumes_and_forks_without_dsh_guard(rig, cli):
     rig.quit_dsh()
     cli("disconnect")
     rig.dsh.resume_session("main")
-    fork = rig.task(DONE)
+    fork = rig.task(gate := Gate(DONE))
     task = rig.task(Reply(calls=[fork.as_subagent("subagent_fork")]), WORK, DONE)
 
     assert rig.run(task).finish_reason == "completed"
-    rig.let_time_pass()
-    assert fork.requests and "dsh-guard" not in told(fork.requests[0])
+    gate.reached()
+    assert "dsh-guard" not in told(fork.requests[0])
     assert len(guard_rows(rig)) == 1
 
 
