@@ -116,13 +116,14 @@ def test_continue_takes_up_the_goal_that_a_stop_paused(rig, cli):
     onlooker = rig.onlooker()
     task = rig.task(goal(), DONE)
     rig.run(task)
-    onlooker.wait("meter", lambda m: m["stopped"])
+    stop = onlooker.wait("meter", lambda m: m["stopped"] and m["end"])
     rig.let_time_pass()
     cli("continue", "main", "--wrap-up")
+    onlooker.turn_ended(stop["turn"] + 1)
     rig.let_time_pass()
     assert len(task.requests) == 5
     cli("continue", "main")
-    onlooker.wait("meter", lambda m: m["stopped"] and m["task"] != "main:1:1")
+    onlooker.wait("meter", lambda m: m["stopped"] and m["end"] and m["task"] != "main:1:1")
 
     assert len(task.requests) == 9
     assert len(guard_rows(rig)) == 2
