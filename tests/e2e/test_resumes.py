@@ -61,12 +61,13 @@ def test_a_provider_that_cuts_every_response_gets_four_requests_and_then_a_row(r
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_passing_error_is_resumed_after_the_wait_also_across_an_engine_kill(rig, status):
     one_quick_retry(rig)
-    onlooker = rig.onlooker()
-    task = rig.task(*[Reply("busy", status=status)] * 2, DONE)
+    onlooker, gate = rig.onlooker(), Gate(DONE)
+    task = rig.task(*[Reply("busy", status=status)] * 2, gate)
     rig.run(task)
     meter = waiting(onlooker)
     assert meter["resumes_at"] - meter["ended"] >= 1.99
     rig.kill_engine()
+    gate.open()
 
     resumed = rig.onlooker().turn_ended(2)
     assert (resumed["end"], len(task.requests)) == ("completed", 3)
