@@ -3,6 +3,7 @@
 import pytest
 
 from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.guards import resumes
 from dsh_guard.engine.phrases import render
 from tests.e2e.rig import DONE, WORK, Dropped, Gate, goal, goal_changes, guard_rows
 
@@ -94,12 +95,14 @@ def test_an_error_of_request_key_or_balance_is_not_resumed(rig):
 
 
 @pytest.mark.parametrize("act", ["writes", "stops in dsh", "stops in the window"])
-def test_the_user_ends_the_wait(rig, act):
+def test_the_user_ends_the_wait(rig, engine, monkeypatch, act):
+    monkeypatch.setattr(resumes, "FIRST_WAIT_SECONDS", resumes.LONGEST_WAIT_SECONDS)
     rig.with_remote()
     onlooker = rig.onlooker()
-    task, written = rig.task(DROPPED, DROPPED, DONE), rig.task(DONE)
+    task, written = rig.task(CUT, DROPPED, DONE), rig.task(DONE)
     rig.run(task)
     waiting(onlooker, turn=2)
+    assert rig.command("status")["resuming"][0]["session"] == "main"
     if act == "writes":
         assert rig.run(written).finish_reason == "completed"
     elif act == "stops in dsh":
@@ -122,7 +125,6 @@ def test_a_message_that_was_queued_behind_a_failing_turn_runs_in_place_of_the_re
     rig.in_dsh("queue", "main", queued.prompt)
     gate.open()
     waiting(onlooker)
-    assert rig.command("status")["resuming"][0]["session"] == "main"
 
     assert onlooker.turn_ended(2)["end"] == "completed"
     rig.let_time_pass()
