@@ -436,7 +436,7 @@ def test_a_task_offers_no_stop_for_the_subagent_of_an_earlier_one(user, bridge, 
 
 
 def test_the_chosen_task_stays_however_many_others_end(user, bridge, board):
-    point_at(board.detail)
+    point_at(board), point_at(board.detail)
     bridge.end("completed")
     for number in range(55):
         begin(bridge, f"t{number}"), end(bridge, f"t{number}")
