@@ -11,6 +11,7 @@ import pytest
 from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import document, lock
 from dsh_guard.engine.settings.schema import OPTIONS, STEPS
+from tests.waiting import PATIENCE
 
 OLD = "turn-budget:\n  maxStepsPerTurn: 5\n"
 OUR_WRITER = """
@@ -52,7 +53,10 @@ def run_writer(script):
 
 def test_many_writers_at_once_lose_no_key(home):
     keys = [key for key, option in OPTIONS.items() if type(option.default) is int]
-    script = OUR_WRITER + "print(flush=True), input()\nfor k in sys.argv[1:]: store.save({k: 100})"
+    script = (
+        f"{OUR_WRITER}from dsh_guard.engine.settings import lock\nlock.WAIT_SECONDS = {PATIENCE}\n"
+        "print(flush=True), input()\nfor k in sys.argv[1:]: store.save({k: 100})"
+    )
     commands = [[DSH_WRITER], *([script, *keys[n::3]] for n in range(3))]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     writers = [subprocess.Popen([sys.executable, "-c", *command], **pipes) for command in commands]
