@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.host.hosting import EmbeddedEngine
 from dsh_guard.engine.protocol import election
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.spending.days import day_at
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if sys.platform == "win32":  # off screen, Qt does not find the system's fonts by itself
@@ -21,6 +23,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def one_day():
+    """Today's total starts afresh at midnight, so no test begins in the minute before it."""
+    midnight = day_at(time.time()).notes.end
+    while 0 < (left := midnight - time.time()) < 60:
+        time.sleep(left)
 
 
 @pytest.fixture(autouse=True)
