@@ -12,7 +12,7 @@ from dsh_guard.engine.dsh import bundle
 from dsh_guard.engine.formats import Stored
 from dsh_guard.engine.home import Home
 
-INHERITED = "PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE"
+INHERITED = "PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE|TZ"
 """All that the bridge passes on of dsh's environment, which holds API keys."""
 _PACKAGES = ("dsh_guard", "pydantic", "ruamel", "watchdog", "filelock", "psutil", "PySide6")
 

@@ -8,7 +8,7 @@ import { FOLDER, file, record } from './folder.mjs'
 
 const ENGINE_ALREADY_RUNS = 3
 const RESTART_MS = 2000
-const ENGINE_ENV = /^(PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE)$/i
+const ENGINE_ENV = /^(PATH|HOME|USERPROFILE|SYSTEMROOT|TEMP|TMP|TMPDIR|LANG|LC_ALL|LC_CTYPE|TZ)$/i
 
 let lastLaunch = record('launch.json')
 let hasTold = false

@@ -16,7 +16,7 @@ class EarlyRig(Rig):
         super().__init__(home, folder, None)
         (runtime,) = environment.glob("lib/*/*/deepseek_harness_runtime/runtime/dsh-*[46]")
         self._options["_launch_args"] = (str(runtime),)
-        self._environment["DSH_CORDIS_CONFIG"] = str(folder / "cordis.yml")
+        self.environment["DSH_CORDIS_CONFIG"] = str(folder / "cordis.yml")
         plugins = {
             "sdk-jsonrpc-server": {},
             "agent-spine-demo": {"workspaceContext": {"maxBytes": 65536}},

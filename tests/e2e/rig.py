@@ -167,7 +167,7 @@ class Rig:
         self._folder = folder
         self.patches = []
         self._options = {}
-        self._environment = {
+        self.environment = {
             "DSH_TELEMETRY_DISABLED": "1",
             "DSH_PERMISSION_MODE": "danger-full-access",
         }
@@ -291,7 +291,7 @@ class Rig:
             patches=tuple(self.patches),
             base_url=self.model.url,
             api_key="scripted-key",
-            env=self._environment,
+            env=self.environment,
             initialize_timeout_seconds=120,
             shutdown_timeout_seconds=10,
             **self._options,
@@ -307,7 +307,7 @@ class Rig:
         dsh = subprocess.Popen(
             [program, "--profile", profile, *patches, *arguments],
             cwd=self.project,
-            env=os.environ | self._environment | secrets | {"DSH_HOME": str(self.home.path)},
+            env=os.environ | self.environment | secrets | {"DSH_HOME": str(self.home.path)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -1,6 +1,7 @@
 """Money limits on the real runtime. Each request costs ¥2."""
 
 import json
+import sys
 
 import pytest
 
@@ -190,3 +191,10 @@ def test_a_task_that_is_refused_its_first_step_is_named_after_its_own_request(ri
     assert onlooker.turn_ended(1)["request"] == first.prompt
     assert onlooker.turn_ended(2)["request"] == "Translate the manual"
     assert onlooker.turn_ended(1, "other")["title"] == "整理日志"
+
+
+@pytest.mark.only_on("0.2")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows takes its zone from the system")
+def test_an_engine_that_dsh_starts_ends_the_day_in_the_users_time_zone(rig):
+    rig.environment["TZ"] = "WEST+3:17"
+    assert rig.onlooker().wait("day")["end"] % 86_400 == (3 * 60 + 17) * 60
