@@ -12,6 +12,7 @@ from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.attention import Attention
+from dsh_guard.gui.widgets.tree import Item
 from dsh_guard.gui.widgets.words import say
 
 FEWEST_ROWS, MOST_ROWS = 3, 12
@@ -33,6 +34,7 @@ class Board(QSplitter):
         """What the list has room for. It never shrinks, so that the buttons below seldom move."""
         self._running: set[str] = set()
         self._known = set(workspace.turns.tasks)
+        self._item: Item | None = None
         self._successor = ""
         """A task that has followed the chosen one in its session, as after Continue."""
         self._should_follow = self._is_users_choice = self._is_users_split = False
@@ -63,6 +65,10 @@ class Board(QSplitter):
         self._fit()
 
     def _chosen(self) -> None:
+        """Qt also announces the selection when a row above it goes."""
+        was, self._item = self._item, self.list.tree.chosen()
+        if self._item is was:
+            return
         self._should_follow, self._is_users_choice, self._successor = False, True, ""
         self._show_detail()
 

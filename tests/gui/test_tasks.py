@@ -760,3 +760,15 @@ def test_a_resting_pointer_does_not_make_the_away_card_push_the_detail_out_of_vi
     page = user.go("live")
     user.until(lambda: board.list.height() < board.list.height_for(12))
     user.until(lambda: board.mapTo(page, board.rect().bottomLeft()).y() < page.height())
+
+
+def test_a_row_that_goes_is_not_taken_for_a_choice_of_yours(user, bridge, board):
+    point_at(board), point_at(board.detail)
+    bridge.end("completed")
+    for number in range(LIVE_TASKS + 1):
+        begin(bridge, f"t{number}"), end(bridge, f"t{number}")
+        user.until(lambda number=number: f"t{number}:1:1" in board.list.rows)
+    user.until(lambda: "t0:1:1" not in board.list.rows)
+    point_at(board.detail, inside=False)
+    begin(bridge, "running")
+    user.until(lambda: board.detail.title.text() == "running")
