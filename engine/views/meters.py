@@ -63,9 +63,10 @@ def cost_words(
     """What has no price, or went unreported, is never shown as free."""
     is_partial = unpriced or unreported
     figure = amounts.shown(amount, currency)
-    if is_partial and (not amount or figure.startswith("<")):
+    is_slight = figure.startswith("<")
+    if is_partial and (is_slight or not amount):
         return phrase("no price") if unpriced else phrase("unknown")
-    sign = "≥ " if is_partial else "≈ " if approximate else ""
+    sign = "≥ " if is_partial else "≈ " if approximate and not is_slight else ""
     return verbatim(sign + figure)
 
 

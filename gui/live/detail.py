@@ -80,7 +80,7 @@ class TaskDetail(QFrame):
         for index, (part, stretch) in enumerate(((beside, 2), (self.activity, 3))):
             part.setMinimumHeight(self.activity.height_for(3))
             body.setStretch(index, stretch)
-        self._picked_up = label(picked_up(), "accent")
+        self._picked_up = label(picked_up(), "muted")
         self._head = row(self.title, self._actions, self._carry_on, self._picked_up)
         self._head.setAlignment(self._actions, Qt.AlignmentFlag.AlignRight)
         lines = column(self._head, self.state, self._reason, self._sooner, self.facts, spacing=2)

@@ -53,9 +53,10 @@ def test_an_unmet_goal_in_an_earlier_releases_words_is_still_unmet():
     )
 
 
-def test_a_known_part_that_is_too_small_to_show_leaves_a_cost_unknown():
-    words = [render(meters.cost_words("USD", 1, 0, unreported)) for unreported in (0, 1)]
-    assert words == ["<$0.0001", "unknown"]
+def test_a_cost_that_is_too_small_to_show_takes_no_second_sign():
+    gaps = (0, 0, 0), (0, 0, 1), (0, 1, 0), (1, 0, 0)
+    words = [render(meters.cost_words("USD", 1, *gap)) for gap in gaps]
+    assert words == ["<$0.0001", "<$0.0001", "unknown", "no price"]
 
 
 def test_a_goals_last_round_is_kept_though_news_of_earlier_rounds_comes_after_it():
