@@ -104,8 +104,9 @@ class LiveTask:
         self.name, self.latest = name, latest
         self.turns = sorted(meters, key=itemgetter("started", "turn"))
         self.open = [turn for turn in self.turns if not turn["end"]]
-        self.root = next((t for t in reversed(self.turns) if not t["parent"]), self.turns[-1])
-        """The newest turn of the session that the user wrote to."""
+        own = [turn for turn in self.turns if not turn["parent"]]
+        self.root = (own or self.open or self.turns)[-1]
+        """The newest turn of the session that the user wrote to, unless a later task took it."""
         self.lead = self._lead()
         self.state = state_of(self.lead)
         self.has_ended = not (self.open or is_under_way(self.root))

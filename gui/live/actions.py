@@ -172,7 +172,8 @@ class TurnActions(QWidget):
     def _stop(self) -> None:
         if meter := self._meter:
             task = self._turns.tasks.get(task_of(meter))
-            meter = task.root if task else meter  # a subagent may be gone before the click arrives
+            if task and not task.root["parent"]:  # a subagent may be gone before the click arrives
+                meter = task.root
             session, turn = meter["session"], meter["turn"]
             between = Grant(session, Wish("stop", turn=turn))
             self._ask(meter, between if meter["end"] else Stop(session, turn))

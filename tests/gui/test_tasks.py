@@ -772,3 +772,19 @@ def test_a_row_that_goes_is_not_taken_for_a_choice_of_yours(user, bridge, board)
     point_at(board.detail, inside=False)
     begin(bridge, "running")
     user.until(lambda: board.detail.title.text() == "running")
+
+
+def test_stop_now_reaches_a_task_that_has_only_subagents_left_of_which_one_has_ended(
+    user, bridge, board
+):
+    bridge.step()
+    begin(bridge, "first", *request(input=1), parent="s")
+    begin(bridge, "second", *request(input=1), parent="s"), end(bridge, "second")
+    bridge.ask("step", sources=[{"kind": "user"}])
+    bridge.emit(event("step/start"), said("Also this"), message("ok", usage=usage(1)))
+    meters = user.workspace.turns.meters
+    user.until(lambda: len(meters) == 3 and meters["s", 1]["task"] != "s:1:1")
+    board.choose("s:1:1")
+    user.press("Stop now", board.detail)
+    user.until(lambda: meters["first", 1]["cut_short"])
+    assert not meters["s", 1]["cut_short"]
