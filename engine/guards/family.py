@@ -4,7 +4,7 @@ Feed it with `join` and `fold`, ask it with `decide`, and then collect `take_cha
 given to it, and waiting is a decision that names a time, so a log replays just as it ran.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, assert_never
@@ -39,7 +39,7 @@ from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.guards.turn import Breach, Turn
-from dsh_guard.engine.limits import Scope
+from dsh_guard.engine.limits import METERED, Scope
 from dsh_guard.engine.money.tally import Billed
 
 KEPT_UNTOLD = 20
@@ -225,11 +225,7 @@ class Family:
             turn.task.notes.next_allowance = {key: more[0].overshoot + more[1]}
         self._order([resumes.asked_for(self.sessions[turn.session], turn, wrap_up=False)])
 
-    def stop(self, turn: Turn) -> None:
-        """Stop now. A message typed into the turn has left its earlier subagents in other tasks."""
-        self.stop_tasks([turn.task, *(one.task for one in self._open_turns() if one.root is turn)])
-
-    def stop_tasks(self, tasks: Iterable[Task]) -> None:
+    def stop(self, tasks: Iterable[Task]) -> None:
         for task in dict.fromkeys(tasks):
             self._order(stops.by_user(self.sessions.values(), task))
 
@@ -240,16 +236,25 @@ class Family:
         helped = [one.task for one in self._open_turns() if one.task.session == turn.session]
         return [turn.task] * (is_busy and not (turn.end and turn.task.notes.stop)) + helped
 
-    def turn_meant(self, session: Session, number: int, *, for_task: bool) -> Turn | None:
-        """The turn that a button pressed on the turn `number` acts on.
+    def tasks_meant(self, session: Session, number: int) -> list[Task]:
+        """What Stop now on the turn `number` stops. That may end while the click is on its way.
 
-        A goal's round may end while the click is on its way, so what is meant `for_task` goes to
-        the task's newest turn.
+        A message typed into a turn has left its earlier subagents in other tasks.
         """
-        if (turn := session.turn) is None or (turn.number == number and not turn.end):
+        if (turn := session.turn) is None or number > turn.number:
+            return []
+        if number == turn.number and not turn.end:
+            return [turn.task, *(one.task for one in self._open_turns() if one.root is turn)]
+        return [task for task in self.tasks_under_way(turn) if task is session.task_at(number)]
+
+    def turn_meant(self, session: Session, number: int, limits: Collection[str]) -> Turn | None:
+        """Which turn gets more of `limits`. What outlasts a turn goes to its task's newest."""
+        if (turn := session.turn) is None or (number == turn.number and not turn.end):
             return turn
-        goes_on = session.task_at(number) is turn.task and turn.task in self.tasks_under_way(turn)
-        return turn if for_task and goes_on and number <= turn.number else None
+        outlasts = all(one.spans_turns for one in METERED if one.name in limits)
+        is_ending = turn.task.notes.stop or turn.notes.last_step
+        goes_on = turn.task in self.tasks_meant(session, number) and not is_ending
+        return turn if outlasts and goes_on else None
 
     def note_jobs(self, session_id: str, task_id: str, jobs: Iterable[str]) -> None:
         """dsh 0.2 lists a command that runs in the foreground too, but that ends with its call."""

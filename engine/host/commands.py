@@ -11,11 +11,9 @@ from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.judge import Route
 from dsh_guard.engine.guards.session import Session
-from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.home import find_logs, session_of_log
 from dsh_guard.engine.host.dsh_link import DshLink, Services
 from dsh_guard.engine.host.peer import Peer
-from dsh_guard.engine.limits import METERED
 from dsh_guard.engine.money.bands import Charge
 from dsh_guard.engine.money.tally import Billed
 from dsh_guard.engine.phrases import GuardError, explain, phrase
@@ -33,6 +31,7 @@ MOST_IN_STATUS = 2000
 ROUTE_SECONDS = 10
 LOAD_SECONDS = 30
 NAMED_SESSIONS = 5
+TURN_ENDED = phrase("That turn has already ended.")
 NO_DSH = phrase(
     "No dsh is running. Models are called through dsh's own service, so start one, "
     "for example with `dsh web`."
@@ -89,14 +88,17 @@ class Commands:
             case commands.Status():
                 return self._status()
             case commands.Allow():
-                lasts = all(one.spans_turns for one in METERED if one.name in command.amounts)
-                link, family, turn = self._turn_meant(command, for_task=lasts)
+                link, family, session = self._session(command.session, command.turn)
+                if not (turn := family.turn_meant(session, command.turn, command.amounts)):
+                    raise GuardError(TURN_ENDED)
                 family.allow(turn, command.amounts, link.rules(family))
-                link.changed(family, turn.session)
+                link.changed(family, session.id)
             case commands.Stop():
-                link, family, turn = self._turn_meant(command, for_task=True)
-                family.stop(turn)
-                link.changed(family, turn.session)
+                link, family, session = self._session(command.session, command.turn)
+                if not (tasks := family.tasks_meant(session, command.turn)):
+                    raise GuardError(TURN_ENDED)
+                family.stop(tasks)
+                link.changed(family, session.id)
             case commands.PauseSession():
                 link, family, session = self._session(command.session)
                 family.pause(session, command.paused)
@@ -178,12 +180,8 @@ class Commands:
                 phrase("dsh has no log of {name}, so that session cannot go on.", name=start)
             )
         name = _only(start, known)
-        # Of two dsh that have a session of one name, the one in which it runs is meant.
-        having = [link for link in self._links if name in link.families]
-        if having:
-            return max(
-                having, key=lambda one: bool(one.families[name].sessions[name].open_turn)
-            ), name
+        if link := self._having(name, wish.turn):
+            return link, name
         may_load = wish.opens_turn
         speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
@@ -197,22 +195,21 @@ class Commands:
             phrase("No running dsh has session {name}. Start `dsh web`, and try again.", name=name)
         )
 
-    def _session(self, name: str) -> tuple[DshLink, Family, Session]:
-        for link in self._links:
-            if family := link.families.get(name):
-                return link, family, family.sessions[name]
-        raise GuardError(phrase("That session has closed."))
+    def _session(self, name: str, number: int | None = None) -> tuple[DshLink, Family, Session]:
+        if link := self._having(name, number):
+            return link, link.families[name], link.families[name].sessions[name]
+        raise GuardError(phrase("That session has closed.") if number is None else TURN_ENDED)
 
-    def _turn_meant(
-        self, command: commands.Allow | commands.Stop, *, for_task: bool
-    ) -> tuple[DshLink, Family, Turn]:
-        """Two dsh may have a session of one name open, so every link is searched."""
-        for link in self._links:
-            if family := link.families.get(command.session):
-                session = family.sessions[command.session]
-                if turn := family.turn_meant(session, command.turn, for_task=for_task):
-                    return link, family, turn
-        raise GuardError(phrase("That turn has already ended."))
+    def _having(self, name: str, number: int | None) -> DshLink | None:
+        """Of two dsh that have a session of one name, that in which the turn, or any work, runs."""
+
+        def fit(link: DshLink) -> tuple[bool, bool]:
+            family = link.families[name]
+            if (turn := family.sessions[name].turn) is None:
+                return False, False
+            return turn.number == number and not turn.end, bool(family.tasks_under_way(turn))
+
+        return max((link for link in self._links if name in link.families), key=fit, default=None)
 
     def _link(self, needs: str = "") -> DshLink:
         """The newest dsh that has held a conversation, or else the newest."""

@@ -149,14 +149,15 @@ class Granter:
 
     def _stop(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
         """A button names a turn, and means its task alone. A typed command means the session."""
-        tasks = self.family.tasks_under_way(turn)
-        if wish.turn is not None:
-            tasks = [task for task in tasks if task is session.task_at(wish.turn)]
+        if wish.turn is None:
+            tasks = self.family.tasks_under_way(turn)
+        else:
+            tasks = self.family.tasks_meant(session, wish.turn)
         if not tasks:
             if turn.task.notes.stop:
                 raise GuardError(phrase("That task has already been stopped."))
             raise GuardError(phrase("Nothing is running in that session."))
-        self.family.stop_tasks(tasks)
+        self.family.stop(tasks)
         return _done(phrase("Stopping the task."))
 
     def _check_continuable(self, session: Session, turn: Turn) -> None:

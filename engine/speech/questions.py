@@ -64,7 +64,7 @@ def answer(granter: Granter, name: str, choice: Choice | None, text: str) -> Que
         if (wish := typed(text)).action in ("more", "wrap", "stop"):
             choice, text = wish.action, wish.amount
     if choice == "stop":
-        family.stop(turn)
+        family.stop(family.tasks_meant(session, turn.number))
     elif choice == "wrap":
         family.wrap_up(turn)
     elif choice or text:

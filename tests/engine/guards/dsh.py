@@ -110,6 +110,12 @@ class Dsh:
     def rows(self):
         return [render(row.words) for row in self.orders(hooks.Tell)]
 
+    def stop(self, name="s", turn=None):
+        """Stop now, on the newest turn if none is named."""
+        self.family.stop(
+            self.family.tasks_meant(self.session(name), turn or self.turn(name).number)
+        )
+
     def restart_engine(self, lose=()):
         """The sessions named in `lose` come back without their checkpoints."""
         kept = {name: found.checkpoint().dump() for name, found in self.family.sessions.items()}

@@ -69,7 +69,7 @@ def test_a_turn_that_ends_on_text_goes_to_the_judge_whose_true_steers_it(steps, 
 def test_a_stop_while_the_judge_thinks_wins():
     dsh = after([READ, TEXT])
     dsh.ask(STOPPING)
-    dsh.family.stop(dsh.turn())
+    dsh.stop()
     assert dsh.ask(Judged("s", STOPPING, TRUE)) == Close()
     assert words(dsh) == "Judge: should continue. Not steered. The turn has been stopped."
 

@@ -121,7 +121,7 @@ def test_the_activity_says_what_the_model_did_to_its_goal():
 def test_a_goal_that_you_stop_between_two_rounds_was_stopped_by_you(next_round):
     dsh = in_a_round(Dsh())
     dsh.end()
-    dsh.family.stop(dsh.turn())
+    dsh.stop()
     if next_round == "has begun":
         dsh.emit(event("turn/start", turn=3))
         dsh.step(sources=("goal",), pursues_goal=True)
@@ -133,6 +133,7 @@ def test_a_goal_that_you_stop_between_two_rounds_was_stopped_by_you(next_round):
 
 def test_a_goal_that_was_reached_stays_completed_when_you_stop_what_it_left_running():
     dsh = in_a_round(Dsh())
-    dsh.emit(change("complete")), dsh.end()
-    dsh.family.stop(dsh.turn())
+    dsh.step(running=(1000.0,)), dsh.emit(change("complete")), dsh.end()
+    dsh.stop()
+    assert dsh.turn().task.notes.stop
     assert outcome(dsh) == "Completed"

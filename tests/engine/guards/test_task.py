@@ -3,6 +3,7 @@ import json
 import pytest
 
 from dsh_guard.engine.events.values import Header
+from dsh_guard.engine.guards import resumes
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Cancel, Deny, Reject, Wait
 from dsh_guard.engine.guards.notes import Checkpoint
@@ -50,7 +51,7 @@ def test_a_step_that_is_allowed_but_not_yet_logged_counts_once():
 @pytest.mark.parametrize("opener", ["user", "schedule", "user-question-reply"])
 def test_a_stopped_task_stays_stopped_until_a_new_one_begins(opener, restart):
     dsh = Dsh()
-    dsh.step(sources=("user",)), dsh.family.stop(dsh.turn())
+    dsh.step(sources=("user",)), dsh.stop()
     if restart:
         dsh.restart_engine()
     woken = [next_turn(dsh, sender) for sender in ("tool-jobs", "subagent-settled", "goal")]
@@ -99,13 +100,13 @@ def test_a_limit_lets_a_paid_response_finish_but_not_its_tools_and_cancels_the_r
 def test_stop_now_on_a_subagent_cancels_the_whole_task():
     dsh = Dsh()
     dsh.open("a", parent="s"), dsh.open("b", parent="s"), dsh.emit(event("step/start"), to="b")
-    dsh.family.stop(dsh.turn("a"))
+    dsh.stop("a")
     assert cancelled(dsh) == ["s", "a", "b"]
 
 
 def test_a_subagent_that_was_starting_as_the_user_stopped_its_parent_takes_no_step():
     dsh = Dsh()
-    dsh.step(), dsh.family.stop(dsh.turn())
+    dsh.step(), dsh.stop()
     dsh.logs["a"] = Header("a", parent="s"), parsed([event("turn/start", turn=1)])
     dsh.family.join(*dsh.logs["a"], Checkpoint(), dsh.seconds)
     assert render(dsh.step("a", sources=("user",)).why) == "Stopped by you"
@@ -147,7 +148,7 @@ def test_of_two_steps_admitted_together_only_the_later_is_the_tasks_last():
 def test_stop_now_reaches_the_subagents_from_before_a_typed_message():
     dsh = Dsh()
     dsh.step(), dsh.open("a", parent="s"), dsh.step("a"), dsh.step(sources=("user",))
-    dsh.family.stop(dsh.turn())
+    dsh.stop()
     assert cancelled(dsh) == ["s", "a"]
 
 
@@ -157,7 +158,7 @@ def test_a_subagent_that_is_idle_through_a_restart_stays_with_its_stopped_task(s
     dsh.step(), dsh.open("a", parent="s")
     for _ in range(steps):
         dsh.step("a")
-    dsh.end(name="a"), dsh.family.stop(dsh.turn()), next_turn(dsh, "user")
+    dsh.end(name="a"), dsh.stop(), next_turn(dsh, "user")
     dsh.emit(event("turn/start", turn=2), to="a"), dsh.restart_engine()
     assert isinstance(dsh.step("a", sources=("tool-jobs",)), Reject)
 
@@ -174,5 +175,29 @@ def test_a_task_whose_first_step_was_rejected_keeps_its_later_steps_through_a_re
 def test_behind_an_older_bridge_a_goal_can_be_resumed_after_stop_now():
     dsh = Dsh()
     dsh.family = Family(hears_of_goals=False)
-    dsh.open("s"), dsh.step(), dsh.family.stop(dsh.turn())
+    dsh.open("s"), dsh.step(), dsh.stop()
     assert [type(next_turn(dsh, sender)) for sender in ("tool-jobs", "goal")] == [Reject, Admit]
+
+
+def test_a_late_stop_reaches_its_tasks_subagent_and_spares_the_message_that_followed():
+    dsh = Dsh()
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.step("a"), next_turn(dsh, "user")
+    dsh.stop(turn=1)
+    assert cancelled(dsh) == ["a"]
+    assert dsh.step() == Admit()
+
+
+def test_a_late_allow_is_refused_once_its_task_has_been_stopped():
+    dsh = Dsh(maxStepsPerTask=2)
+    dsh.step(sources=("user",)), dsh.open("a", parent="s")
+    dsh.ask(BeforeStep("a")), dsh.start_step("a", ()), dsh.step(), dsh.end("blocked")
+    assert dsh.family.tasks_meant(dsh.session(), 1), "its subagent's response is still finishing"
+    assert dsh.family.turn_meant(dsh.session(), 1, ["task_steps"]) is None
+
+
+def test_a_late_allow_does_not_call_off_a_wrap_up():
+    dsh = Dsh(maxStepsPerTurn=1, maxStepsPerTask=50)
+    dsh.step(sources=("user",)), dsh.step(), dsh.end("blocked")
+    dsh.next_turn(resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=True).action.message)
+    assert dsh.family.tasks_meant(dsh.session(), 1), "the step to wrap up in is of that task"
+    assert dsh.family.turn_meant(dsh.session(), 1, ["task_steps"]) is None

@@ -18,7 +18,7 @@ from dsh_guard.engine.host.tenure import Tenure
 from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol import election, handshake, wire
 from dsh_guard.engine.protocol.client import Client, NoEngine
-from dsh_guard.engine.protocol.commands import Allow, Pause, Status
+from dsh_guard.engine.protocol.commands import Allow, Pause, Status, Stop
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS
 from tests.engine.events import event, steer
 from tests.engine.fake_bridge import FakeBridge
@@ -230,3 +230,13 @@ def test_a_deleted_bridge_is_put_back_even_if_the_first_try_fails(home):
             tenure.renew()
         home.patch.write_text(row)
         assert tenure.renew() and connection.is_connected(home)
+
+
+def test_of_two_dsh_with_a_session_of_one_name_the_one_that_runs_the_turn_is_stopped(home, bridge):
+    bridge.ask("step", sources=[{"kind": "user"}]), bridge.emit(event("step/start"))
+    bridge.end("completed"), bridge.emit(event("turn/start", turn=2))
+    bridge.ask("step", sources=[{"kind": "goal"}], goal=True)
+    with closing(FakeBridge(home)) as other, Client(home, "command") as client:
+        other.step()
+        client.request(Stop("s", 1))
+        assert (bridge.step(), other.step()) == ("admit", "reject")
