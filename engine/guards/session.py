@@ -240,7 +240,8 @@ class Session:
     def _end_goal(self, ended: GoalEnded) -> None:
         self.task.goal = goals.after_change(self.task.goal, ended)
         if turn := self.turn:
-            turn.goal_is_off, turn.pursues_goal = True, False
+            turn.pursues_goal = False
+            turn.goal_is_off |= not turn.end or self.task.goal is ended
             if turn.end == "completed":
                 turn.goal = self.task.goal
 

@@ -1,6 +1,6 @@
 """What follows from a stop: what else ends with it, and who is told why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.guards.account import budget_of, spend_of
@@ -51,7 +51,10 @@ def follow_up(
     yield _row(session, words, advice, *repeated)
 
 
-def by_user(sessions: Iterable[Session], task: Task) -> Iterator[Order]:
+def by_user(sessions: Collection[Session], task: Task) -> Iterator[Order]:
+    for member in sessions:
+        if (turn := member.turn) and turn.task is task and turn.awaits_round:
+            turn.notes.stop = turn.notes.stop or STOPPED_BY_USER
     words = phrase("dsh-guard stopped this task, as you asked.")
     return _stop_task(sessions, task, STOPPED_BY_USER, words)
 

@@ -192,11 +192,11 @@ def _step_view(step: Step) -> StepView:
 
 def _stop_of(turn: Turn) -> Phrase | None:
     """Stop now finds no step to cancel between two rounds, and shows only as the goal's pause."""
-    own = turn.notes.stop if turn.end in ("blocked", "aborted") else None
+    if turn.notes.stop and turn.end in ("blocked", "aborted"):
+        return turn.notes.stop
     is_paused = turn.goal_is_off and isinstance(turn.goal, GoalEnded) and turn.goal.how == "paused"
-    if is_paused and turn.task.notes.stop == STOPPED_BY_USER and not own:
-        return STOPPED_BY_USER
-    return own
+    stop = turn.notes.stop if turn.steps else turn.task.notes.stop
+    return stop if is_paused and stop == STOPPED_BY_USER else None
 
 
 def _outcome(turn: Turn) -> Phrase | None:

@@ -6,6 +6,7 @@ from dsh_guard.engine.events.values import CONTINUE
 from dsh_guard.engine.guards import hooks, resumes
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.phrases import render
+from dsh_guard.engine.views.shapes import WRAPPED_UP_LATER
 from dsh_guard.engine.views.turns import turn_view
 from tests.engine.events import event, message, usage
 from tests.engine.guards.dsh import Dsh
@@ -117,7 +118,7 @@ def test_the_activity_says_what_the_model_did_to_its_goal():
     assert dsh.turn().activity[0].label == "update_goal: complete"
 
 
-@pytest.mark.parametrize("next_round", ["has begun", "has not"])
+@pytest.mark.parametrize("next_round", ["has begun", "is cancelled by the pause", "has not begun"])
 def test_a_goal_that_you_stop_between_two_rounds_was_stopped_by_you(next_round):
     dsh = in_a_round(Dsh())
     dsh.end()
@@ -126,7 +127,10 @@ def test_a_goal_that_you_stop_between_two_rounds_was_stopped_by_you(next_round):
         dsh.emit(event("turn/start", turn=3))
         dsh.step(sources=("goal",), pursues_goal=True)
         dsh.end("aborted")
-    dsh.emit(change("pause"))
+    if next_round == "is cancelled by the pause":
+        dsh.emit(event("turn/start", turn=3), change("pause")), dsh.end("aborted")
+    else:
+        dsh.emit(change("pause"))
     assert outcome(dsh) == "Stopped by you"
     assert turn_view(dsh.session(), dsh.turn())["stopped"]
 
@@ -137,3 +141,32 @@ def test_a_goal_that_was_reached_stays_completed_when_you_stop_what_it_left_runn
     dsh.stop()
     assert dsh.turn().task.notes.stop
     assert outcome(dsh) == "Completed"
+
+
+@pytest.mark.parametrize("ending", ["Failed: Bad key", "Wrapped up at 1 step"])
+def test_a_paused_goal_keeps_its_ending_when_you_stop_what_it_left_running(ending):
+    dsh = in_a_round(Dsh())
+    if ending.startswith("Wrapped"):
+        dsh.family.wrap_up(dsh.turn())
+    dsh.emit(change("pause")), dsh.step(running=(1000.0,))
+    dsh.end("error" if ending.startswith("Failed") else "completed", error={"message": "Bad key"})
+    dsh.stop()
+    assert dsh.turn().task.notes.stop and outcome(dsh) == ending
+
+
+@pytest.mark.parametrize("operation", ["pause", "block"])
+def test_to_clear_a_goal_afterwards_leaves_its_task_wrapped_up(operation):
+    dsh = in_a_round(Dsh())
+    dsh.emit(change(operation)), dsh.end()
+    dsh.next_turn(resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=True).action.message)
+    dsh.emit(message(usage=usage(1))), dsh.end(), dsh.emit(change("clear"))
+    assert outcome(dsh) == render(WRAPPED_UP_LATER)
+
+
+def test_a_message_between_rounds_stops_waiting_for_the_next_once_the_goal_is_cleared():
+    dsh = in_a_round(Dsh())
+    dsh.end(), dsh.emit(event("turn/start", turn=3))
+    dsh.step(sources=("user",), pursues_goal=True), dsh.end()
+    assert dsh.turn().awaits_round
+    dsh.emit(change("clear"))
+    assert not dsh.turn().awaits_round
