@@ -35,6 +35,12 @@ def sentences(*items: Phrase) -> Phrase:
     return reduce(lambda first, more: phrase("{first} {more}", first=first, more=more), items)
 
 
+def mentions(said: Phrase, part: Phrase) -> bool:
+    """Whatever the values of `part`."""
+    inner = (value for value in said["values"].values() if isinstance(value, dict))
+    return said["template"] == part["template"] or any(mentions(one, part) for one in inner)
+
+
 def render(
     said: Phrase, translate: Callable[[str], str] = str, quote: Callable[[str], str] = str
 ) -> str:

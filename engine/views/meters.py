@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
-from dsh_guard.engine.phrases import Phrase, phrase, verbatim
+from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
 from dsh_guard.engine.views.shapes import DayView, GaugedView, MeterView, TurnView
 from dsh_guard.engine.views.tasks import ending_of, is_under_way
 
@@ -25,6 +25,14 @@ def fullest_limit(meter: MeterView, *, but: Scope | None = None) -> tuple[float,
     ]
     held = [share for share in shares if meter["hold"] and share[1] == meter["hold"]["limit"]]
     return max(held or shares)
+
+
+def row_limit(meter: MeterView) -> tuple[float, str]:
+    """The day's limit stands in the heading, so only a turn that it holds or stopped shows it."""
+    cap, outcome = meter["limits"].get("day_cost"), meter["outcome"]
+    if cap and outcome and mentions(outcome, LIMITS["day_cost"].spent):
+        return meter["used"]["day_cost"] / cap, "day_cost"
+    return fullest_limit(meter, but=None if meter["hold"] else Scope.DAY)
 
 
 def gauged(view: TurnView) -> GaugedView | None:

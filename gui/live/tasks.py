@@ -8,8 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.limits import Scope
-from dsh_guard.engine.views.meters import currency_of, fullest_limit
+from dsh_guard.engine.views.meters import currency_of, row_limit
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import LIVE_TASKS, LiveTask, State, key_of, state_of, task_of
 from dsh_guard.gui.live import words
@@ -249,7 +248,7 @@ class TaskList(QWidget):
         cost = ""
         if (amount := latest["used"].get("task_cost")) is not None:  # an older engine has none
             cost = words.cost_of(currency_of(latest), amount, *task.gaps)
-        fullest = lead if lead["hold"] else max(task.open or [lead], key=_fullest)
+        fullest = lead if lead["hold"] else max(task.open or [lead], key=row_limit)
         state = self._state(task.state)
         folder = self._folders.get(root["project"], "")
         return [title, folder, state, _meter(fullest), cost, now]
@@ -276,16 +275,7 @@ def _now(meter: MeterView) -> str:
     return words.countdown(meter["hold"]) if meter["hold"] else words.doing(meter)
 
 
-def _fullest(meter: MeterView) -> tuple[float, str]:
-    """The day's limit stands in the heading, so only a turn that it holds or stopped shows it."""
-    own = fullest_limit(meter, but=Scope.DAY)
-    if meter["hold"] or (meter["stopped"] and own[0] < 1):
-        overall = fullest_limit(meter)
-        return overall if meter["hold"] or overall[0] >= 1 else own
-    return own
-
-
 def _meter(meter: MeterView) -> Cell:
-    share, name = _fullest(meter)
+    share, name = row_limit(meter)
     reading, tone = reading_of(meter, name), tone_of(share)
     return Cell(f"{reading.name} {reading.figure()}", "text" if tone == "accent" else tone, share)

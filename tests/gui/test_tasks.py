@@ -14,7 +14,7 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.protocol.commands import CaughtUp, Grant
+from dsh_guard.engine.protocol.commands import CaughtUp, Grant, Stop
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
 from dsh_guard.engine.spending import listed
@@ -709,8 +709,12 @@ def test_only_the_task_that_the_days_limit_stopped_has_that_as_its_meter(
 ):
     store.save({DAY: 1, PRICES: {"own": {"input": 2, "output": 0}}})
     begin(bridge, "dear", route("own"), *request(input=1_000_000))
-    end(bridge, "dear")
+    user.sees("$2.00")
+    with client_of(user.workspace.home, "command") as client:
+        client.request(Stop("dear", 1))
+    emit(bridge, "dear", event("turn/end", reason={"kind": "aborted"}))
     bridge.emit(route("own")), bridge.step(), bridge.end("blocked")
+    user.until(lambda: cells(board.list.tree, STATE) == ["■ Stopped"] * 2)
     wanted = {"dear": "Steps 1 / 24", "s": "Today $2.00 / $1.00"}
     user.until(lambda: {row[TITLE]: row[METER] for row in cells(board.list.tree)} == wanted)
 
