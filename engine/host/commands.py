@@ -100,9 +100,7 @@ class Commands:
                 family.stop(tasks)
                 link.changed(family, session.id)
             case commands.PauseSession():
-                link, family, session = self._session(command.session)
-                family.pause(session, command.paused)
-                link.changed(family, session.id)
+                self._pause(command.session, command.paused)
             case commands.Grant():
                 link, name = await self._named(command.session, command.wish)
                 return link.grant(name, command.wish)
@@ -180,8 +178,8 @@ class Commands:
                 phrase("dsh has no log of {name}, so that session cannot go on.", name=start)
             )
         name = _only(start, known)
-        if link := self._having(name, wish.turn):
-            return link, name
+        if having := self._having(name, wish.turn):
+            return having[0], name
         may_load = wish.opens_turn
         speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
@@ -195,21 +193,31 @@ class Commands:
             phrase("No running dsh has session {name}. Start `dsh web`, and try again.", name=name)
         )
 
-    def _session(self, name: str, number: int | None = None) -> tuple[DshLink, Family, Session]:
-        if link := self._having(name, number):
-            return link, link.families[name], link.families[name].sessions[name]
-        raise GuardError(phrase("That session has closed.") if number is None else TURN_ENDED)
+    def _pause(self, name: str, paused: bool) -> None:
+        if not (links := self._having(name)):
+            raise GuardError(phrase("That session has closed."))
+        for link in links:
+            family = link.families[name]
+            family.pause(family.sessions[name], paused)
+            link.changed(family, name)
 
-    def _having(self, name: str, number: int | None) -> DshLink | None:
-        """Of two dsh that have a session of one name, that in which the turn, or any work, runs."""
+    def _session(self, name: str, number: int) -> tuple[DshLink, Family, Session]:
+        if not (having := self._having(name, number)):
+            raise GuardError(TURN_ENDED)
+        family = having[0].families[name]
+        return having[0], family, family.sessions[name]
 
-        def fit(link: DshLink) -> tuple[bool, bool]:
+    def _having(self, name: str, number: int | None = None) -> list[DshLink]:
+        """Two dsh may have a session of one name. First is that in which the turn, or any, runs."""
+
+        def fit(link: DshLink) -> tuple[bool, ...]:
             family = link.families[name]
             if (turn := family.sessions[name].turn) is None:
-                return False, False
-            return turn.number == number and not turn.end, bool(family.tasks_under_way(turn))
+                return ()
+            is_open = not turn.end
+            return is_open and turn.number == number, is_open, bool(family.tasks_under_way(turn))
 
-        return max((link for link in self._links if name in link.families), key=fit, default=None)
+        return sorted((one for one in self._links if name in one.families), key=fit, reverse=True)
 
     def _link(self, needs: str = "") -> DshLink:
         """The newest dsh that has held a conversation, or else the newest."""

@@ -18,8 +18,9 @@ from dsh_guard.engine.host.tenure import Tenure
 from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol import election, handshake, wire
 from dsh_guard.engine.protocol.client import Client, NoEngine
-from dsh_guard.engine.protocol.commands import Allow, Pause, Status, Stop
+from dsh_guard.engine.protocol.commands import Allow, Grant, Pause, PauseSession, Status, Stop
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, STEPS
+from dsh_guard.engine.speech.wishes import Wish
 from tests.engine.events import event, steer
 from tests.engine.fake_bridge import FakeBridge
 from tests.systems import ON_WINDOWS
@@ -240,3 +241,20 @@ def test_of_two_dsh_with_a_session_of_one_name_the_one_that_runs_the_turn_is_sto
         other.step()
         client.request(Stop("s", 1))
         assert (bridge.step(), other.step()) == ("admit", "reject")
+
+
+def test_of_two_dsh_a_typed_stop_goes_to_the_one_with_a_turn_and_not_a_job(home, bridge):
+    bridge.step(), bridge.ask("step", sources=[], running=[9e15]), bridge.end("completed")
+    bridge.call("between turns")
+    with closing(FakeBridge(home)) as other, Client(home, "command") as client:
+        other.step()
+        client.request(Grant("s", Wish("stop")))
+        assert other.step() == "reject"
+
+
+def test_a_sessions_pause_comes_and_goes_in_every_dsh_that_has_it(home, bridge):
+    with closing(FakeBridge(home)) as other, Client(home, "command") as client:
+        assert stops_at_three_steps(bridge) and stops_at_three_steps(other)
+        for paused, answer in ((True, "admit"), (False, "reject")):
+            client.request(PauseSession("s", paused))
+            assert (bridge.step(), other.step()) == (answer, answer)
