@@ -111,9 +111,11 @@ class Session:
         return self.turn if self.turn and self.turn.number == number else self.earlier.get(number)
 
     def task_at(self, number: int) -> Task | None:
-        """That of the turn `number`, as it ended."""
-        begun = [task for at, task in self.tasks.items() if at and at[0] <= number]
-        return begun[-1] if begun else None
+        """That of the turn `number`, as it ended, if it is still kept."""
+        for at, task in self.tasks.items():
+            if at and at[0] <= number < task.followed_in:
+                return task
+        return None
 
     def fold(self, event: Event, now: float) -> None:
         """`now` is when the event arrived, on the steady clock."""
@@ -250,7 +252,7 @@ class Session:
         if task := self.parents_task():
             self.task = task
         else:
-            self.task.followed = self.time
+            self.task.followed, self.task.followed_in = self.time, opening[0]
             noted = self._noted_tasks.pop(opening, None)
             self.task = Task(self.id, self.time, noted or TaskNotes(opening), noted is not None)
             earlier = [t for t in self.tasks.values() if t.notes.delegated_steps is not None]

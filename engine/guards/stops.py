@@ -53,8 +53,9 @@ def follow_up(
 
 def by_user(sessions: Collection[Session], task: Task) -> Iterator[Order]:
     for member in sessions:
-        if (turn := member.turn) and turn.task is task and turn.awaits_round:
-            turn.notes.stop = turn.notes.stop or STOPPED_BY_USER
+        turn = member.turn
+        if turn and turn.task is task and turn.awaits_round and turn.end == "completed":
+            turn.notes.stop = STOPPED_BY_USER
     words = phrase("dsh-guard stopped this task, as you asked.")
     return _stop_task(sessions, task, STOPPED_BY_USER, words)
 

@@ -1,5 +1,6 @@
 """A task: all that follows from one message of the user's, in its session and its subagents."""
 
+import math
 from dataclasses import dataclass, field
 
 from dsh_guard.engine.events.values import CONTINUE
@@ -24,6 +25,8 @@ class Task:
     """Its notes came from a checkpoint."""
     followed: float | None = None
     """When the session's next task began."""
+    followed_in: float = math.inf
+    """The number of the turn in which it did."""
     own_steps: int = 0
     goal: Goal = None
     """How the goal stands that it has set, run a round of or continued. A wake-up leaves it."""

@@ -170,3 +170,9 @@ def test_a_message_between_rounds_stops_waiting_for_the_next_once_the_goal_is_cl
     assert dsh.turn().awaits_round
     dsh.emit(change("clear"))
     assert not dsh.turn().awaits_round
+
+
+def test_a_round_that_a_plugin_blocked_reads_as_history_has_it_after_you_stop_the_goal():
+    dsh = in_a_round(Dsh())
+    dsh.end("blocked"), dsh.stop(), dsh.emit(change("pause"))
+    assert dsh.turn().task.notes.stop and outcome(dsh) == "Blocked by a guard or plugin"

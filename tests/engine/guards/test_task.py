@@ -201,3 +201,11 @@ def test_a_late_allow_does_not_call_off_a_wrap_up():
     dsh.next_turn(resumes.asked_for(dsh.session(), dsh.turn(), wrap_up=True).action.message)
     assert dsh.family.tasks_meant(dsh.session(), 1), "the step to wrap up in is of that task"
     assert dsh.family.turn_meant(dsh.session(), 1, ["task_steps"]) is None
+
+
+def test_a_late_stop_on_a_task_that_is_over_spares_an_older_ones_subagent():
+    dsh = Dsh()
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.step("a")
+    next_turn(dsh, "user"), next_turn(dsh, "user")
+    assert dsh.family.tasks_meant(dsh.session(), 2) == []
+    assert dsh.family.tasks_meant(dsh.session(), 1) == [dsh.turn("a").task]
