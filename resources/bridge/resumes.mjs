@@ -14,12 +14,14 @@ export class Resumes {
   }
 
   /**
+   * It goes before what is queued, since it is about the turn that has just ended.
    * @param {Agent} agent
    * @param {Said} said
    */
   open(agent, said) {
     this.#waiting.get(agent)?.abort()
-    agent.followup(toMessage(said))
+    const queued = [...agent.inbox.nextTurn].filter(({ id }) => agent.inbox.remove(id))
+    for (const message of [toMessage(said), ...queued]) agent.followup(message)
   }
 
   /**
