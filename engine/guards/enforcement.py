@@ -42,7 +42,7 @@ def before_step(
     if WRAP_UP in hook.sources:
         notes.last_step = step
     elif turn.task.notes.wraps_up and not turn.task.notes.stop:
-        holds.wrap_up(turn)
+        holds.wrap_up(turn, budget.before_step(spend_of(turn, rules), 0))
     breach, last = _before_step(turn, budget, rules)
     if last:  # the question comes while there is still a step to wrap up in
         so_far = last._replace(used=last.limit.measure(turn.spend(), budget.settings))

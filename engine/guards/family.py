@@ -172,10 +172,13 @@ class Family:
             self._order(
                 account.warn_of_day(self.sessions.get(turn.task.session, session), turn, rules)
             )
-        if isinstance(decision, Reject | Cancel) and not self._is_replay:
-            self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
-        elif isinstance(decision, Close):
+        if isinstance(decision, Close) or (isinstance(decision, Reject) and turn.has_wrapped_up):
             self._order(stops.on_closing(self.sessions.values(), session, turn, rules))
+        elif isinstance(decision, Reject | Cancel) and not self._is_replay:
+            self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
+        if isinstance(decision, Close | Reject | Cancel) and turn.notes.last_step:
+            # Not sooner: dsh refuses the first step of a round whose goal is being paused.
+            self._order([Order(session.id, PauseGoal())] * turn.pursues_goal)
         if isinstance(decision, Close | SteerOn):
             self._conclude(session, rules)
         return decision
@@ -204,8 +207,7 @@ class Family:
         if turn.hold and turn.hold.breach.limit.stops_task:
             turn.task.notes.wraps_up = True
         for one in self.held_with(turn.hold.id) if turn.hold else [turn]:
-            holds.wrap_up(one)
-            self._order([Order(one.session, PauseGoal())])
+            holds.wrap_up(one, one.hold and one.hold.breach)
             self._touch_around(one)
 
     def leave_to_window(self, turn: Turn) -> None:

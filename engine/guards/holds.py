@@ -72,13 +72,13 @@ def allow(turn: Turn, amounts: Mapping[str, int], rules: Rules) -> None:
     turn.notes.mark(len(turn.steps), "allowed", phrase("You allowed more"))
 
 
-def wrap_up(turn: Turn) -> None:
+def wrap_up(turn: Turn, at: Breach | None) -> None:
     """The next step is the turn's last, whatever its limits say."""
     notes = turn.notes
     if not notes.last_step:
         notes.last_step, notes.declined = max(len(turn.steps), turn.admitted_steps) + 1, True
         so_far = LIMITS["steps"].amount_words(len(turn.steps), "")
-        notes.wrapped_at = turn.hold.breach.words() if turn.hold else so_far
+        notes.wrapped_at = at.words() if at else so_far
         notes.mark(len(turn.steps), "notice", phrase("You asked it to wrap up"))
 
 

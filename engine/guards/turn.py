@@ -216,6 +216,11 @@ class Turn:
         return bool(self.notes.stop or self.notes.last_step or self.task.notes.stop)
 
     @property
+    def has_wrapped_up(self) -> bool:
+        """It has answered in the step that the user gave it. News may still ask for another."""
+        return 0 < self.notes.last_step == len(self.steps) and not self.steps[-1].tools
+
+    @property
     def awaits_round(self) -> bool:
         """It has ended, and its goal opens the next."""
         goes_on = self.pursues_goal and not self.task.notes.stop

@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.history import costs
 from dsh_guard.engine.money.tariff import Cost, Tariff
 from dsh_guard.engine.views.tasks import Ending, telling
@@ -30,6 +31,7 @@ class Summary(NamedTuple):
     end: str
     ending: Ending
     stopped: bool
+    unwoken: bool
     started: float
     ended: float
     turns: int
@@ -45,12 +47,16 @@ class Summary(NamedTuple):
 
 
 _SUMMED = Summary._fields.index("turns")
+_UNWOKEN = (
+    "iif(steps, 0, (SELECT json_extract(view, '$.outcome.template') FROM details"
+    f" WHERE details.id = turns.id) IS '{NOT_WOKEN['template']}')"
+)
 _COLUMNS = (
     f"id, {TASK}, turn, subagent, goal_round, project, title, request, model, profile, end, ending,"
-    " stopped, started, ended, 1, steps, calls, CAST(fresh AS INTEGER), CAST(cached AS INTEGER),"
-    " unreported, steers"
+    f" stopped, {_UNWOKEN}, started, ended, 1, steps, calls, CAST(fresh AS INTEGER),"
+    " CAST(cached AS INTEGER), unreported, steers"
 )
-_FACTS = attrgetter("subagent", "steps", "stopped", "ended")
+_FACTS = attrgetter("subagent", "steps", "stopped", "ended", "unwoken")
 
 
 class Past:

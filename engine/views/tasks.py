@@ -5,7 +5,9 @@ from operator import itemgetter
 from typing import Literal, TypeVar
 
 from dsh_guard.engine.events.values import TurnKey
+from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.views.shapes import (
+    COMPLETED,
     GOAL_NOT_REACHED,
     GOAL_OPEN,
     GOAL_UNMET,
@@ -24,7 +26,8 @@ Ending = Literal[
 ]
 State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
-_QUALIFIED: dict[str, Ending] = {
+_TOLD: dict[str, Ending] = {
+    COMPLETED["template"]: "completed",
     WRAPPED_UP["template"]: "wrapped",
     WRAPPED_UP_LATER["template"]: "wrapped",
     GOAL_OPEN["template"]: "open",
@@ -55,10 +58,10 @@ def is_first(task: str) -> bool:
 
 
 def ending_of(view: TurnView) -> Ending:
+    if view["outcome"] and (told := _TOLD.get(view["outcome"]["template"])):
+        return told
     if view["stopped"] or view["end"] == "blocked":
         return "stopped"
-    if view["outcome"] and (qualified := _QUALIFIED.get(view["outcome"]["template"])):
-        return qualified
     if view["end"] == "completed":
         return "completed"
     if view["end"] == "interrupted":
@@ -66,16 +69,23 @@ def ending_of(view: TurnView) -> Ending:
     return "failed" if view["end"] in ("error", "max-tokens") else "cancelled"
 
 
-def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool, float]]) -> T:
+def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool, float, bool]]) -> T:
     """Of a task's ended turns, oldest first, the one that tells how it ended.
 
-    `facts` are a turn's parent, its steps, whether it was stopped, and when it ended. A stopped
-    task logs an empty turn each time that something tries to wake it.
+    `facts` are a turn's parent, its steps, whether it was stopped, when it ended, and whether it
+    is unwoken: a stopped task logs an empty turn each time that something tries to wake it.
     """
-    last = next((turn for turn in reversed(turns) if not facts(turn)[0]), turns[-1])
-    _, steps, is_stopped, ended = facts(last)
+    own = [turn for turn in turns if not facts(turn)[0]] or turns[-1:]
+    _, steps, is_stopped, ended, _ = facts(own[-1])
     stopped = [turn for turn in turns if facts(turn)[2] and (not steps or facts(turn)[3] > ended)]
-    return stopped[-1] if stopped and not is_stopped else last
+    if stopped and not is_stopped:
+        return stopped[-1]
+    return next((turn for turn in reversed(own) if not facts(turn)[4]), own[-1])
+
+
+def _facts(view: TurnView) -> tuple[object, int, bool, float, bool]:
+    is_unwoken = view["outcome"] == NOT_WOKEN
+    return view["parent"], view["steps"], view["stopped"], view["ended"] or 0, is_unwoken
 
 
 def is_stuck(meter: MeterView) -> bool:
@@ -146,9 +156,7 @@ class LiveTask:
         if not self.open:
             if self.root.get("awaits_round"):
                 return self.root
-            return telling(
-                self.turns, lambda t: (t["parent"], t["steps"], t["stopped"], t["ended"] or 0)
-            )
+            return telling(self.turns, _facts)
         worst_first = ("held", "stuck", "slow", "running")
         return min(self.open, key=lambda t: (worst_first.index(state_of(t)), bool(t["parent"])))
 

@@ -192,6 +192,8 @@ def _step_view(step: Step) -> StepView:
 
 def _stop_of(turn: Turn) -> Phrase | None:
     """Stop now finds no step to cancel between two rounds, and shows only as the goal's pause."""
+    if turn.end == "blocked" and turn.has_wrapped_up:
+        return None
     if turn.notes.stop and turn.end in ("blocked", "aborted"):
         return turn.notes.stop
     is_paused = turn.goal_is_off and isinstance(turn.goal, GoalEnded) and turn.goal.how == "paused"
@@ -204,6 +206,8 @@ def _outcome(turn: Turn) -> Phrase | None:
         case None:
             return None
         case "completed":
+            return _completion(turn)
+        case "blocked" if turn.has_wrapped_up:
             return _completion(turn)
         case "blocked":
             return phrase("Blocked by a guard or plugin")

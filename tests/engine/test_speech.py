@@ -70,7 +70,6 @@ def test_more_typed_in_the_root_reaches_its_held_subagent():
 def test_wrap_up_gives_one_step_past_any_limit_denies_its_tools_and_outlives_an_engine():
     dsh = held(50, maxProviderTokensPerTurn=20)
     guard(dsh, "wrap")
-    assert dsh.orders(hooks.PauseGoal)
     dsh.restart_engine()
     assert "last step" in dsh.step().messages[0].text
     assert isinstance(dsh.call("c"), Deny)
@@ -276,3 +275,12 @@ def test_guard_tells_an_ended_turns_figures_against_the_limits_that_it_ran_under
     dsh.step(), dsh.step(), dsh.end()
     dsh.set(maxStepsPerTurn=1)
     assert guard(dsh, "").startswith("Turn 1: 2 of 24 steps")
+
+
+@pytest.mark.parametrize("then", [hooks.BeforeStopping, hooks.BeforeStep])
+def test_wrap_up_pauses_a_goal_only_after_its_step_also_under_a_new_engine(then):
+    dsh = held()
+    guard(dsh, "wrap"), dsh.step(pursues_goal=True)
+    assert not dsh.orders(hooks.PauseGoal)
+    dsh.restart_engine(), dsh.ask(then("s", pursues_goal=True))
+    assert dsh.orders(hooks.PauseGoal)

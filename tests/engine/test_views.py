@@ -24,10 +24,12 @@ def test_the_oldest_task_goes_whole():
 
 
 def test_a_task_that_was_stopped_through_its_subagent_says_so_despite_later_wake_ups():
-    done, stopped, unwoken = (None, 3, False, 1), ("root", 9, True, 2), (None, 0, False, 3)
+    done, stopped = (None, 3, False, 1, False), ("root", 9, True, 2, False)
+    unwoken = (None, 0, False, 3, True)
+    assert tasks.telling([done, unwoken, unwoken], tuple) == done
     assert tasks.telling([done, stopped, unwoken], tuple) == stopped
     assert tasks.telling([done, stopped], tuple) == stopped
-    assert tasks.telling([stopped, later := (None, 2, False, 4)], tuple) == later
+    assert tasks.telling([stopped, later := (None, 2, False, 4, False)], tuple) == later
 
 
 def test_a_turn_from_an_earlier_release_lists_the_calls_that_its_timeline_names():

@@ -3,7 +3,15 @@ import tracemalloc
 
 import pytest
 
-from dsh_guard.engine.guards.hooks import Admit, BeforeStep, PauseGoal, Reject, Wait, WhileRunning
+from dsh_guard.engine.guards.hooks import (
+    Admit,
+    BeforeStep,
+    BeforeStopping,
+    PauseGoal,
+    Reject,
+    Wait,
+    WhileRunning,
+)
 from dsh_guard.engine.phrases import render
 from tests.engine.events import call, event, returned
 from tests.engine.guards.dsh import Dsh
@@ -190,7 +198,7 @@ def test_a_goals_task_is_under_way_only_while_another_round_can_follow(how, goes
     while isinstance(dsh.step(pursues_goal=True), Admit) and how == "stalled":
         dsh.work("bash", {"command": "ls"}, "same")
     if how == "wrapped up":
-        dsh.family.wrap_up(dsh.turn())
+        dsh.family.wrap_up(dsh.turn()), dsh.ask(BeforeStopping("s", pursues_goal=True))
     dsh.end({"stalled": "blocked", "wrapped up": "completed"}.get(how, how))
     assert dsh.family.tasks_under_way(dsh.turn()) == [dsh.turn().task] * goes_on
 
