@@ -3061,7 +3061,7 @@ token：{tokens}
     </message>
     <message>
         <source>Picked up again</source>
-        <translation>已继续</translation>
+        <translation>已接着处理</translation>
     </message>
     <message>
         <source>dsh-guard demo</source>
