@@ -83,12 +83,18 @@ def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:
     return max(meters, key=lambda m: (bool(m["hold"]), fullest_limit(m)), default=None)
 
 
+def raisable(meter: MeterView) -> dict[str, int]:
+    """Each limit that can be raised now, with its usual amount. Between rounds, only the task's."""
+    if not meter["enforced"] or (meter["end"] and not meter.get("awaits_round")):
+        return {}
+    on = (name for name, cap in meter["limits"].items() if cap and name in LIMITS)
+    return {one: meter["offer"][one] for one in on if LIMITS[one].spans_turns or not meter["end"]}
+
+
 def offer(meter: MeterView) -> tuple[str, int] | None:
     """The limit that Allow more would raise, and by how much."""
-    if meter["end"] or not meter["enforced"]:
-        return None
-    name = fullest_limit(meter)[1]
-    return name, meter["offer"][name]
+    offers = raisable(meter)
+    return (name, offers[name]) if offers and (name := fullest_limit(meter)[1]) in offers else None
 
 
 def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
@@ -105,6 +111,8 @@ def sooner(meter: MeterView, name: str, amount: int) -> Phrase | None:
         return (cap - used[limit.name]) / rate if rate else math.inf
 
     caps = {limit: cap for limit in METERED if (cap := meter["limits"].get(limit.name))}
+    if meter.get("is_goal_round") and LIMITS[name].spans_turns:  # the next round counts afresh
+        caps = {limit: cap for limit, cap in caps.items() if limit.spans_turns}
     wanted = steps_left(LIMITS[name], max(caps.pop(LIMITS[name], 0), used[name]) + amount)
     first = min(caps, key=lambda limit: steps_left(limit, caps[limit]), default=None)
     if first is None or wanted == math.inf or steps_left(first, caps[first]) >= wanted:

@@ -128,12 +128,16 @@ class TurnActions(QWidget):
             more = LIMITS[name].amount_words(amount, meters.currency_of(meter), compact)
             self._allow.setText(tr("Allow more: +{amount}", amount=more))
         is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
-        for one, fits in ((self._allow, True), (self._other, is_roomy)):
-            if not offer:
+        can_raise = bool(meters.raisable(meter))
+        for one, fits, works in (
+            (self._allow, True, bool(offer)),
+            (self._other, is_roomy, can_raise),
+        ):
+            if not works:
                 one.clearFocus()  # or it would go on to Stop now
-            one.setEnabled(offer is not None)
+            one.setEnabled(works)
             if not (is_same_task and meter.get("awaits_round")):  # or the row would jump each round
-                one.setVisible(fits and offer is not None)
+                one.setVisible(fits and works)
         set_tone(self._allow, "primary" if meter["hold"] else "")
         self._wrap_up.setVisible(is_roomy and is_newest and bool(meter["hold"]))
         self._carry_on.offer_for(meter["session"], meter["turn"], meter["title"])
@@ -147,9 +151,9 @@ class TurnActions(QWidget):
             self._allow_more(meter, *offer)
 
     def _ask_amount(self) -> None:
-        if (meter := self._meter) and (offer := meters.offer(meter)):
-            on = [name for name, cap in meter["limits"].items() if cap and name in LIMITS]
-            offers = dict([offer]) | {name: meter["offer"][name] for name in on}
+        if (meter := self._meter) and (offers := meters.raisable(meter)):
+            if first := meters.offer(meter):
+                offers = dict([first]) | offers
             why = tr("It lasts as long as the limit counts: for this turn, its task, or today.")
             why = title_and_project(self._turns, meter) + "\n" + why
             allow, advise = partial(self._allow_more, meter), partial(meters.sooner, meter)

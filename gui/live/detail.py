@@ -111,7 +111,7 @@ class TaskDetail(QFrame):
             self.title.set_text(title_in_task(self._workspace.turns, meter))
         self.gauges.show_readings(live_readings_of(meter, gaps))
         if meter["end"] or meter["hold"]:
-            offer = meters.offer(meter)
+            offer = None if meter["end"] else meters.offer(meter)
             self._show_sooner(meters.sooner(meter, *offer) if offer else None)
         self._actions.show_meter(actor)
         self._actions.setVisible(meters.can_stop(actor) or meters.offers_continue(actor))

@@ -284,3 +284,10 @@ def test_wrap_up_pauses_a_goal_only_after_its_step_also_under_a_new_engine(then)
     assert not dsh.orders(hooks.PauseGoal)
     dsh.restart_engine(), dsh.ask(then("s", pursues_goal=True))
     assert dsh.orders(hooks.PauseGoal)
+
+
+@pytest.mark.parametrize(("sender", "warns"), [("user", True), ("goal", False)])
+def test_more_for_a_goal_warns_of_no_limit_that_each_round_starts_afresh(sender, warns):
+    dsh = Dsh(speaks=True, maxStepsPerTask=1, onLimit="ask")
+    dsh.step(sources=(sender,)), dsh.step()
+    assert ("sooner: it is at 1 of 24 steps" in guard(dsh, "more 50")) == warns

@@ -154,3 +154,18 @@ def test_a_goals_buttons_stay_in_place_between_its_rounds(user, bridge):
     user.press("Pause limits", detail), user.sees("Resume limits", detail)
     user.press("Stop now", detail)
     user.until(lambda: not allow.isVisible())
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"), [(4, "Allow more: +2 task steps"), (100, "Other amount…")]
+)
+def test_a_limit_of_the_task_can_be_raised_between_a_goals_rounds(
+    user, store, bridge, limit, words
+):
+    store.save({"turn-budget.maxStepsPerTask": limit})
+    bridge.step(), bridge.ask("step", sources=["goal"], goal=True), bridge.end("completed")
+    user.sees("Starting the goal's next round", detail := user.detail())
+    user.press(words, detail)
+    if words == "Other amount…":
+        user.press("Allow", user.dialog())
+    user.until(lambda: user.gauges()["task_steps"].limit == limit * 3 // 2)
