@@ -103,7 +103,10 @@ class Commands:
                 self._pause(command.session, command.paused)
             case commands.Grant():
                 link, name = await self._named(command.session, command.wish)
-                return link.grant(name, command.wish)
+                outcome = link.grant(name, command.wish)
+                if command.wish.action in ("pause", "unpause"):
+                    self._pause(name, command.wish.action == "pause")
+                return outcome
             case commands.Pause():
                 services.conditions.pause(command.seconds)
             case commands.FindRoute():

@@ -252,9 +252,10 @@ def test_of_two_dsh_a_typed_stop_goes_to_the_one_with_a_turn_and_not_a_job(home,
         assert other.step() == "reject"
 
 
-def test_a_sessions_pause_comes_and_goes_in_every_dsh_that_has_it(home, bridge):
+@pytest.mark.parametrize("off", [PauseSession("s", False), Grant("s", Wish("unpause"))])
+def test_a_sessions_pause_comes_and_goes_in_every_dsh_that_has_it(home, bridge, off):
     with closing(FakeBridge(home)) as other, Client(home, "command") as client:
         assert stops_at_three_steps(bridge) and stops_at_three_steps(other)
-        for paused, answer in ((True, "admit"), (False, "reject")):
-            client.request(PauseSession("s", paused))
+        for command, answer in ((PauseSession("s", True), "admit"), (off, "reject")):
+            client.request(command)
             assert (bridge.step(), other.step()) == (answer, answer)
