@@ -75,12 +75,11 @@ def telling(turns: Sequence[T], facts: Callable[[T], tuple[object, int, bool, fl
     `facts` are a turn's parent, its steps, whether it was stopped, when it ended, and whether it
     is unwoken: a stopped task logs an empty turn each time that something tries to wake it.
     """
-    own = [turn for turn in turns if not facts(turn)[0]] or turns[-1:]
-    _, steps, is_stopped, ended, _ = facts(own[-1])
+    turns = [turn for turn in turns if not facts(turn)[4]] or turns
+    last = next((turn for turn in reversed(turns) if not facts(turn)[0]), turns[-1])
+    _, steps, is_stopped, ended, _ = facts(last)
     stopped = [turn for turn in turns if facts(turn)[2] and (not steps or facts(turn)[3] > ended)]
-    if stopped and not is_stopped:
-        return stopped[-1]
-    return next((turn for turn in reversed(own) if not facts(turn)[4]), own[-1])
+    return stopped[-1] if stopped and not is_stopped else last
 
 
 def _facts(view: TurnView) -> tuple[object, int, bool, float, bool]:

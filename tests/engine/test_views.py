@@ -28,6 +28,7 @@ def test_a_task_that_was_stopped_through_its_subagent_says_so_despite_later_wake
     unwoken = (None, 0, False, 3, True)
     assert tasks.telling([done, unwoken, unwoken], tuple) == done
     assert tasks.telling([done, stopped, unwoken], tuple) == stopped
+    assert tasks.telling([stopped, wrap := (None, 1, False, 2.5, False), unwoken], tuple) == wrap
     assert tasks.telling([done, stopped], tuple) == stopped
     assert tasks.telling([stopped, later := (None, 2, False, 4, False)], tuple) == later
 
