@@ -140,6 +140,8 @@ class Family:
         if isinstance(hook, BeforeStep | BeforeStopping):
             turn.notes.left_work = any(since >= turn.task.started for since in hook.running)
             turn.pursues_goal = hook.pursues_goal and not turn.goal_is_off
+            if turn.pursues_goal:
+                self._order(stops.for_wrap_up(turn))
         match hook:
             case BeforeStep():
                 if not self._hears_of_goals and turn.task.notes.stop == STOPPED_BY_USER:
@@ -176,9 +178,6 @@ class Family:
             self._order(stops.on_closing(self.sessions.values(), session, turn, rules))
         elif isinstance(decision, Reject | Cancel) and not self._is_replay:
             self._order(stops.follow_up(self.sessions.values(), session, turn, decision))
-        if isinstance(decision, Close | Reject | Cancel) and turn.notes.last_step:
-            # Not sooner: dsh refuses the first step of a round whose goal is being paused.
-            self._order([Order(session.id, PauseGoal())] * turn.pursues_goal)
         if isinstance(decision, Close | SteerOn):
             self._conclude(session, rules)
         return decision
@@ -208,6 +207,7 @@ class Family:
             turn.task.notes.wraps_up = True
         for one in self.held_with(turn.hold.id) if turn.hold else [turn]:
             holds.wrap_up(one, one.hold and one.hold.breach)
+            self._order(stops.for_wrap_up(one))
             self._touch_around(one)
 
     def leave_to_window(self, turn: Turn) -> None:

@@ -79,6 +79,12 @@ def on_closing(
         yield wrapped_up(session, spent, NEXT_ROUND if goal_goes_on else GO_ON)
 
 
+def for_wrap_up(turn: Turn) -> Iterator[Order]:
+    """Not before a round's first step, which dsh refuses once its goal is being paused."""
+    if turn.notes.last_step and turn.steps:
+        yield Order(turn.session, PauseGoal())
+
+
 def wrapped_up(session: Session, spent: Phrase, advice: Phrase = GO_ON) -> Order:
     return _row(session, phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent), advice)
 

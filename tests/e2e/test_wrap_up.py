@@ -125,3 +125,19 @@ def test_a_parent_that_is_woken_to_wrap_up_names_the_tasks_limit(rig, cli):
     assert cli("continue", "main", "--wrap-up").returncode == 0
 
     assert render(onlooker.turn_ended(2)["outcome"]) == "Wrapped up at 5 of 4 task steps"
+
+
+def test_a_message_typed_into_the_step_to_wrap_up_in_does_not_set_the_goal_going_again(rig, cli):
+    rig.with_remote(), rig.set(maxStepsPerTask=3, onLimit="ask")
+    onlooker, last_step = rig.onlooker(), Gate(DONE)
+    task, typed = rig.task(goal(), DONE, DONE, last_step), rig.task(DONE)
+    rig.start(task)
+    held = onlooker.wait("meter", lambda m: m["hold"])
+    assert cli("continue", "main", "--wrap-up").returncode == 0
+    last_step.reached()
+    rig.in_dsh("type", "main", typed.prompt)
+    last_step.open()
+
+    onlooker.turn_ended(held["turn"])
+    rig.let_time_pass()
+    assert (len(typed.requests), goal_changes(rig)) == (1, ["create", "pause"])

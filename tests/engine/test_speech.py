@@ -70,6 +70,7 @@ def test_more_typed_in_the_root_reaches_its_held_subagent():
 def test_wrap_up_gives_one_step_past_any_limit_denies_its_tools_and_outlives_an_engine():
     dsh = held(50, maxProviderTokensPerTurn=20)
     guard(dsh, "wrap")
+    assert dsh.orders(hooks.PauseGoal)
     dsh.restart_engine()
     assert "last step" in dsh.step().messages[0].text
     assert isinstance(dsh.call("c"), Deny)
@@ -278,11 +279,14 @@ def test_guard_tells_an_ended_turns_figures_against_the_limits_that_it_ran_under
 
 
 @pytest.mark.parametrize("then", [hooks.BeforeStopping, hooks.BeforeStep])
-def test_wrap_up_pauses_a_goal_only_after_its_step_also_under_a_new_engine(then):
-    dsh = held()
-    guard(dsh, "wrap"), dsh.step(pursues_goal=True)
+def test_a_round_that_opens_to_wrap_up_has_its_goal_paused_after_that_step(then):
+    dsh = Dsh(speaks=True, maxStepsPerTask=1, onLimit="ask")
+    dsh.step(sources=("user",)), dsh.end(), dsh.emit(event("turn/start", turn=2))
+    assert isinstance(dsh.step(sources=("goal",), pursues_goal=True), Wait)
+    guard(dsh, "wrap"), dsh.step()
     assert not dsh.orders(hooks.PauseGoal)
-    dsh.restart_engine(), dsh.ask(then("s", pursues_goal=True))
+    typed = {"sources": ("user",)} if then is hooks.BeforeStep else {}
+    dsh.restart_engine(), dsh.ask(then("s", pursues_goal=True, **typed))
     assert dsh.orders(hooks.PauseGoal)
 
 

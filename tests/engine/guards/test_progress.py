@@ -6,7 +6,6 @@ import pytest
 from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeStep,
-    BeforeStopping,
     PauseGoal,
     Reject,
     Wait,
@@ -198,7 +197,7 @@ def test_a_goals_task_is_under_way_only_while_another_round_can_follow(how, goes
     while isinstance(dsh.step(pursues_goal=True), Admit) and how == "stalled":
         dsh.work("bash", {"command": "ls"}, "same")
     if how == "wrapped up":
-        dsh.family.wrap_up(dsh.turn()), dsh.ask(BeforeStopping("s", pursues_goal=True))
+        dsh.family.wrap_up(dsh.turn())
     dsh.end({"stalled": "blocked", "wrapped up": "completed"}.get(how, how))
     assert dsh.family.tasks_under_way(dsh.turn()) == [dsh.turn().task] * goes_on
 
