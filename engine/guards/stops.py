@@ -125,7 +125,9 @@ def _stop_task(
         if turn or (member.id == task.session and not was_stopped):
             yield _row(member, words, advice, names_jobs=True)
         if turn and turn is not closing:
-            is_ending = turn.notes.stop or turn.attempt or turn in task.admitted
+            is_ending = (
+                turn.notes.stop or turn.attempt or turn in task.admitted or turn.has_wrapped_up
+            )
             if why == STOPPED_BY_USER or not (is_ending and not turn.held):
                 turn.notes.stop = why
                 yield Order(member.id, enforcement.cancel(turn, None))

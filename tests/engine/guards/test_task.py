@@ -5,7 +5,15 @@ import pytest
 from dsh_guard.engine.events.values import Header
 from dsh_guard.engine.guards import resumes
 from dsh_guard.engine.guards.family import Family
-from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Cancel, Deny, Reject, Wait
+from dsh_guard.engine.guards.hooks import (
+    Admit,
+    BeforeStep,
+    BeforeStopping,
+    Cancel,
+    Deny,
+    Reject,
+    Wait,
+)
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.phrases import render
 from tests.engine.events import event, message, parsed
@@ -209,3 +217,12 @@ def test_a_late_stop_on_a_task_that_is_over_spares_an_older_ones_subagent():
     next_turn(dsh, "user"), next_turn(dsh, "user")
     assert dsh.family.tasks_meant(dsh.session(), 2) == []
     assert dsh.family.tasks_meant(dsh.session(), 1) == [dsh.turn("a").task]
+
+
+def test_a_subagent_that_has_just_given_its_summary_is_not_cancelled_as_the_task_wraps_up():
+    dsh = Dsh(maxStepsPerTask=2, onLimit="ask")
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.step("a")
+    dsh.step(), dsh.step("a"), dsh.family.wrap_up(dsh.turn())
+    dsh.step(text="Half is done."), dsh.step("a", text="So is mine.")
+    dsh.ask(BeforeStopping("s"))
+    assert dsh.turn().task.notes.stop and cancelled(dsh) == []
