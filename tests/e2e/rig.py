@@ -42,6 +42,11 @@ def bash(command, description="run", **more):
     return Reply(calls=[("bash", {"command": command, "description": description, **more})])
 
 
+JOB = bash("until [ -e go ]; do sleep 0.05; done", run_in_background=True)
+"""Runs until the file `go` is there."""
+GO_ON = " Type /guard continue to go on."
+
+
 def goal():
     return Reply(calls=[("create_goal", {"objective": "Never finish"})])
 
@@ -362,6 +367,10 @@ class Rig:
 def rows(path, kind):
     with logs.zstd.open(path) if path.suffix == ".zstd" else path.open("rb") as file:
         return [row["data"] for row in map(json.loads, file) if row["type"] == kind]
+
+
+def told(request):
+    return "\n".join(request.texts("user"))
 
 
 def guard_rows(rig, session="main"):

@@ -9,9 +9,7 @@ from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
 from dsh_guard.engine.views.tasks import state_of
-from tests.e2e.rig import DONE, WORK, Gate, bash, goal, goal_changes, guard_rows
-
-JOB = bash("until [ -e go ]; do sleep 0.05; done", run_in_background=True)
+from tests.e2e.rig import DONE, JOB, WORK, Gate, goal, goal_changes, guard_rows
 
 
 def endings_in_the_log(rig):

@@ -8,13 +8,7 @@ from dsh_guard.engine import records
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.views.tasks import ending_of
-from tests.e2e.rig import DONE, WORK, Gate, bash, goal, guard_rows, rows, write
-
-GO_ON = " Type /guard continue to go on."
-
-
-def told(request):
-    return "\n".join(request.texts("user"))
+from tests.e2e.rig import DONE, GO_ON, WORK, Gate, bash, goal, guard_rows, rows, told, write
 
 
 def held(onlooker, steps):

@@ -8,14 +8,7 @@ from dsh_guard.engine.history.past import Past
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.tasks import ending_of
-from tests.e2e.rig import DONE, WORK, Gate, bash, goal, goal_changes, guard_rows
-
-JOB = bash("until [ -e go ]; do sleep 0.05; done", run_in_background=True)
-GO_ON = " Type /guard continue to go on."
-
-
-def told(request):
-    return "\n".join(request.texts("user"))
+from tests.e2e.rig import DONE, GO_ON, JOB, WORK, Gate, goal, goal_changes, guard_rows, told
 
 
 def endings(rig, onlooker, turns):

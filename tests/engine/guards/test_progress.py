@@ -3,14 +3,7 @@ import tracemalloc
 
 import pytest
 
-from dsh_guard.engine.guards.hooks import (
-    Admit,
-    BeforeStep,
-    PauseGoal,
-    Reject,
-    Wait,
-    WhileRunning,
-)
+from dsh_guard.engine.guards.hooks import Admit, BeforeStep, PauseGoal, Reject, Wait, WhileRunning
 from dsh_guard.engine.phrases import render
 from tests.engine.events import call, event, returned
 from tests.engine.guards.dsh import Dsh
