@@ -34,7 +34,7 @@ def one_day():
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, tmp_path_factory, monkeypatch):
     """A dsh home of the test's own. No test can reach the real one, even through `~`."""
     user = tmp_path / "user"
     (user / ".dsh").mkdir(parents=True)
@@ -47,6 +47,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.delenv("LC_ALL", raising=False)
     monkeypatch.setenv("LANG", "C.UTF-8")  # so that rows are in English, and amounts in dollars
     monkeypatch.setenv("DSH_TELEMETRY_DISABLED", "1")
+    # dsh unpacks 80 MB of itself, by default under each new `~`.
+    monkeypatch.setenv("PKG_NATIVE_CACHE_PATH", str(tmp_path_factory.getbasetemp() / "unpacked"))
     return Home.at(user / ".dsh")
 
 
