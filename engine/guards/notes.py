@@ -132,6 +132,8 @@ class TaskNotes:
     stop: Phrase | None = None
     jobs: tuple[str, ...] = ()
     """The shell jobs that ran on when it was stopped."""
+    unreported: bool = False
+    """Its cost lacks a step, perhaps a subagent's, for which the provider reported no usage."""
 
 
 turn_values = attrgetter(*(found.name for found in fields(TurnNotes)))

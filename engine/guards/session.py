@@ -79,6 +79,8 @@ class Session:
         """Ended turns that History may still lack, or whose subagents may still run."""
         self.untold: tuple[str, ...] = ()
         """Notices about its stopped subagents, for its next step."""
+        self.unreported_before = 0
+        """Steps with no usage in the turns before `turn`."""
         self.unbilled: list[tuple[Charge, Task]] = []
         self._source = f"{self.id}:{header.created}"
         self._logged_charges = 0
@@ -125,7 +127,7 @@ class Session:
                 self.begin(event.number)
             case Inherited():
                 self.turn, self.earlier, self.tasks = None, {}, {}
-                self._logged_charges = 0
+                self._logged_charges = self.unreported_before = 0
                 self.unbilled.clear()
                 self._compactions.clear()
             case GoalSet() | GoalEnded() if self.header.parent:
@@ -188,6 +190,7 @@ class Session:
                 last_seen = previous.attempt.started if previous.attempt else self.time
                 self._finish(previous, TurnEnded(last_seen, "interrupted"))
             before = previous.session_before.plus(previous.usage)
+            self.unreported_before += previous.unreported_steps
             self.earlier[previous.number] = previous
             self._forget()
         else:

@@ -1,6 +1,6 @@
 """One turn's account: what it has done and spent, kept at constant cost per event."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -354,6 +354,7 @@ class Turn:
 
     def finish(self, kind: str, detail: str, time: float) -> None:
         self._end_attempt(time)
+        self._tell_task_of_unreported(self.steps)
         if kind in ("aborted", "interrupted") and self.answered_calls is not None:
             # dsh logs the calls that a cancel kept from running as if they had run.
             for call in range(self.answered_calls + 1, self.logged_calls + 1):
@@ -388,3 +389,11 @@ class Turn:
         step.lost_usage |= attempt.has_output and attempt.usage is None
         was_unreported, step.unreported = step.unreported, step.lost_usage or step.usage is None
         self.unreported_steps += step.unreported - was_unreported
+        if step.lost_usage:  # else a retry may yet report it
+            self._tell_task_of_unreported([step])
+
+    def _tell_task_of_unreported(self, steps: Sequence[Step]) -> None:
+        task = self.task
+        task.notes.unreported |= any(
+            one.unreported and one.started >= task.started for one in steps
+        )

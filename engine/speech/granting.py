@@ -88,10 +88,7 @@ class Granter:
         if not caps["tokens"] and (used["tokens"] or not meter["unreported"]):
             figures.append(LIMITS["tokens"].amount_words(used["tokens"], currency))
         if not caps["task_cost"] and (used["task_cost"] or meter["unpriced"]):
-            cost = meters.cost_words(
-                currency, used["task_cost"], meter["unpriced"], meter["unreported"]
-            )
-            figures.append(phrase("task cost: {cost}", cost=cost))
+            figures.append(phrase("task cost: {cost}", cost=meters.task_cost_words(meter)))
         said = [phrase("Turn {turn}: {spent}.", turn=turn.number, spent=listed(figures))]
         if caps["task_cost"] and meter["unpriced"]:
             said.append(phrase("That leaves out a model with no price."))

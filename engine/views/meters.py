@@ -7,7 +7,7 @@ from typing import Literal, cast
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
-from dsh_guard.engine.views.shapes import DayView, GaugedView, MeterView, TurnView
+from dsh_guard.engine.views.shapes import DayView, GaugedView, Lack, MeterView, TurnView
 from dsh_guard.engine.views.tasks import ending_of, is_under_way
 
 News = Literal["stopped", "held", "slow", "day", "near"]
@@ -45,6 +45,22 @@ def currency_of(meter: GaugedView) -> str:
     return meter.get("currency", "USD")
 
 
+def lack(unpriced: int, unreported: int) -> Lack | None:
+    return "price" if unpriced else "usage" if unreported else None
+
+
+def lack_of(meter: GaugedView, name: str) -> Lack | None:
+    """Why a figure is only a lower bound. Of an older engine's totals, only this turn can tell."""
+    limit = LIMITS[name]
+    own = lack(limit.in_money and meter.get("unpriced", False), meter["unreported"])
+    return meter.get("lacks", {}).get(name, own) if limit.in_money or limit.in_tokens else None
+
+
+def task_cost_words(meter: GaugedView) -> Phrase:
+    found = lack_of(meter, "task_cost")
+    return cost_words(currency_of(meter), meter["used"]["task_cost"], found == "price", bool(found))
+
+
 def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
     """Its counts stay as they were, though its task or session has gone on."""
     money = [limit.name for limit in IN_MONEY]
@@ -52,6 +68,7 @@ def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
         "currency": fresh["currency"],
         "cost": fresh["cost"],
         "unpriced": fresh["unpriced"],
+        "lacks": meter["lacks"] | {name: fresh["lacks"][name] for name in money},
         "used": meter["used"] | {name: fresh["used"][name] for name in money},
         "limits": meter["limits"] | {name: fresh["limits"][name] for name in money},
     }
@@ -62,7 +79,13 @@ def with_day(meter: MeterView, day: DayView) -> MeterView:
     limits = meter["limits"]
     if meter["end"] and limits.get("day_cost"):
         limits = limits | {"day_cost": day["cap"]}
-    return meter | {"used": meter["used"] | {"day_cost": day["amount"]}, "limits": limits}
+    untold = 0 if meter["end"] else meter["unreported"]  # the day hears of it as the turn ends
+    found = lack(day["unpriced"], day.get("unreported", False) or untold)
+    return meter | {
+        "used": meter["used"] | {"day_cost": day["amount"]},
+        "limits": limits,
+        "lacks": meter.get("lacks", {}) | {"day_cost": found},
+    }
 
 
 def cost_words(

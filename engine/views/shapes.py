@@ -75,6 +75,9 @@ class TurnView(TypedDict):
     last_words: NotRequired[str]
 
 
+Lack = Literal["price", "usage"]
+
+
 class GaugedView(TurnView):
     """A turn against the limits that it runs or ended under. Both are by the limit's name."""
 
@@ -86,6 +89,8 @@ class GaugedView(TurnView):
     currency: NotRequired[str]
     unpriced: NotRequired[bool]
     """Its task has used a model with no price."""
+    lacks: NotRequired[dict[str, Lack | None]]
+    """What is missing from each total that reaches beyond the turn."""
     project_limits: NotRequired[tuple[str, list[str]]]
     """A row of `projects`, and the limits that it sets for this turn."""
 
@@ -128,7 +133,7 @@ class Gap(TypedDict):
 
     provider: str
     model: str
-    lacks: Literal["price", "usage"]
+    lacks: Lack
 
 
 class DayView(TypedDict):

@@ -128,11 +128,6 @@ class LiveTask:
         return 1 if self.root["parent"] else self.root["turn"] - opening_turn(self.name) + 1
 
     @property
-    def gaps(self) -> tuple[bool, bool]:
-        """Whether its cost lacks a model with no price, and usage that went unreported."""
-        return self.latest.get("unpriced", False), any(turn["unreported"] for turn in self.turns)
-
-    @property
     def actor(self) -> MeterView:
         """The turn that the task's buttons act on."""
         return self.lead if self.lead["hold"] or not self.root.get("is_newest", True) else self.root

@@ -1,7 +1,5 @@
 """Describes the guards' turns as views."""
 
-from typing import Literal
-
 from dsh_guard.engine.events.text import clip, one_line
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import CONTINUE, RESUME, WRAP_UP, GoalEnded, GoalSet
@@ -16,6 +14,7 @@ from dsh_guard.engine.guards.turn import Step, Turn
 from dsh_guard.engine.limits import LIMITS, METERED
 from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, filled, phrase
+from dsh_guard.engine.views.meters import lack
 from dsh_guard.engine.views.shapes import (
     COMPLETED,
     GOAL_OPEN,
@@ -27,6 +26,7 @@ from dsh_guard.engine.views.shapes import (
     Gap,
     GaugedView,
     HoldView,
+    Lack,
     MeterView,
     StepView,
     TurnView,
@@ -101,6 +101,8 @@ def gauged_view(
     settings = budget.settings
     is_converted = settings.currency != rules.tariff.currency
     own = [limit.name for limit in METERED if limit.key in settings.project_row]
+    task, day, unreported = turn.task, rules.day, turn.unreported_steps
+    unpriced = bool(task.tally.cost(rules.tariff).unpriced)
     return {
         **turn_view(session, turn, newest_steps),
         "used": {limit.name: limit.measure(spend, settings) for limit in METERED},
@@ -112,7 +114,14 @@ def gauged_view(
         "remind_after": settings.max_steps if settings.enabled else None,
         "enforced": enforced,
         "currency": rules.tariff.currency,
-        "unpriced": bool(turn.task.tally.cost(rules.tariff).unpriced),
+        "unpriced": unpriced,
+        "lacks": {
+            "task_cost": lack(unpriced, task.notes.unreported),
+            "day_cost": lack(
+                day.tally.cost(rules.tariff).unpriced, day.notes.unreported or unreported
+            ),
+            "session_tokens": lack(False, session.unreported_before or unreported),
+        },
         "project_limits": (settings.project, own),
     }
 
@@ -150,7 +159,7 @@ def gap_of(turn: Turn, rules: Rules) -> Gap | None:
         return None
     if rules.tariff.card(route) and not turn.lacks_usage:
         return None
-    lacks: Literal["price", "usage"] = "usage" if turn.lacks_usage else "price"
+    lacks: Lack = "usage" if turn.lacks_usage else "price"
     return {"provider": turn.provider, "model": turn.model, "lacks": lacks}
 
 

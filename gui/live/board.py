@@ -146,18 +146,12 @@ class Board(QSplitter):
             return
         meter = self._turns.meters.get(item.value)
         shown, actor = (meter, meter) if meter else (task.lead, task.actor)
-        own = (turn for turn in task.turns if turn["session"] == shown["session"])
-        is_unreported = any(turn["unreported"] for turn in own)
         day = self._turns.day
-        gaps = {"task_cost": task.gaps, "session_tokens": (False, is_unreported)}
         if day and day["currency"] == shown.get("currency"):
             shown = with_day(shown, day)
-            gaps["day_cost"] = day["unpriced"], day.get("unreported", False)
         endings = [
             (say(one["words"]), one["ending"])
             for one in self._turns.evaluations
             if one["ending"] and (one["session"], one["turn"]) == key_of(shown)
         ]
-        self.detail.show_meter(
-            shown, None if meter else lead_up(task.earlier), actor, endings, gaps
-        )
+        self.detail.show_meter(shown, None if meter else lead_up(task.earlier), actor, endings)

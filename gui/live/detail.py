@@ -17,7 +17,7 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import CarryOn, LabelButtons, TurnActions
 from dsh_guard.gui.live.activity import Activity
 from dsh_guard.gui.live.gauge import Gauges
-from dsh_guard.gui.live.readings import Gaps, live_readings_of, past_readings_of
+from dsh_guard.gui.live.readings import live_readings_of, past_readings_of
 from dsh_guard.gui.live.timeline import Timeline
 from dsh_guard.gui.live.words import activity_of, outcome_of, picked_up, project_of, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
@@ -102,14 +102,13 @@ class TaskDetail(QFrame):
         earlier: Sequence[TurnView] | None,
         actor: MeterView,
         endings: Sequence[Labelled],
-        gaps: Gaps,
     ) -> None:
         """`earlier` is None if this turn alone was asked for. The buttons act on `actor`."""
         facts = _facts(meter, project_of(self._workspace.turns, meter), _asides(meter))
         self._show(meter, earlier, activity_of(meter), facts, endings[-SHOWN_VERDICTS:])
         if meter["parent"]:
             self.title.set_text(title_in_task(self._workspace.turns, meter))
-        self.gauges.show_readings(live_readings_of(meter, gaps))
+        self.gauges.show_readings(live_readings_of(meter))
         if meter["end"] or meter["hold"]:
             offer = None if meter["end"] else meters.offer(meter)
             self._show_sooner(meters.sooner(meter, *offer) if offer else None)

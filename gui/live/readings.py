@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import LIMITS, METERED, NEAR, PER_TURN
-from dsh_guard.engine.views.meters import cost_words, currency_of, gauged
-from dsh_guard.engine.views.shapes import GaugedView, MeterView, TurnView
+from dsh_guard.engine.views.meters import cost_words, currency_of, gauged, lack, lack_of
+from dsh_guard.engine.views.shapes import GaugedView, Lack, MeterView, TurnView
 from dsh_guard.gui.widgets.words import (
     at_least,
     compact,
@@ -15,9 +15,6 @@ from dsh_guard.gui.widgets.words import (
     say,
     tr,
 )
-
-Gaps = dict[str, tuple[bool, bool]]
-"""For a total that reaches beyond the turn: whether a part has no price, or went unreported."""
 
 
 class Reading(NamedTuple):
@@ -29,17 +26,17 @@ class Reading(NamedTuple):
     note: str = ""
     faint: int = 0
     tick: int | None = None
-    is_partial: bool = False
-    """Some of what was used went unreported, or has no price."""
+    lacks: Lack | None = None
     currency: str = ""
     """Set if the figures are money."""
-    is_unknown: bool = False
 
     def figure(self) -> str:
         if self.currency:
-            spent = say(cost_words(self.currency, self.used, self.is_partial, self.is_unknown))
+            spent = say(
+                cost_words(self.currency, self.used, self.lacks == "price", bool(self.lacks))
+            )
             return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
-        used = at_least(self.used, self.is_partial or self.is_unknown)
+        used = at_least(self.used, bool(self.lacks))
         return used if self.limit is None else f"{used} / {compact(self.limit)}"
 
 
@@ -59,13 +56,12 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     declared = LIMITS[name]
     # An older engine may not know this limit.
     used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
-    reading = Reading(say(declared.meter), used, limit)
+    reading = Reading(say(declared.meter), used, limit, lacks=lack_of(meter, name))
     if declared.in_money:
-        return _in_money(reading, meter)
-    if declared.in_tokens:
-        if declared in PER_TURN:
-            return _in_tokens(reading, meter)
-        return reading._replace(is_partial=bool(meter["unreported"]))
+        return reading._replace(currency=currency_of(meter), note=_why_partial(reading, meter))
+    if declared.in_tokens and declared in PER_TURN:
+        faint = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0
+        return reading._replace(faint=faint, note=_why_partial(reading, meter))
     if name == "steps" and (after := meter["remind_after"]):
         return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
     if name == "calls" and meter["denied"]:
@@ -73,32 +69,18 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     return reading
 
 
-def _in_tokens(reading: Reading, meter: GaugedView) -> Reading:
-    note = ""
-    if meter["unreported"]:
-        note = tr("unknown for {count} of the steps", count=meter["unreported"])
-    return reading._replace(
-        note=note,
-        faint=meter["cached"] if reading.used >= meter["fresh"] + meter["cached"] else 0,
-        is_partial=bool(meter["unreported"]),
-    )
-
-
-def _in_money(reading: Reading, meter: GaugedView) -> Reading:
-    reading = reading._replace(currency=currency_of(meter), is_partial=meter.get("unpriced", False))
-    if reading.is_partial:
-        return reading._replace(note=tr("a model has no price"))
-    if count := meter["unreported"]:
-        return reading._replace(
-            note=tr("unknown for {count} of the steps", count=count), is_unknown=True
-        )
-    return reading
+def _why_partial(reading: Reading, meter: GaugedView) -> str:
+    if reading.lacks == "price":
+        return tr("a model has no price")
+    if reading.lacks and (count := meter["unreported"]):
+        return tr("unknown for {count} of the steps", count=count)
+    return ""
 
 
 def past_readings_of(view: TurnView) -> dict[str, Reading]:
     """Money says that it is as it stood, since History works out every other cost afresh."""
     if (meter := gauged(view)) is None:
-        tokens = Reading(used=view["fresh"] + view["cached"], is_partial=bool(view["unreported"]))
+        tokens = Reading(used=view["fresh"] + view["cached"], lacks=lack(False, view["unreported"]))
         counts = {"steps": Reading(used=view["steps"]), "calls": Reading(used=view["calls"])}
         counts["tokens"] = tokens
         return {name: one._replace(name=say(LIMITS[name].meter)) for name, one in counts.items()}
@@ -117,13 +99,11 @@ def _of_limits(meter: GaugedView) -> dict[str, Reading]:
     return readings
 
 
-def live_readings_of(meter: MeterView, gaps: Gaps) -> dict[str, Reading]:
+def live_readings_of(meter: MeterView) -> dict[str, Reading]:
     """With the task's cost in any case, and the time of the response that runs."""
     readings, since = _of_limits(meter), meter.get("responding_since")
     if "task_cost" in meter["used"]:  # an older engine has none
         readings["task_cost"] = reading_of(meter, "task_cost")
-    for name in gaps.keys() & readings.keys():
-        readings[name] = readings[name]._replace(is_partial=gaps[name][0], is_unknown=gaps[name][1])
     if most := meter.get("max_seconds"):
         taken = max(0, int(time.time() - since)) if since else 0
         readings["seconds"] = Reading(tr("Response seconds"), taken, most)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dsh_guard.engine.views.meters import currency_of, row_limit
+from dsh_guard.engine.views.meters import currency_of, row_limit, task_cost_words
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import LIVE_TASKS, LiveTask, State, key_of, state_of, task_of
 from dsh_guard.gui.live import words
@@ -17,7 +17,7 @@ from dsh_guard.gui.models.turns import Turns
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.basics import Line, button, column, keep_room, row
 from dsh_guard.gui.widgets.tree import NARROW, Cell, Heading, Item, Tree
-from dsh_guard.gui.widgets.words import folder_names, joined, moment, title_of, tr
+from dsh_guard.gui.widgets.words import folder_names, joined, moment, say, title_of, tr
 
 SETTLE_MS = 100
 """After one rearrangement the next waits this long, so that a burst of turns costs few."""
@@ -246,8 +246,8 @@ class TaskList(QWidget):
         elif helpers := sum(bool(turn["parent"]) for turn in task.open):
             now = joined(tr("subagents: {count}", count=helpers), now)
         cost = ""
-        if (amount := latest["used"].get("task_cost")) is not None:  # an older engine has none
-            cost = words.cost_of(currency_of(latest), amount, *task.gaps)
+        if "task_cost" in latest["used"]:  # an older engine has none
+            cost = say(task_cost_words(latest))
         fullest = lead if lead["hold"] else max(task.open or [lead], key=row_limit)
         state = self._state(task.state)
         folder = self._folders.get(root["project"], "")

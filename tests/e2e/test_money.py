@@ -8,7 +8,9 @@ import pytest
 from dsh_guard.engine import records
 from dsh_guard.engine.demo.model import Reply
 from dsh_guard.engine.history import store
+from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import PRICES
+from dsh_guard.engine.views.meters import task_cost_words
 from tests.e2e.rig import DONE, WORK, Gate, guard_rows
 from tests.waiting import until_files
 
@@ -159,6 +161,25 @@ def test_a_day_with_unreported_usage_is_never_shown_as_whole(rig, cli, open_wind
     assert "Today: unknown" in cli("status").stdout
     rig.run(rig.task(DONE), "other")
     user.sees("Today: ≥ ¥2.00")
+
+
+@pytest.mark.only_on("0.2")
+def test_what_a_subagent_left_unreported_marks_its_task_across_an_engine_kill_and_no_other(rig):
+    rig.through_gateway()
+    rig.set(prices={"m": FLAT})
+    onlooker, gate = rig.onlooker(), Gate(DONE)
+    child = rig.task(Reply("Done.", input=0, output=0))
+    running = rig.start(rig.task(Reply(calls=[child.in_workflow()]), gate))
+    gate.reached()
+    onlooker.wait("meter", lambda m: m["parent"] and m["end"])
+    rig.kill_engine()
+    gate.open()
+    running.result()
+
+    onlooker = rig.onlooker()
+    rig.run(rig.task(DONE))
+    costs = [render(task_cost_words(onlooker.turn_ended(turn))) for turn in (1, 2)]
+    assert costs == ["≥ ¥4.00", "¥2.00"]
 
 
 def test_a_day_counted_afresh_from_the_logs_knows_of_unreported_usage(rig, cli):

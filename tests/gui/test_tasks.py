@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.history import store as history
-from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant, Stop
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
 from dsh_guard.engine.speech.wishes import Wish
@@ -252,6 +252,49 @@ def test_the_meters_of_totals_are_partial_for_what_an_earlier_round_left_unrepor
     user.until(lambda: user.gauges()["task_cost"].figure() == "≥ $2.00")
     user.until(lambda: user.gauges()["day_cost"].figure() == "≥ $2.00 / $100.00")
     assert user.gauges()["session_tokens"].figure() == "≥ 1M / 5M"
+
+
+def test_a_partial_total_is_marked_wherever_it_is_shown(user, bridge, board, store):
+    store.save({DAY: 100, PRICES: {"own": {"input": 2, "output": 0}}})
+    store.save({"turn-budget.maxCostPerTask": 4})
+    emit(bridge, "s", route("own"), event("step/start"), message("No usage.")), end(bridge, "s")
+    emit(bridge, "s", event("turn/start", turn=2))
+    bridge.ask("step", sources=["goal"]), emit(bridge, "s", *request(input=1_000_000))
+    row = ["Task cost ≥ $2.00 / $4.00", "≥ $2.00"]
+    user.until(lambda: cells(board.list.tree)[0][METER:NOW] == row)
+    user.choose(user.window.sidebar.options, "Shrink")
+    assert user.desktop.mini.gauge.reading.figure() == "≥ $2.00 / $4.00"
+    user.press("Open", user.desktop.mini)
+
+    store.save({"turn-budget.maxCostPerTask": None})
+    with client_of(user.workspace.home, "command") as client:
+        answer = client.request(Grant("s", Wish("show")))
+    assert "task cost: ≥ $2.00" in render(answer["words"])
+
+    end(bridge, "s")
+    user.until(lambda: not user.workspace.turns.running())
+    past = user.go("history").tasks
+    past.tree.setCurrentItem(user.until(past.tree.items)[0])
+    user.until(
+        lambda: past.detail.gauges.gauges["day_cost"].reading.figure() == "≥ $2.00 / $100.00"
+    )
+
+
+def test_what_another_task_left_unpriced_marks_the_days_meter_and_not_the_tasks(
+    user, bridge, board, store
+):
+    store.save({DAY: 3, PRICES: {"own": {"input": 2, "output": 0}}})
+    emit(bridge, "s", route("nameless"), *request(input=10)), end(bridge, "s")
+    begin(bridge, "next", route("own"), *request(input=1_000_000))
+    user.until(lambda: sorted(cells(board.list.tree, COST)) == ["$2.00", "no price"])
+    user.choose(user.window.sidebar.options, "Shrink")
+    assert user.desktop.mini.title.text() == "next"
+    gauge = user.desktop.mini.gauge
+    user.until(lambda: gauge.reading.figure() == "≥ $2.00 / $3.00")
+    assert gauge.reading.note == "a model has no price"
+
+    store.save({PRICES: {name: {"input": 2, "output": 0} for name in ("own", "nameless")}})
+    user.until(lambda: gauge.reading.figure() == "$2.00 / $3.00")
 
 
 def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):

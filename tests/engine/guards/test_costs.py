@@ -159,7 +159,7 @@ def test_a_stop_does_not_take_the_place_of_the_days_warning():
 
 
 @pytest.mark.parametrize("is_retried", [True, False])
-def test_the_day_is_partial_only_if_no_retry_reports_a_failed_requests_usage(is_retried):
+def test_day_and_task_are_partial_only_if_no_retry_reports_a_failed_requests_usage(is_retried):
     dsh = priced()
     dsh.emit(event("step/start"), event("assistant/attempt"))
     dsh.count_day()
@@ -168,6 +168,17 @@ def test_the_day_is_partial_only_if_no_retry_reports_a_failed_requests_usage(is_
     dsh.end("completed" if is_retried else "error")
     dsh.count_day()
     assert dsh.rules.day.notes.unreported is not is_retried
+    assert dsh.turn().task.notes.unreported is not is_retried
+
+
+def test_a_task_that_you_type_into_a_turn_is_not_partial_for_the_steps_before_it():
+    dsh = priced()
+    dsh.emit(event("step/start"))
+    dsh.seconds += 1
+    dsh.emit(message("No usage."))
+    first = dsh.turn().task
+    dsh.step(tokens=1, sources=("user",)), dsh.end()
+    assert (first.notes.unreported, dsh.turn().task.notes.unreported) == (True, False)
 
 
 def test_a_recorded_turn_that_delegated_keeps_its_judges_cost_and_its_checkpoint_does_not():
