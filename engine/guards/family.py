@@ -328,7 +328,6 @@ class Family:
     def _ended(self, ended: Ended) -> None:
         self._changes.ended.append(ended)
         session, turn, _ = ended
-        self._changes.billed += session.unreported(turn)
         if not self._hears_of_goals:
             turn.goal = None
         if parent := self.sessions.get(session.header.parent):

@@ -165,18 +165,11 @@ class Session:
 
     def billed(self, charge: Charge, *, is_retold: bool) -> Billed:
         """Numbers each charge, in order, as any reader of the same log or checkpoint would."""
-        if charge.purpose == "judge":
-            return Billed(f"{self._source}:judge", round(charge.time * 1000), charge, is_retold)
+        if charge.purpose == "judge" or not any(charge.usage):
+            kind = "judge" if charge.purpose == "judge" else "unreported"
+            return Billed(f"{self._source}:{kind}", round(charge.time * 1000), charge, is_retold)
         self._logged_charges += 1
         return Billed(self._source, self._logged_charges, charge, is_retold)
-
-    def unreported(self, turn: Turn) -> list[Billed]:
-        """Tells the day of a turn's unknown usage. While it runs, a retry may yet report it."""
-        if not turn.unreported_steps:
-            return []
-        time = max(step.started for step in turn.steps if step.unreported)
-        charge = Charge(time, "step", turn.provider, turn.model, Usage())
-        return [Billed(f"{self._source}:unreported", turn.number, charge)]
 
     def follow(self, number: int) -> Turn:
         """The open turn `number`, which begins here if dsh logged no start that we know."""

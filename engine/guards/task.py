@@ -51,6 +51,7 @@ class Task:
             noted.add(charge)
             notes.bands, notes.heard = tuple(noted.bands.items()), {**notes.heard, source: number}
         self.tally.add(charge)
+        notes.unreported |= not any(charge.usage)
 
     @property
     def id(self) -> str:

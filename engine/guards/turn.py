@@ -1,6 +1,6 @@
 """One turn's account: what it has done and spent, kept at constant cost per event."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -119,6 +119,8 @@ class Turn:
     trace: list[Spend] = field(default_factory=list)
     """The spend before each request, and at the end. What if reads it."""
     unreported_steps: int = 0
+    blanks: list[Charge] = field(default_factory=list)
+    """Charges of no tokens, which tell its task and the day that usage went unreported."""
     compaction_tokens: int = 0
     response_ms: int = 0
     repeating: str | None = None
@@ -354,7 +356,9 @@ class Turn:
 
     def finish(self, kind: str, detail: str, time: float) -> None:
         self._end_attempt(time)
-        self._tell_task_of_unreported(self.steps)
+        for step in self.steps if self.unreported_steps else ():
+            if step.unreported and not step.lost_usage:
+                self._charge_blank(step.started)
         if kind in ("aborted", "interrupted") and self.answered_calls is not None:
             # dsh logs the calls that a cancel kept from running as if they had run.
             for call in range(self.answered_calls + 1, self.logged_calls + 1):
@@ -390,10 +394,8 @@ class Turn:
         was_unreported, step.unreported = step.unreported, step.lost_usage or step.usage is None
         self.unreported_steps += step.unreported - was_unreported
         if step.lost_usage:  # else a retry may yet report it
-            self._tell_task_of_unreported([step])
+            self._charge_blank(attempt.started)
 
-    def _tell_task_of_unreported(self, steps: Sequence[Step]) -> None:
-        task = self.task
-        task.notes.unreported |= any(
-            one.unreported and one.started >= task.started for one in steps
-        )
+    def _charge_blank(self, time: float) -> None:
+        self.blanks.append(blank := Charge(time, "step", self.provider, self.model, Usage()))
+        self.unbilled.append((blank, self.task))

@@ -90,8 +90,11 @@ class Granter:
         if not caps["task_cost"] and (used["task_cost"] or meter["unpriced"]):
             figures.append(phrase("task cost: {cost}", cost=meters.task_cost_words(meter)))
         said = [phrase("Turn {turn}: {spent}.", turn=turn.number, spent=listed(figures))]
-        if caps["task_cost"] and meter["unpriced"]:
+        lacks = {meters.lack_of(meter, name) for name, cap in caps.items() if cap}
+        if "price" in lacks:
             said.append(phrase("That leaves out a model with no price."))
+        if "usage" in lacks and not meter["unreported"]:
+            said.append(phrase("That leaves out steps with no reported usage."))
         if project := self.rules.settings.budget.project:
             said.append(phrase("The limits of project {folder} apply.", folder=project))
         if count := meter["unreported"]:

@@ -18,8 +18,8 @@ def billed(paths: list[Path], since: float) -> Iterator[Billed]:
         with suppress(logs.BadLog):
             log = logs.opened(path)
             ((session, turns),) = replay.fold([log._replace(events=partial(_readable, log))])
-            every = [session.billed(one, is_retold=True) for turn in turns for one in turn.charges]
-            every += (one for turn in turns for one in session.unreported(turn))
+            charges = (one for turn in turns for one in (*turn.charges, *turn.blanks))
+            every = [session.billed(one, is_retold=True) for one in charges]
             yield from (one for one in every if one.charge.time >= since)
 
 

@@ -79,8 +79,7 @@ def with_day(meter: MeterView, day: DayView) -> MeterView:
     limits = meter["limits"]
     if meter["end"] and limits.get("day_cost"):
         limits = limits | {"day_cost": day["cap"]}
-    untold = 0 if meter["end"] else meter["unreported"]  # the day hears of it as the turn ends
-    found = lack(day["unpriced"], day.get("unreported", False) or untold)
+    found = lack(day["unpriced"], day.get("unreported", False))
     return meter | {
         "used": meter["used"] | {"day_cost": day["amount"]},
         "limits": limits,

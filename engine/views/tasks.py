@@ -106,6 +106,16 @@ def state_of(meter: MeterView) -> State:
     return "slow" if meter.get("slow_tool") else "running"
 
 
+def _with_task_cost(latest: MeterView, meter: MeterView) -> MeterView:
+    """A subagent may spend on after the turn that speaks for its task has ended."""
+    if meter is latest or "lacks" not in latest or latest["currency"] != meter.get("currency"):
+        return meter
+    return meter | {
+        "used": meter["used"] | {"task_cost": latest["used"]["task_cost"]},
+        "lacks": meter.get("lacks", {}) | {"task_cost": latest["lacks"]["task_cost"]},
+    }
+
+
 class LiveTask:
     """One task's meters. `latest` is the one that came last, and so has the task's totals."""
 
@@ -116,7 +126,7 @@ class LiveTask:
         own = [turn for turn in self.turns if not turn["parent"]]
         self.root = (own or self.open or self.turns)[-1]
         """The newest turn of the session that the user wrote to, unless a later task took it."""
-        self.lead = self._lead()
+        self.lead = _with_task_cost(latest, self._lead())
         self.state = state_of(self.lead)
         self.has_ended = not (self.open or is_under_way(self.root))
         self.is_active = not self.has_ended or self.root.get("goes_on", False)

@@ -101,7 +101,7 @@ def gauged_view(
     settings = budget.settings
     is_converted = settings.currency != rules.tariff.currency
     own = [limit.name for limit in METERED if limit.key in settings.project_row]
-    task, day, unreported = turn.task, rules.day, turn.unreported_steps
+    task, day = turn.task, rules.day
     unpriced = bool(task.tally.cost(rules.tariff).unpriced)
     return {
         **turn_view(session, turn, newest_steps),
@@ -117,10 +117,8 @@ def gauged_view(
         "unpriced": unpriced,
         "lacks": {
             "task_cost": lack(unpriced, task.notes.unreported),
-            "day_cost": lack(
-                day.tally.cost(rules.tariff).unpriced, day.notes.unreported or unreported
-            ),
-            "session_tokens": lack(False, session.unreported_before or unreported),
+            "day_cost": lack(day.tally.cost(rules.tariff).unpriced, day.notes.unreported),
+            "session_tokens": lack(False, session.unreported_before or turn.unreported_steps),
         },
         "project_limits": (settings.project, own),
     }

@@ -53,7 +53,7 @@ class TaskList(QWidget):
                 Heading(tr("Task")),
                 Heading(tr("Project"), "my-project", shown_from=NARROW),
                 Heading(tr("State"), words.widest_state(self.fontMetrics())),
-                Heading(tr("Fullest meter"), "Task cost ¥0.66 / ¥10.00"),
+                Heading(tr("Fullest meter"), "Task cost ≥ ¥0.66 / ¥10.00"),
                 Heading(tr("Cost"), "≥ $0.0000", numeric=True),
                 Heading(tr("Now")),
             ],

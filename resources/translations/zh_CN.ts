@@ -3340,6 +3340,10 @@ token：{tokens}
         <translation>其中不含没有价格的模型。</translation>
     </message>
     <message>
+        <source>That leaves out steps with no reported usage.</source>
+        <translation>其中不含未上报用量的步骤。</translation>
+    </message>
+    <message>
         <source>The limits of project {folder} apply.</source>
         <translation>当前适用项目 {folder} 的上限。</translation>
     </message>

@@ -164,16 +164,23 @@ def test_a_day_with_unreported_usage_is_never_shown_as_whole(rig, cli, open_wind
 
 
 @pytest.mark.only_on("0.2")
-def test_what_a_subagent_left_unreported_marks_its_task_across_an_engine_kill_and_no_other(rig):
+@pytest.mark.parametrize("killed_during", ["the subagent", "the parent"])
+def test_what_a_subagent_left_unreported_marks_its_task_alone_across_an_engine_kill(
+    rig, killed_during
+):
     rig.through_gateway()
     rig.set(prices={"m": FLAT})
-    onlooker, gate = rig.onlooker(), Gate(DONE)
-    child = rig.task(Reply("Done.", input=0, output=0))
-    running = rig.start(rig.task(Reply(calls=[child.in_workflow()]), gate))
-    gate.reached()
-    onlooker.wait("meter", lambda m: m["parent"] and m["end"])
-    rig.kill_engine()
-    gate.open()
+    gates = {"the subagent": Gate(Reply("Done.", input=0, output=0)), "the parent": Gate(DONE)}
+    onlooker, child = rig.onlooker(), rig.task(gates["the subagent"])
+    running = rig.start(rig.task(Reply(calls=[child.in_workflow()]), gates["the parent"]))
+    for name, gate in gates.items():
+        gate.reached()
+        if name == killed_during:
+            onlooker.wait(
+                "meter", lambda m: m["parent"] and (m["end"] or not gates["the parent"].is_reached)
+            )
+            rig.kill_engine()
+        gate.open()
     running.result()
 
     onlooker = rig.onlooker()

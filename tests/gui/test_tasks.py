@@ -79,6 +79,11 @@ def board(user, bridge):
     return user.go("live").board
 
 
+def guard_says(user, session):
+    with client_of(user.workspace.home, "command") as client:
+        return render(client.request(Grant(session, Wish("show")))["words"])
+
+
 def shows(user, tree, titles):
     user.until(lambda: cells(tree, TITLE) == titles)
 
@@ -266,10 +271,9 @@ def test_a_partial_total_is_marked_wherever_it_is_shown(user, bridge, board, sto
     assert user.desktop.mini.gauge.reading.figure() == "≥ $2.00 / $4.00"
     user.press("Open", user.desktop.mini)
 
+    assert "That leaves out steps with no reported usage." in guard_says(user, "s")
     store.save({"turn-budget.maxCostPerTask": None})
-    with client_of(user.workspace.home, "command") as client:
-        answer = client.request(Grant("s", Wish("show")))
-    assert "task cost: ≥ $2.00" in render(answer["words"])
+    user.until(lambda: "task cost: ≥ $2.00" in guard_says(user, "s"))
 
     end(bridge, "s")
     user.until(lambda: not user.workspace.turns.running())
@@ -292,9 +296,43 @@ def test_what_another_task_left_unpriced_marks_the_days_meter_and_not_the_tasks(
     gauge = user.desktop.mini.gauge
     user.until(lambda: gauge.reading.figure() == "≥ $2.00 / $3.00")
     assert gauge.reading.note == "a model has no price"
+    assert "That leaves out a model with no price." in guard_says(user, "next")
 
     store.save({PRICES: {name: {"input": 2, "output": 0} for name in ("own", "nameless")}})
     user.until(lambda: gauge.reading.figure() == "$2.00 / $3.00")
+    assert "leaves out" not in guard_says(user, "next")
+
+
+def test_heading_and_meters_agree_on_when_usage_is_lost(user, bridge, board, store):
+    def figures():
+        return [user.gauges()[name].figure() for name in ("steps", "task_cost", "day_cost")]
+
+    store.save({DAY: 100, PRICES: {"own": {"input": 2, "output": 0}}})
+    failed = event("step/start"), event("assistant/attempt")
+    emit(bridge, "s", route("own"), *request(input=1_000_000), *failed)
+    user.until(lambda: user.workspace.turns.meters["s", 1]["unreported"])
+    user.until(lambda: figures() == ["2 / 24", "$2.00", "$2.00 / $100.00"])
+    user.sees("Today: $2.00")
+    emit(bridge, "s", event("llm/retry-started"), message("No usage."))
+    user.until(lambda: figures() == ["2 / 24", "≥ $2.00", "≥ $2.00 / $100.00"])
+    user.sees("Today: ≥ $2.00")
+
+
+def test_an_earlier_tasks_meter_follows_what_its_subagent_goes_on_to_spend(
+    user, bridge, board, store
+):
+    store.save({PRICES: {"own": {"input": 2, "output": 0}}, "turn-budget.maxCostPerTask": 5})
+    emit(bridge, "s", route("own"), *request(input=1_000_000))
+    begin(bridge, "helper", route("own"), parent="s"), end(bridge, "s")
+    emit(bridge, "s", event("turn/start", turn=2)), bridge.ask("step", sources=["user"])
+    emit(bridge, "s", *request(input=500_000))
+    user.until(lambda: sorted(cells(board.list.tree, COST)) == ["$1.00", "$2.00"])
+    emit(bridge, "helper", *request(input=1_000_000), event("step/start"), message("No usage."))
+    end(bridge, "helper")
+    user.until(lambda: board.list.tasks["s:1:1"].has_ended)
+    board.choose("s:1:1")
+    user.until(lambda: user.gauges()["task_cost"].figure() == "≥ $4.00 / $5.00")
+    assert "Task cost ≥ $4.00 / $5.00" in cells(board.list.tree, METER)
 
 
 def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):

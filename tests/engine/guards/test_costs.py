@@ -10,6 +10,7 @@ from dsh_guard.engine.guards.hooks import Admit, Cancel, Reject
 from dsh_guard.engine.guards.judge import Reply, verdict_of
 from dsh_guard.engine.guards.notes import Checkpoint
 from dsh_guard.engine.limits import IN_MONEY
+from dsh_guard.engine.money.tally import Day, DayNotes
 from dsh_guard.engine.views.turns import meter_view
 from tests.engine.events import at, event, header, message, parsed, request, route, turn, usage
 from tests.engine.guards.dsh import Dsh
@@ -179,6 +180,26 @@ def test_a_task_that_you_type_into_a_turn_is_not_partial_for_the_steps_before_it
     first = dsh.turn().task
     dsh.step(tokens=1, sources=("user",)), dsh.end()
     assert (first.notes.unreported, dsh.turn().task.notes.unreported) == (True, False)
+
+
+@pytest.mark.parametrize("lose", [(), ("s",), ("child",), ("s", "child")])
+def test_a_new_engine_knows_that_a_subagent_left_its_task_partial(lose):
+    dsh = priced()
+    dsh.step(tokens=1, sources=("user",))
+    child_of(dsh)
+    dsh.emit(event("step/start"), message("No usage."), to="child")
+    dsh.restart_engine(lose)
+    assert dsh.turn().task.notes.unreported
+
+
+def test_what_a_turn_left_unreported_before_midnight_leaves_the_new_day_whole():
+    dsh = priced()
+    dsh.emit(event("step/start"), message("No usage."))
+    dsh.seconds += 100
+    dsh.rules = dsh.rules._replace(day=Day(DayNotes(dsh.seconds, 9e9)))
+    dsh.step(tokens=1), dsh.end(), dsh.count_day()
+    lacks = meter_view(dsh.family, dsh.session(), dsh.turn(), dsh.rules, dsh.now)["lacks"]
+    assert (lacks["task_cost"], lacks["day_cost"]) == ("usage", None)
 
 
 def test_a_recorded_turn_that_delegated_keeps_its_judges_cost_and_its_checkpoint_does_not():
