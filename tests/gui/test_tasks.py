@@ -278,7 +278,8 @@ def test_a_partial_total_is_marked_wherever_it_is_shown(user, bridge, board, sto
     end(bridge, "s")
     user.until(lambda: not user.workspace.turns.running())
     past = user.go("history").tasks
-    past.tree.setCurrentItem(user.until(past.tree.items)[0])
+    user.until(lambda: any("≥ $2.00" in row for row in cells(past.tree)))
+    past.tree.setCurrentItem(past.tree.items()[0])
     user.until(
         lambda: past.detail.gauges.gauges["day_cost"].reading.figure() == "≥ $2.00 / $100.00"
     )
@@ -305,7 +306,8 @@ def test_what_another_task_left_unpriced_marks_the_days_meter_and_not_the_tasks(
 
 def test_heading_and_meters_agree_on_when_usage_is_lost(user, bridge, board, store):
     def figures():
-        return [user.gauges()[name].figure() for name in ("steps", "task_cost", "day_cost")]
+        shown = {name: one.figure() for name, one in user.gauges().items()}
+        return [shown.get(name) for name in ("steps", "task_cost", "day_cost")]
 
     store.save({DAY: 100, PRICES: {"own": {"input": 2, "output": 0}}})
     failed = event("step/start"), event("assistant/attempt")
@@ -332,7 +334,7 @@ def test_an_earlier_tasks_meter_follows_what_its_subagent_goes_on_to_spend(
     user.until(lambda: board.list.tasks["s:1:1"].has_ended)
     board.choose("s:1:1")
     user.until(lambda: user.gauges()["task_cost"].figure() == "≥ $4.00 / $5.00")
-    assert "Task cost ≥ $4.00 / $5.00" in cells(board.list.tree, METER)
+    user.until(lambda: "Task cost ≥ $4.00 / $5.00" in cells(board.list.tree, METER))
 
 
 def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):
