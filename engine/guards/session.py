@@ -165,7 +165,7 @@ class Session:
 
     def billed(self, charge: Charge, *, is_retold: bool) -> Billed:
         """Numbers each charge, in order, as any reader of the same log or checkpoint would."""
-        if charge.purpose == "judge" or not any(charge.usage):
+        if charge.purpose == "judge" or charge.is_blank:
             kind = "judge" if charge.purpose == "judge" else "unreported"
             return Billed(f"{self._source}:{kind}", round(charge.time * 1000), charge, is_retold)
         self._logged_charges += 1

@@ -51,7 +51,7 @@ class Task:
             noted.add(charge)
             notes.bands, notes.heard = tuple(noted.bands.items()), {**notes.heard, source: number}
         self.tally.add(charge)
-        notes.unreported |= not any(charge.usage)
+        notes.unreported |= charge.is_blank
 
     @property
     def id(self) -> str:

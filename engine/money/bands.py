@@ -20,6 +20,11 @@ class Charge(NamedTuple):
     model: str
     usage: Usage
 
+    @property
+    def is_blank(self) -> bool:
+        """No request is free, so a charge of no tokens stands for usage that went unreported."""
+        return not any(self.usage)
+
 
 class Band(NamedTuple):
     """`size` is the largest of `SIZES` that the request's input was above."""

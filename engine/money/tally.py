@@ -13,10 +13,7 @@ Bands = tuple[tuple[Band, Usage], ...]
 
 
 class Billed(NamedTuple):
-    """A charge that may be heard of twice. Those of one `source` come in order of `number`.
-
-    No request is free, so a charge of no tokens stands for usage that went unreported.
-    """
+    """A charge that may be heard of twice. Those of one `source` come in order of `number`."""
 
     source: str
     number: int
@@ -90,7 +87,7 @@ class Day:
         if is_known or not self.covers(charge.time):
             return False
         self.tally.add(charge)
-        notes.unreported |= not any(charge.usage)
+        notes.unreported |= charge.is_blank
         notes.heard.pop(source, None)
         notes.heard[source] = number, charge.time
         if len(notes.heard) > KEPT_SOURCES:

@@ -8,7 +8,7 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
 from dsh_guard.engine.views.shapes import DayView, GaugedView, Lack, MeterView, TurnView
-from dsh_guard.engine.views.tasks import ending_of, is_under_way
+from dsh_guard.engine.views.tasks import ending_of, is_under_way, with_total
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -56,9 +56,12 @@ def lack_of(meter: GaugedView, name: str) -> Lack | None:
     return meter.get("lacks", {}).get(name, own) if limit.in_money or limit.in_tokens else None
 
 
+def total_words(currency: str, amount: int, lacks: Lack | None) -> Phrase:
+    return cost_words(currency, amount, lacks == "price", lacks == "usage")
+
+
 def task_cost_words(meter: GaugedView) -> Phrase:
-    found = lack_of(meter, "task_cost")
-    return cost_words(currency_of(meter), meter["used"]["task_cost"], found == "price", bool(found))
+    return total_words(currency_of(meter), meter["used"]["task_cost"], lack_of(meter, "task_cost"))
 
 
 def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
@@ -80,11 +83,7 @@ def with_day(meter: MeterView, day: DayView) -> MeterView:
     if meter["end"] and limits.get("day_cost"):
         limits = limits | {"day_cost": day["cap"]}
     found = lack(day["unpriced"], day.get("unreported", False))
-    return meter | {
-        "used": meter["used"] | {"day_cost": day["amount"]},
-        "limits": limits,
-        "lacks": meter.get("lacks", {}) | {"day_cost": found},
-    }
+    return with_total(meter, "day_cost", day["amount"], found) | {"limits": limits}
 
 
 def cost_words(

@@ -13,6 +13,7 @@ from dsh_guard.engine.views.shapes import (
     GOAL_UNMET,
     WRAPPED_UP,
     WRAPPED_UP_LATER,
+    Lack,
     MeterView,
     TurnView,
 )
@@ -106,14 +107,18 @@ def state_of(meter: MeterView) -> State:
     return "slow" if meter.get("slow_tool") else "running"
 
 
+def with_total(meter: MeterView, name: str, used: int, lacks: Lack | None) -> MeterView:
+    return meter | {
+        "used": meter["used"] | {name: used},
+        "lacks": meter.get("lacks", {}) | {name: lacks},
+    }
+
+
 def _with_task_cost(latest: MeterView, meter: MeterView) -> MeterView:
     """A subagent may spend on after the turn that speaks for its task has ended."""
     if meter is latest or "lacks" not in latest or latest["currency"] != meter.get("currency"):
         return meter
-    return meter | {
-        "used": meter["used"] | {"task_cost": latest["used"]["task_cost"]},
-        "lacks": meter.get("lacks", {}) | {"task_cost": latest["lacks"]["task_cost"]},
-    }
+    return with_total(meter, "task_cost", latest["used"]["task_cost"], latest["lacks"]["task_cost"])
 
 
 class LiveTask:

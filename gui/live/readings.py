@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import LIMITS, METERED, NEAR, PER_TURN
-from dsh_guard.engine.views.meters import cost_words, currency_of, gauged, lack, lack_of
+from dsh_guard.engine.views.meters import currency_of, gauged, lack, lack_of, total_words
 from dsh_guard.engine.views.shapes import GaugedView, Lack, MeterView, TurnView
 from dsh_guard.gui.widgets.words import (
     at_least,
@@ -32,9 +32,7 @@ class Reading(NamedTuple):
 
     def figure(self) -> str:
         if self.currency:
-            spent = say(
-                cost_words(self.currency, self.used, self.lacks == "price", bool(self.lacks))
-            )
+            spent = say(total_words(self.currency, self.used, self.lacks))
             return f"{spent} / {amounts.shown(self.limit, self.currency)}" if self.limit else spent
         used = at_least(self.used, bool(self.lacks))
         return used if self.limit is None else f"{used} / {compact(self.limit)}"
