@@ -328,6 +328,7 @@ class Family:
     def _ended(self, ended: Ended) -> None:
         self._changes.ended.append(ended)
         session, turn, _ = ended
+        self._order(stops.on_ending(self.sessions.values(), turn))
         if not self._hears_of_goals:
             turn.goal = None
         if parent := self.sessions.get(session.header.parent):

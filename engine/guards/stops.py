@@ -70,13 +70,17 @@ def on_closing(
     breach = budget_of(turn, rules).before_step(spend_of(turn, rules), 0)
     is_last = task.notes.wraps_up or (breach and breach.limit.stops_task and rules.enforced)
     if is_last and session.id == task.session:
-        words = phrase("dsh-guard had this task wrap up at {spent}.", spent=spent)
-        yield from _stop_task(
-            sessions, task, phrase("Stopped: {spent}", spent=spent), words, closing=turn
-        )
+        yield from _close_task(sessions, turn, spent)
     else:
         goal_goes_on = turn.pursues_goal and not turn.notes.last_step
         yield wrapped_up(session, spent, NEXT_ROUND if goal_goes_on else GO_ON)
+
+
+def on_ending(sessions: Iterable[Session], turn: Turn) -> Iterator[Order]:
+    """A task's step to wrap up in is its last even if it fails, or is cancelled in dsh."""
+    spent, task = turn.notes.wrapped_at, turn.task
+    if spent and task.notes.wraps_up and turn.session == task.session and not task.notes.stop:
+        yield from _close_task(sessions, turn, spent)
 
 
 def for_wrap_up(turn: Turn) -> Iterator[Order]:
@@ -102,6 +106,12 @@ def for_parent(session: Session, turn: Turn) -> str | None:
         f"[turn-budget] dsh-guard ended subagent {session.id}, so its work may be unfinished. "
         f"{why}."
     )
+
+
+def _close_task(sessions: Iterable[Session], turn: Turn, spent: Phrase) -> Iterator[Order]:
+    words = phrase("dsh-guard had this task wrap up at {spent}.", spent=spent)
+    why = phrase("Stopped: {spent}", spent=spent)
+    return _stop_task(sessions, turn.task, why, words, closing=turn)
 
 
 def _stop_task(

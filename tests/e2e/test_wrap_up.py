@@ -134,3 +134,28 @@ def test_a_message_typed_into_the_step_to_wrap_up_in_does_not_set_the_goal_going
     onlooker.turn_ended(held["turn"])
     rig.let_time_pass()
     assert (len(typed.requests), goal_changes(rig)) == (1, ["create", "pause"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "ending"),
+    [
+        (Reply("No balance", status=402), "failed"),
+        (Reply("Half is", cut_off=True), "failed"),
+        (None, "cancelled"),
+    ],
+)
+def test_a_task_is_over_however_its_step_to_wrap_up_in_ends(rig, cli, answer, ending):
+    rig.with_remote(), rig.set(maxStepsPerTask=2, onLimit="ask")
+    onlooker, last_step = rig.onlooker(), Gate(answer or DONE)
+    task = rig.task(JOB, WORK, last_step, DONE)
+    rig.start(task)
+    onlooker.wait("meter", lambda m: m["hold"])
+    assert cli("continue", "main", "--wrap-up").returncode == 0
+    last_step.reached()
+    last_step.open() if answer else rig.in_dsh("stop", "main")
+    onlooker.turn_ended(1)
+    (rig.project / "go").touch()
+
+    assert render(onlooker.turn_ended(2)["outcome"]).startswith("Not woken")
+    assert (len(task.requests), endings(rig, onlooker, 2)) == (3, [ending])
+    assert guard_rows(rig)[0].startswith("dsh-guard had this task wrap up at 2 of 2 task steps.")
