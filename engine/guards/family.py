@@ -6,10 +6,8 @@ given to it, and waiting is a decision that names a time, so a log replays just 
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple, assert_never
 
-from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.events.values import Event, GoalEnded, Header, TurnEnded
 from dsh_guard.engine.guards import account, continuation, enforcement, holds, resumes, stops
 from dsh_guard.engine.guards.hooks import (
@@ -35,6 +33,7 @@ from dsh_guard.engine.guards.hooks import (
     WhileRunning,
 )
 from dsh_guard.engine.guards.judge import Evaluation
+from dsh_guard.engine.guards.lineage import Lineage
 from dsh_guard.engine.guards.notes import STOPPED_BY_USER, Checkpoint
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.task import Task
@@ -92,17 +91,12 @@ class Family:
         session = self.sessions[header.id] = Session(header)
         self.folder = self.folder or header.cwd
         session.catch_up(log, checkpoint, now)
+        self._lineage.join(session)
         for turn in session.turns():
-            if turn is session.turn or turn.notes.root:
-                self._adopt(session, turn)
-                self._rejoin(turn)
             if turn.end and not turn.notes.recorded:
                 self._ended(Ended(session, turn, late=True))
                 if turn is not session.turn:
                     self._changes.followed.append((session, turn))
-        if header.parent and header.parent != header.id:
-            session.parents_task = partial(self._task_of, header.parent)
-            self._rejoin_task(session)
         self._bill(session, is_retold=True)
         judged = (charge for turn in session.turns() for charge in turn.notes.judge_charges)
         self._changes.billed += (session.billed(charge, is_retold=True) for charge in judged)
@@ -288,6 +282,11 @@ class Family:
         changes, self._changes = self._changes, Changes()
         return changes
 
+    @property
+    def _lineage(self) -> Lineage:
+        """Not kept, since that cycle would hold a closed session until a full collection."""
+        return Lineage(self.sessions, self._touch)
+
     def _after_break(self, session: Session, hook: BrokeOff, rules: Rules, now: Now) -> Decision:
         if (turn := session.turn) is None or turn.end is None:
             return Close()
@@ -351,64 +350,15 @@ class Family:
         if was_open and was_open.end:
             self._ended(Ended(session, was_open))
         if turn and turn is not was_open:
-            self._adopt(session, turn)
+            self._lineage.adopt(session, turn)
             if newest and newest.end:
                 self._changes.followed.append((session, newest))
         if turn and turn.root:
-            self._credit(turn)
+            self._lineage.credit(turn)
         if turn and (owner := self.sessions.get(turn.task.session)):
             self._touch(owner)
         if turn or was_open:
             self._touch(session)
-
-    def _adopt(self, session: Session, turn: Turn) -> None:
-        """Ties a subagent's turn to the turn that its parent was in when it began."""
-        notes, parent = turn.notes, self.sessions.get(session.header.parent)
-        if notes.root is None and parent and parent.turn and parent is not session:
-            notes.parent = parent.id, parent.turn.number
-            notes.root = parent.turn.notes.root or notes.parent
-        if notes.root and (root := self.sessions.get(notes.root[0])):
-            turn.root = root.numbered(notes.root[1])
-            if turn.root and turn.root.notes.delegated is None:
-                turn.root.notes.delegated = Usage()
-                self._touch(root)
-
-    def _rejoin(self, turn: Turn) -> None:
-        """Squares a subagent's turn with its root's, when only one may have kept its notes."""
-        root, notes = turn.root, turn.notes
-        if root is None or notes.root is None:
-            return
-        if not root.restored:
-            notes.credited = Usage()
-        elif not turn.restored:
-            notes.credited = turn.usage
-        self._credit(turn)
-
-    def _task_of(self, session_id: str) -> Task | None:
-        return self.sessions[session_id].task if session_id in self.sessions else None
-
-    def _rejoin_task(self, session: Session) -> None:
-        """The same for the steps of a subagent that has just joined, and the task that has them."""
-        turn, task = session.turn, session.parents_task()
-        if turn is None or task is None:
-            return
-        noted = [one.notes.task for one in session.turns() if one.notes.task]
-        if noted and (owner := self.sessions.get(task.session)):
-            task = owner.tasks.get(noted[-1], task)
-        credited = turn.notes.credited_steps if turn.restored else len(turn.steps)
-        session.task = turn.task = task
-        turn.credit_steps(len(turn.steps) - (credited if task.restored else 0))
-        if owner := self.sessions.get(task.session):
-            self._touch(owner)
-
-    def _credit(self, turn: Turn) -> None:
-        notes = turn.notes
-        if turn.root and notes.root and turn.usage != notes.credited:
-            so_far = turn.root.notes.delegated or Usage()
-            turn.root.notes.delegated = so_far.plus(turn.usage.minus(notes.credited))
-            notes.credited = turn.usage
-            if root := self.sessions.get(notes.root[0]):
-                self._touch(root)
 
     def _conclude(self, session: Session, rules: Rules) -> None:
         if (found := self._judging.pop(session.id, None)) is None:
