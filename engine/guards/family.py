@@ -353,8 +353,9 @@ class Family:
             self._lineage.adopt(session, turn)
             if newest and newest.end:
                 self._changes.followed.append((session, newest))
-        if turn and turn.root:
-            self._lineage.credit(turn)
+        for one in (was_open, turn):
+            if one and one.root:
+                self._lineage.credit(one)
         if turn and (owner := self.sessions.get(turn.task.session)):
             self._touch(owner)
         if turn or was_open:

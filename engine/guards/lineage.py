@@ -41,6 +41,9 @@ class Lineage:
     def credit(self, turn: Turn) -> None:
         """Adds what a subagent's turn has used since the last call to its root turn's total."""
         notes, root = turn.notes, turn.root
+        if root and turn.blanks and not root.notes.delegated_unreported:
+            root.notes.delegated_unreported = True
+            self._touch(root.session)
         if root and turn.usage != notes.credited:
             so_far = root.notes.delegated or Usage()
             root.notes.delegated = so_far.plus(turn.usage.minus(notes.credited))

@@ -74,6 +74,8 @@ class TurnNotes:
     """The same for its steps, and the `delegated_steps` of that task in the root session."""
     delegated: Usage | None = None
     """What this turn's subagents have used, or None if it has started none."""
+    delegated_unreported: bool = False
+    """That lacks a step for which the provider reported no usage."""
     recorded: bool = False
     """History has the ended turn, so no later engine needs to write it."""
 

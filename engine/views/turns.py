@@ -11,7 +11,7 @@ from dsh_guard.engine.guards.judge import tool_line
 from dsh_guard.engine.guards.notes import NOT_WOKEN, STOPPED_BY_USER, Mark
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Step, Turn
-from dsh_guard.engine.limits import LIMITS, METERED
+from dsh_guard.engine.limits import LIMITS, METERED, Counting
 from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.views.meters import lack
@@ -116,6 +116,7 @@ def gauged_view(
         "currency": rules.tariff.currency,
         "unpriced": unpriced,
         "lacks": {
+            "tokens": lack(False, _lacks_tokens(turn, settings)),
             "task_cost": lack(unpriced, task.notes.unreported),
             "day_cost": lack(day.tally.cost(rules.tariff).unpriced, day.notes.unreported),
             "session_tokens": lack(False, session.unreported_before or turn.unreported_steps),
@@ -171,6 +172,12 @@ def day_view(rules: Rules) -> DayView:
         "end": notes.end,
         "unreported": notes.unreported,
     }
+
+
+def _lacks_tokens(turn: Turn, counting: Counting) -> bool:
+    root, is_shared = turn.root or turn, LIMITS["tokens"].shared(counting)
+    others = is_shared and (root.unreported_steps or root.notes.delegated_unreported)
+    return bool(turn.unreported_steps or others)
 
 
 def _as_it_ran(turn: Turn, rules: Rules) -> Rules:

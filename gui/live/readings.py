@@ -55,11 +55,12 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     # An older engine may not know this limit.
     used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
     reading = Reading(say(declared.meter), used, limit, lacks=lack_of(meter, name))
+    reading = reading._replace(note=_why_partial(reading, meter))
     if declared.in_money:
-        return reading._replace(currency=currency_of(meter), note=_why_partial(reading, meter))
+        return reading._replace(currency=currency_of(meter))
     if declared.in_tokens and declared in PER_TURN:
         faint = meter["cached"] if used >= meter["fresh"] + meter["cached"] else 0
-        return reading._replace(faint=faint, note=_why_partial(reading, meter))
+        return reading._replace(faint=faint)
     if name == "steps" and (after := meter["remind_after"]):
         return reading._replace(note=tr("reminders after {step}", step=after), tick=after)
     if name == "calls" and meter["denied"]:
@@ -72,7 +73,7 @@ def _why_partial(reading: Reading, meter: GaugedView) -> str:
         return tr("a model has no price")
     if reading.lacks and (count := meter["unreported"]):
         return tr("unknown for {count} of the steps", count=count)
-    return ""
+    return tr("another turn has unknown steps") if reading.lacks else ""
 
 
 def past_readings_of(view: TurnView) -> dict[str, Reading]:

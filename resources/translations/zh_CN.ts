@@ -1484,6 +1484,10 @@
         <translation>未知</translation>
     </message>
     <message>
+        <source>another turn has unknown steps</source>
+        <translation>其他回合中有步骤的用量未知</translation>
+    </message>
+    <message>
         <source>Cost by then</source>
         <translation>当时的任务费用</translation>
     </message>

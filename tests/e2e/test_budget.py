@@ -160,6 +160,21 @@ def test_wrap_up_announces_the_last_step_and_denies_its_tools(rig):
     assert not (rig.project / "last.out").exists()
 
 
+def test_a_subagent_that_reports_no_usage_marks_the_total_that_it_shares(rig):
+    rig.set(maxProviderTokensPerTurn=1000, includeSubagents=True)
+    onlooker, working = rig.onlooker(), Gate(DONE)
+    child = rig.task(answer := Gate(Reply("Done.", input=0, output=0)))
+    rig.start(rig.task(Reply(calls=[child.as_subagent()]), working, DONE))
+    answer.reached(), working.reached()
+    whole = onlooker.wait("meter", lambda m: m["session"] == "main" and m["steps"] == 2)
+    assert whole["lacks"]["tokens"] is None
+
+    answer.open()
+    marked = onlooker.wait("meter", lambda m: m["session"] == "main" and m["lacks"]["tokens"])
+    assert (marked["lacks"]["tokens"], marked["unreported"]) == ("usage", 0)
+    working.open()
+
+
 def test_subagents_tokens_count_against_the_turn_that_started_them(rig):
     rig.set(maxProviderTokensPerTurn=1000, includeSubagents=True)
     onlooker = rig.onlooker()

@@ -337,6 +337,22 @@ def test_an_earlier_tasks_meter_follows_what_its_subagent_goes_on_to_spend(
     user.until(lambda: "Task cost ≥ $4.00 / $5.00" in cells(board.list.tree, METER))
 
 
+def test_every_total_that_lacks_a_subagents_step_says_why(user, bridge, board, store):
+    limits = {"maxProviderTokensPerTurn": 5000, "includeSubagents": True, "maxCostPerTask": 5}
+    store.save({f"turn-budget.{key}": value for key, value in limits.items()})
+    store.save({PRICES: {"own": {"input": 2000, "output": 0}}})
+    emit(bridge, "s", route("own"), *request(input=1000))
+    begin(bridge, "helper", route("own"), event("step/start"), message("No usage."), parent="s")
+    end(bridge, "helper")
+
+    def shown():
+        found = (user.gauges().get(name) for name in ("tokens", "task_cost"))
+        return [(one.figure(), one.note) for one in found if one]
+
+    why = "another turn has unknown steps"
+    user.until(lambda: shown() == [("≥ 1,000 / 5,000", why), ("≥ $2.00 / $5.00", why)])
+
+
 def test_an_ended_task_keeps_its_limits_when_its_session_closes(user, bridge, board, store):
     bridge.step(), bridge.step(), bridge.end("completed")
     user.until(lambda: user.workspace.turns.last_ended())

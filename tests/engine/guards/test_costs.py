@@ -192,6 +192,39 @@ def test_a_new_engine_knows_that_a_subagent_left_its_task_partial(lose):
     assert dsh.turn().task.notes.unreported
 
 
+def lacks_tokens(dsh, *names):
+    views = (
+        meter_view(dsh.family, dsh.session(name), dsh.turn(name), dsh.rules, dsh.now)
+        for name in names
+    )
+    return [view["lacks"]["tokens"] == "usage" for view in views]
+
+
+@pytest.mark.parametrize("lose", [None, "", "s", "a", "sab"])
+@pytest.mark.parametrize("silent", ["s", "a"])
+@pytest.mark.parametrize("shared", [False, True])
+def test_an_unknown_step_marks_the_token_totals_that_it_belongs_in(shared, silent, lose):
+    dsh = Dsh(includeSubagents=shared)
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.open("b", parent="s")
+    dsh.step("a"), dsh.step("b")
+    assert lacks_tokens(dsh, *"sab") == [False] * 3
+    dsh.emit(event("step/start"), message("No usage."), to=silent)
+    if lose is not None:
+        dsh.restart_engine(lose)
+    assert lacks_tokens(dsh, *"sab") == [shared or name == silent for name in "sab"]
+
+
+@pytest.mark.parametrize("is_retried", [False, True])
+def test_a_subagents_failed_request_marks_the_shared_total_unless_a_retry_reports(is_retried):
+    dsh = Dsh(includeSubagents=True)
+    dsh.step(sources=("user",)), dsh.open("a", parent="s")
+    dsh.emit(event("step/start"), event("assistant/attempt"), to="a")
+    if is_retried:
+        dsh.emit(event("llm/retry-started"), message("Done.", usage=usage(5)), to="a")
+    dsh.end(name="a")
+    assert lacks_tokens(dsh, "s") == [not is_retried]
+
+
 def test_what_a_turn_left_unreported_before_midnight_leaves_the_new_day_whole():
     dsh = priced()
     dsh.emit(event("step/start"), message("No usage."))
