@@ -6,12 +6,23 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from dsh_guard.engine.formats import newer_file
+from dsh_guard.engine.formats import NEWER_FILE, newer_file
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, filled, phrase
+from dsh_guard.engine.phrases import GuardError, Phrase, filled, mentions, phrase
 
 Migration = Callable[[sqlite3.Connection], object]
-IN_USE = phrase("{file} is in use by another process, which may be upgrading it.")
+DAMAGED_ROW = (ValueError, LookupError, TypeError)
+"""What reading a row raises if it does not hold what we stored."""
+_UNUSABLE = phrase("{file} cannot be used: {cause}.")
+
+
+def damaged_row(path: Path, error: Exception) -> GuardError:
+    return GuardError(filled(_UNUSABLE, file=str(path), cause=f"a row is damaged ({error})"))
+
+
+def blames_file(cause: Phrase) -> bool:
+    """Whether starting a new file could help."""
+    return mentions(cause, _UNUSABLE) or mentions(cause, NEWER_FILE)
 
 
 def statements(script: str) -> Migration:
@@ -57,10 +68,11 @@ def _reporting(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-            raise GuardError(filled(IN_USE, file=str(path))) from error
-        raise GuardError(
-            phrase("{file} cannot be used: {cause}.", file=str(path), cause=str(error))
-        ) from error
+            in_use = phrase(
+                "{file} is in use by another process, which may be upgrading it.", file=str(path)
+            )
+            raise GuardError(in_use) from error
+        raise GuardError(filled(_UNUSABLE, file=str(path), cause=str(error))) from error
 
 
 def _version(db: sqlite3.Connection, path: Path, ladder: Sequence[Migration]) -> int:
@@ -80,8 +92,8 @@ def _migrate(db: sqlite3.Connection, path: Path, ladder: Sequence[Migration]) ->
         try:
             for step in ladder[_version(db, path, ladder) :]:
                 step(db)
-        except (ValueError, LookupError, TypeError) as error:
-            raise sqlite3.DatabaseError(f"a row is damaged ({error})") from error
+        except DAMAGED_ROW as error:
+            raise damaged_row(path, error) from error
         db.execute(f"PRAGMA user_version = {len(ladder)}")
 
 

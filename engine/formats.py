@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dsh_guard.engine.phrases import Phrase, phrase
+from dsh_guard.engine.phrases import Phrase, filled, phrase
 from dsh_guard.engine.readonly import readonly
 
 Stored = dict[str, Any]
+NEWER_FILE = phrase("{file} was written by a newer dsh-guard. Upgrade to use it.")
 
 
 class Newer(ValueError):
@@ -43,4 +44,4 @@ class Format:
 
 
 def newer_file(path: object) -> Phrase:
-    return phrase("{file} was written by a newer dsh-guard. Upgrade to use it.", file=str(path))
+    return filled(NEWER_FILE, file=str(path))

@@ -49,6 +49,7 @@ class Worker:
             case "clear":
                 store.clear(self._home)
             case "set_aside":
+                self._past = self._listed = self._analysis = None
                 return str(database.set_aside(self._home, store.path(self._home)))
             case _:
                 with store.opened(self._home, store.WAIT_SECONDS) as db:
@@ -145,8 +146,10 @@ def main(home: Home) -> None:
         request = wire.decode(line)
         try:
             _send({"result": worker.answer(request["name"], request["arguments"])})
-        except (GuardError, OSError, ValueError) as error:
+        except (GuardError, OSError) as error:
             _send({"error": explain(error)})
+        except database.DAMAGED_ROW as error:
+            _send({"error": database.damaged_row(store.path(home), error).phrase})
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
-from dsh_guard.engine.database import IN_USE
+from dsh_guard.engine.database import blames_file
 from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.store import KEPT_TURNS
 from dsh_guard.engine.phrases import Phrase
@@ -86,6 +86,7 @@ class HistoryPage(Page):
         )
         for unused in (slow, self.progress, self.skipped):
             unused.hide()
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self._find)
         self._soon = QTimer(self, singleShot=True, interval=CATCH_UP_MS)
         self._soon.timeout.connect(self._catch_up)
         self._importer.progressed.connect(self._show_progress)
@@ -126,6 +127,10 @@ class HistoryPage(Page):
     def _open(self, record: Summary) -> None:
         self.tabs.setCurrentIndex(0)
         self.tasks.find_and_open(record)
+
+    def _find(self) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.tasks.search.setFocus()
 
     def shut_down(self) -> None:
         self._soon.stop()
@@ -190,12 +195,10 @@ class HistoryPage(Page):
         self._show_problem()
 
     def _show_problem(self) -> None:
-        """Only a file that this page has found unusable, not just in use, may be set aside."""
+        """Only a file that this page has found unusable may be set aside."""
         state = self._workspace.link.state
         if cause := self._failure or (state["history_problem"] if state else None):
-            self._aside.setVisible(
-                cause is self._failure and cause["template"] != IN_USE["template"]
-            )
+            self._aside.setVisible(cause is self._failure and blames_file(cause))
         self.problem.set_text(tr("{cause} Guarding is not affected.", cause=cause) if cause else "")
 
     def _offer_clear(self) -> None:
@@ -209,13 +212,14 @@ class HistoryPage(Page):
         self._worker.ask("clear", self._cleared)
 
     def _cleared(self, _: None) -> None:
-        for tab in {self.tasks, self._current()}:  # a list in use would wait for Refresh
-            tab.reload()
+        self.tasks.start_afresh()  # a list in use would wait for Refresh
+        self._catch_up()
         self._workspace.away.look_again()
 
     def _offer_set_aside(self) -> None:
         question = tr(
-            "Move the history file to {folder}, and start a new one from dsh's logs?",
+            "Move the history file to {folder}, and start a new one from dsh's logs? "
+            "They do not tell why a turn was stopped, its limits, or what the judge cost.",
             folder=str(self._workspace.home.backups),
         )
         confirm(self, question, tr("Set aside"), self._set_aside)
@@ -225,5 +229,6 @@ class HistoryPage(Page):
         self._worker.ask("set_aside", self._start_afresh)
 
     def _start_afresh(self, _: str) -> None:
+        self.tasks.start_afresh()
         self._import()
         self.problem.set_text("")

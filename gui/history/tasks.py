@@ -1,17 +1,19 @@
 """The table of past tasks. The worker sorts and filters; rows arrive as they scroll into view."""
 
+import os
 from functools import cached_property, partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFontMetrics, QKeySequence, QShortcut
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.history.queries import Detail
 from dsh_guard.engine.history.tasks import Filter, Page, tokens_of
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.schema import TurnBudget
 from dsh_guard.engine.views.tasks import Ending, State
 from dsh_guard.gui.history.filters import Filters, small_picker
@@ -87,7 +89,6 @@ class TasksTab(QWidget):
             clearButtonEnabled=True,
         )
         self.search.setAccessibleName(tr("Search"))
-        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
         sort, menu = menu_button(tr("Sort"))  # the header cannot be reached by keyboard
         self._export = button(tr("Export…"), self._choose_file)
         self._export.setEnabled(False)
@@ -174,8 +175,12 @@ class TasksTab(QWidget):
         """Even a list in use gives way, or its amounts would be shown under the new sign."""
         if self._currency != self._budget.currency:
             self._currency = self._budget.currency
-            self.tree.clear()
-            self.reload()
+            self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """No old row is left to be opened while the new ones are on their way."""
+        self.tree.clear()
+        self.reload()
 
     def _left(self) -> None:
         if self._refresh.isVisible():
@@ -196,8 +201,7 @@ class TasksTab(QWidget):
             picker.setCurrentIndex(0)
         self.search.setText(words.task_title(record.task, record.title, record.request))
         self._only = record.task
-        self.tree.clear()  # or an old row could be chosen, and then be taken away
-        self.reload()
+        self.start_afresh()
         self.open(record)
         self._sought = record
         self.tree.setFocus()
@@ -214,9 +218,13 @@ class TasksTab(QWidget):
     def export(self, path: str) -> None:
         def done(count: int) -> None:
             said = tr("Exported to {file}", file=path)
-            show_text(self._exported, joined(said, tr("Tasks: {count:,}", count=count)))
+            show_text(self._exported, joined(said, tr("Tasks: {count:,}", count=count)), "muted")
 
-        self._ask_about("export", done, path=path)
+        def failed(cause: Phrase) -> None:
+            show_text(self._exported, tr("Not exported. {cause}", cause=cause), "danger")
+
+        self._exported.hide()
+        self._ask_about("export", done, on_failure=failed, path=path)
 
     @property
     def _budget(self) -> TurnBudget:
@@ -231,7 +239,7 @@ class TasksTab(QWidget):
         search, ending = "" if self._only else self.search.text().strip(), self.ending.currentData()
         return self.filters.wanted()._replace(search=search, ending=ending, task=self._only)
 
-    def _ask_about(self, name: str, on_result: OnResult, **arguments: object) -> None:
+    def _ask_about(self, name: str, on_result: OnResult, **arguments: Any) -> None:
         profiles = self._workspace.settings.snapshot.by_profile()
         wanted = self._wanted()._replace(unfinished=list(self._unfinished()))
         self._worker.ask(name, on_result, profiles=profiles, wanted=wanted, **arguments)
@@ -239,9 +247,8 @@ class TasksTab(QWidget):
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getSaveFileName(self, tr("Export…"), "tasks.csv", "CSV (*.csv)")
         if path:
-            self.export(
-                path if Path(path).suffix or Path(f"{path}.csv").exists() else f"{path}.csv"
-            )
+            has_kind, named = Path(path).suffix[1:].isalpha(), f"{path}.csv"
+            self.export(path if has_kind or os.path.exists(named) else named)
 
     def _sort_by(self, index: int) -> None:
         header, order = self.tree.header(), Qt.SortOrder

@@ -1,7 +1,7 @@
 """Asks a history worker process, one question at a time."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
@@ -14,6 +14,13 @@ OnResult = Callable[[Any], object]
 LAG_MS = 1000
 
 
+class _Question(NamedTuple):
+    name: str
+    arguments: dict[str, Any]
+    on_result: OnResult
+    on_failure: OnResult
+
+
 class HistoryWorker(QObject):
     """A waiting question is replaced by a newer one of its name, so dragging builds no queue."""
 
@@ -24,9 +31,9 @@ class HistoryWorker(QObject):
 
     def __init__(self, home: Home, parent: QObject) -> None:
         super().__init__(parent)
-        self._waiting: dict[str, tuple[dict[str, Any], OnResult]] = {}
-        self._spare: tuple[str, OnResult] | None = None
-        self._asked: OnResult | None = None
+        self._waiting: dict[str, _Question] = {}
+        self._spare: _Question | None = None
+        self._asked: _Question | None = None
         self._lag = QTimer(self, singleShot=True, interval=LAG_MS)
         self._lag.timeout.connect(lambda: self.lagging.emit(True))
         self._process = QProcess(self)
@@ -40,13 +47,16 @@ class HistoryWorker(QObject):
     def is_busy(self) -> bool:
         return self._asked is not None
 
-    def ask(self, name: str, on_result: OnResult, **arguments: Any) -> None:
-        self._waiting[name] = arguments, on_result
+    def ask(
+        self, name: str, on_result: OnResult, on_failure: OnResult | None = None, **arguments: Any
+    ) -> None:
+        """A failure goes to `on_failure`, or else to `failed`."""
+        self._waiting[name] = _Question(name, arguments, on_result, on_failure or self.failed.emit)
         self._next()
 
     def ask_when_idle(self, name: str, on_result: OnResult) -> None:
         """It goes after every other question, and replaces the last that was asked this way."""
-        self._spare = name, on_result
+        self._spare = _Question(name, {}, on_result, self.failed.emit)
         self._next()
 
     def close(self) -> None:
@@ -68,17 +78,17 @@ class HistoryWorker(QObject):
     def _next(self) -> None:
         if self._asked:
             return
-        arguments: dict[str, Any] = {}
         if self._waiting:
-            arguments, self._asked = self._waiting.pop(name := next(iter(self._waiting)))
+            self._asked = self._waiting.pop(next(iter(self._waiting)))
         elif self._spare:
-            name, self._asked = self._spare
-            self._spare = None
+            self._asked, self._spare = self._spare, None
         else:
             return
         if self._process.state() == QProcess.ProcessState.NotRunning:
             self._process.start()
-        self._process.write(wire.encode({"name": name, "arguments": arguments}))
+        self._process.write(
+            wire.encode({"name": self._asked.name, "arguments": self._asked.arguments})
+        )
         self._lag.start()
 
     def _read(self) -> None:
@@ -87,12 +97,12 @@ class HistoryWorker(QObject):
             if "progress" in message:
                 self.progressed.emit(*message["progress"])
                 continue
-            on_result = self._asked
+            asked = self._asked
             self._stop_waiting()
-            if "error" in message:
-                self.failed.emit(message["error"])
-            elif on_result:
-                on_result(message["result"])
+            if asked and "error" in message:
+                asked.on_failure(message["error"])
+            elif asked:
+                asked.on_result(message["result"])
             self._next()
 
     def _died(self) -> None:

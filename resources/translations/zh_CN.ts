@@ -1296,8 +1296,8 @@
         <translation>清空历史</translation>
     </message>
     <message>
-        <source>Move the history file to {folder}, and start a new one from dsh&apos;s logs?</source>
-        <translation>要将历史文件移到 {folder}，并根据 dsh 的日志重新建立吗？</translation>
+        <source>Move the history file to {folder}, and start a new one from dsh&apos;s logs? They do not tell why a turn was stopped, its limits, or what the judge cost.</source>
+        <translation>要将历史文件移到 {folder}，并根据 dsh 的日志重新建立吗？日志中没有回合被停止的原因、当时的上限和判定的费用。</translation>
     </message>
     <message>
         <source>Set aside</source>
@@ -1558,6 +1558,10 @@
     <message>
         <source>Tasks: {count:,}</source>
         <translation>任务：{count:,}</translation>
+    </message>
+    <message>
+        <source>Not exported. {cause}</source>
+        <translation>未导出。{cause}</translation>
     </message>
     <message>
         <source>Turns: {count:,}</source>

@@ -1,5 +1,7 @@
 import csv
 import html
+import re
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -8,9 +10,10 @@ from functools import partial
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QApplication, QPushButton, QToolTip
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QToolTip
 
 from dsh_guard.engine import amounts
+from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.history.tasks import PAGE
 from dsh_guard.engine.settings.schema import CALLS, CURRENCY, PRICES, STEPS, TOKENS
@@ -381,6 +384,55 @@ def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home
     user.press("Set aside", user.dialog())
     user.sees("Turns: 30")
     assert [path.read_text() for path in home.backups.iterdir()] == ["damage"]
+
+
+def test_a_list_in_use_gives_way_when_a_history_with_a_damaged_row_is_set_aside(past, user, home):
+    page = user.go("history")
+    user.sees("Tasks: 30")
+    user.until(lambda: not page.is_busy)
+    with history.opened(home) as db:
+        db.execute("UPDATE details SET view = 'damage'")
+    shutil.rmtree(next(home.sessions.glob("*/s30")))
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    user.sees("a row is damaged")
+
+    user.press("Set aside…"), user.press("Set aside", user.dialog())
+    user.sees("Tasks: 29")
+    page.tasks.tree.setCurrentItem(page.tasks.tree.items()[0])
+    user.sees("Ending 29")
+
+
+def test_an_export_that_fails_says_so_and_casts_no_doubt_on_the_history(past, user, tmp_path):
+    tab = user.go("history").tasks
+    user.sees("Tasks: 30")
+    tab.export(str(good := tmp_path / "tasks.csv")), user.sees("Exported to")
+    tab.export(str(good / "inside a file.csv")), user.sees("Not exported. Could not write")
+    assert not re.search("Exported to|Set aside|Try again", user.words())
+    tab.export(str(good)), user.sees("Exported to")
+    assert "Could not write" not in user.words()
+
+
+def test_a_worker_that_dies_is_no_reason_to_set_the_history_aside(past, user, monkeypatch):
+    monkeypatch.setattr(launch, "python", lambda console: "no such python")
+    user.go("history")
+    user.sees("Reading the history failed"), user.sees("Try again")
+    assert "Set aside…" not in user.words()
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"), [("out", "out.csv"), ("out 1.2", "out 1.2.csv"), ("a.txt", "a.txt")]
+)
+def test_an_export_is_named_so_that_it_opens(past, user, tmp_path, monkeypatch, typed, written):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / typed), ""))
+    user.go("history"), user.press("Export…"), user.sees("Exported to")
+    assert (tmp_path / written).exists()
+
+
+def test_ctrl_f_leads_to_the_search_from_any_tab(past, user):
+    page = user.go("history")
+    page.tabs.setCurrentIndex(1), page.tabs.setFocus()
+    user.qtbot.keyClick(page.tabs, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
+    user.until(page.tasks.search.hasFocus)
 
 
 def test_what_was_missed_comes_back_with_a_new_history_and_goes_with_a_cleared_one(
