@@ -59,6 +59,9 @@ def spending(past: Past, wanted: Filter) -> Spending:
         if is_in_period and wanted.model in (None, turn.model):
             for group, name in zip(groups[1:], (turn.project, turn.model, turn.task), strict=True):
                 group[name][2] += turn.unreported
+            ends = max(first, slot_of(turn.started)), min(last - 1, slot_of(turn.ended))
+            for day in {about(slot)[0] for slot in ends}:  # History lacks the time of such a step
+                groups[0][day][2] += turn.unreported
     days, projects, models, tasks = (
         [(name, a, b, c) for name, (a, b, c) in one.items()] for one in groups
     )

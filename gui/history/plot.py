@@ -91,18 +91,21 @@ class DayPlot(Readout, _Bars):
     def __init__(self) -> None:
         super().__init__()
         self._days: Sequence[str] = [""]
+        self._costs: Sequence[str] = [""]
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(tr("Cost by day"))
 
-    def show_days(self, days: dict[str, int], figure: Figure) -> None:
-        self._days, self._values, self._y_figure = list(days), list(days.values()), figure
-        self._choose(None)
+    def show_days(self, days: Sequence[tuple[str, int, str]], figure: Figure) -> None:
+        """Each is a date, its amount, and that cost in words."""
+        self._days, self._values, self._costs = zip(*days, strict=True)
+        self._y_figure = figure
+        self._choose(self._chosen)
 
     def caption(self) -> str:
         if (index := self._chosen) is None:
             return tr("Cost by day")
-        return f"{self._days[index]}   {self._y_figure(self._values[index])}"
+        return f"{self._days[index]}   {self._costs[index]}"
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         area = self.area()

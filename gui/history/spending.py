@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
+from operator import attrgetter, itemgetter
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -106,7 +107,11 @@ class SpendingTab(QWidget):
         )
         for shown, figure in zip(self.figures, figures, strict=True):
             shown.setText(figure)
-        self.days.show_days(_every_day(found["days"]), partial(amounts.shown, currency=currency))
+        days = [
+            (day, amount, words.cost_of(currency, amount, *lacking))
+            for day, amount, *lacking in _every_day(found["days"])
+        ]
+        self.days.show_days(days, partial(amounts.shown, currency=currency))
         self.days.setVisible(bool(total))
         nothing = tr("Nothing was spent in this period.")
         if unpriced or unreported:
@@ -115,29 +120,27 @@ class SpendingTab(QWidget):
 
         folders = folder_names({*found["projects"], *(name for name, *_ in found["by_project"])})
 
-        def shares(some: Sequence[Share], name_of: Callable[[str], str]) -> list[list[Cell | str]]:
+        def share_cells(share: Share, name_of: Callable[[str], str]) -> list[Cell | str]:
+            name, amount, *lacking = share
             return [
-                [
-                    Cell(name_of(name) or "–", share=amount / (total or 1)),
-                    words.cost_of(currency, amount, *lacking),
-                    _percent(amount, total) if amount else "",
-                ]
-                for name, amount, *lacking in some[:SHOWN_SHARES]
+                Cell(name_of(name) or "–", share=amount / (total or 1)),
+                words.cost_of(currency, amount, *lacking),
+                _percent(amount, total) if amount else "",
             ]
+
+        def task_cells(task: Summary) -> list[str]:
+            title = words.task_title(task.task, task.title, task.request)
+            folder = folders.get(task.project, task.project)
+            return [title, moment(task.started), folder, cost_of(task, currency)]
 
         for tree, some, name_of in (
             (self.by_project, found["by_project"], folders.__getitem__),
             (self.by_model, found["by_model"], str),
         ):
-            tree.clear()
-            tree.addTopLevelItems([tree.made(None, cells) for cells in shares(some, name_of)])
+            listed = [(one, share_cells(one, name_of)) for one in some[:SHOWN_SHARES]]
+            tree.refill(listed, itemgetter(0))
         tasks = list(map(Summary._make, found["dearest"]))
-        self.dearest.clear()
-        for task in tasks:
-            title = words.task_title(task.task, task.title, task.request)
-            cost = cost_of(task, currency)
-            cells = title, moment(task.started), folders.get(task.project, task.project), cost
-            self.dearest.addTopLevelItem(self.dearest.made(task, cells))
+        self.dearest.refill([(task, task_cells(task)) for task in tasks], attrgetter("task"))
         rows = min(max(len(found["by_project"]), len(found["by_model"]), 1), SHOWN_ROWS)
         for tree in (self.by_project, self.by_model, self.dearest):
             tree.setFixedHeight(
@@ -149,10 +152,10 @@ def _percent(part: int, whole: int) -> str:
     return f"{part / whole:.0%}" if whole else "–"
 
 
-def _every_day(days: Sequence[Share]) -> dict[str, int]:
+def _every_day(days: Sequence[Share]) -> list[Share]:
     """From the first to the last that has a cost, and at least a week."""
-    spent = {date.fromisoformat(day): amount for day, amount, *_ in days} or {date.today(): 0}
-    last = max(spent)
-    count = min(max((last - min(spent)).days + 1, 7), PLOTTED_DAYS)
-    every = (last - timedelta(back) for back in reversed(range(count)))
-    return {day.isoformat(): spent.get(day, 0) for day in every}
+    spent = {day[0]: day for day in days}
+    first, last = (date.fromisoformat(end(spent or [str(date.today())])) for end in (min, max))
+    count = min(max((last - first).days + 1, 7), PLOTTED_DAYS)
+    every = (str(last - timedelta(back)) for back in reversed(range(count)))
+    return [spent.get(day, (day, 0, 0, 0)) for day in every]

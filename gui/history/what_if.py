@@ -1,6 +1,7 @@
 """What if: try limits on past turns, then apply them."""
 
 from functools import cached_property, partial
+from operator import attrgetter
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -51,6 +52,7 @@ class WhatIfTab(QWidget):
         self._worker = worker
         self._tried: Values = {}
         """The limits that the user has moved. The others follow the settings."""
+        self._tried_in = self._currency
         self._shown: Values = {}
         self._spreads: dict[str, Spread] = {}
         self._suggestion: dict[str, int] = {}
@@ -167,6 +169,9 @@ class WhatIfTab(QWidget):
         self.show_plot(self._plotted)
 
     def _show_limits(self, *, afresh: bool = False) -> None:
+        if self._tried_in != self._currency:  # the same number would be another sum
+            self._tried_in = self._currency
+            self._tried = {key: self._tried[key] for key in self._tried if not BY_KEY[key].in_money}
         if not (afresh or self.isVisible()):
             return
         settings = self._workspace.settings
@@ -209,7 +214,7 @@ class WhatIfTab(QWidget):
         self._show_tokens(None)
 
     def _list(self, result: WhatIf) -> None:
-        names, items = words.state_names(), []
+        names, rows = words.state_names(), []
         for found in result["newest"]:
             turn, ending = Summary._make(found["turn"]), found["ending"]
             title = words.task_title(turn.task, turn.title, turn.request)
@@ -223,9 +228,8 @@ class WhatIfTab(QWidget):
                 str(found["step"]),
                 f"{turn.steps:,}",
             )
-            items.append(self.stopped.made(turn, (*cells, words.signed(ending, names[ending]))))
-        self.stopped.clear()
-        self.stopped.addTopLevelItems(items)
+            rows.append((turn, (*cells, words.signed(ending, names[ending]))))
+        self.stopped.refill(rows, attrgetter("task"))
 
     def _show_tokens(self, tokens: Tokens | None) -> None:
         if tokens is None:
@@ -297,7 +301,7 @@ class WhatIfTab(QWidget):
         self.show_plot(key)
 
     def _try_suggestion(self) -> None:
-        self._tried = {key_of(LIMITS[name]): amount for name, amount in self._suggestion.items()}
+        self._tried |= {key_of(LIMITS[name]): amount for name, amount in self._suggestion.items()}
         self._show_limits()
 
     def _forget(self) -> None:

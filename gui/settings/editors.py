@@ -111,7 +111,8 @@ class NumberEditor(Editor):
         self.box.finished.connect(self.finished)
         self.box.stepped.connect(self._step)
         self.switch: Switch | None = None
-        self._last: Value = None
+        self._last: tuple[Value, str] = None, ""
+        """With the currency in which it was shown."""
         if isinstance(option.kind, kinds.Limit | kinds.MoneyLimit):
             self.switch = Switch(tr("Limit on: {name}", name=self.name))
             self.switch.clicked.connect(self._toggle)
@@ -121,7 +122,7 @@ class NumberEditor(Editor):
         return self.box.text() if self.box.isEnabled() else None
 
     def show_value(self, value: Value) -> None:
-        self._last = self._last if value is None else value
+        self._last = self._last if value is None else (value, self.currency)
         self.box.set_text(value_words(self.option, value, self.currency))
         self.box.setEnabled(value is not None)
         if self.switch:
@@ -131,7 +132,10 @@ class NumberEditor(Editor):
         kind = self.option.kind
         assert isinstance(kind, kinds.Limit | kinds.MoneyLimit)
         usual = currency.usual(self.currency).get(self.option.key, kind.usual)
-        self.show_value((self._last or usual) if on else None)
+        last, shown_in = self._last
+        if isinstance(kind, kinds.MoneyLimit) and shown_in != self.currency:
+            last = None
+        self.show_value((last or usual) if on else None)
         self.finished.emit()
 
     def _step(self, steps: int) -> None:

@@ -80,7 +80,8 @@ class Desktop(QObject):
     def set_language(self, language: str) -> None:
         question = tr("Changing the language cancels the lab's run. Its answers are kept.")
         change = partial(self._change_language, language)
-        self._ask_if_lab_runs(question, tr("Change the language"), change)
+        if language != self.workspace.preferences.language:
+            self._ask_if_lab_runs(question, tr("Change the language"), change)
 
     def _ask_if_lab_runs(self, question: str, action: str, then: Callable[[], None]) -> None:
         if any(page.is_calling() for page in self.window.pages.values()):

@@ -1,6 +1,6 @@
 """A list in columns whose rows may fold. It paints its own rows, which is quicker than Qt's way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -11,11 +11,12 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QRect,
     QRectF,
+    QSignalBlocker,
     QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -158,6 +159,21 @@ class Tree(QTreeWidget):
                 self.update(self.indexFromItem(item, index))
         item.cells = cells
 
+    def refill(
+        self, rows: Sequence[tuple[Any, Sequence[Cell | str]]], key: Callable[[Any], object]
+    ) -> None:
+        """Each row is a value and its cells. The scroll bar stays, and so does the chosen `key`."""
+        chosen, bar = self.chosen(), self.verticalScrollBar()
+        wanted, place = chosen and key(chosen.value), bar.value()
+        self.clear()
+        self.addTopLevelItems(items := [self.made(*one) for one in rows])
+        with QSignalBlocker(self):  # the user has chosen nothing new
+            for item in items:
+                if chosen and key(item.value) == wanted:
+                    self.setCurrentItem(item)
+        self.doItemsLayout()
+        bar.setValue(place)
+
     def arrange(self, order: Sequence[Item]) -> None:
         """Puts the top rows in this order. They stay open, and selected."""
         last = len(self._headings)
@@ -168,6 +184,13 @@ class Tree(QTreeWidget):
 
     def height_for(self, rows: int) -> int:
         return self.header().sizeHint().height() + rows * self._row_height + 2 * self.frameWidth()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A disabled scroll bar would swallow the wheel, which the page around it may need."""
+        if self.verticalScrollBar().isEnabled():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for index, heading in enumerate(self._headings):

@@ -10,7 +10,8 @@ from functools import partial
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QToolTip
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QScrollArea, QToolTip
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import launch
@@ -138,6 +139,11 @@ def test_spending_marks_each_project_and_model_whose_usage_went_unreported(night
     user.until(lambda: tab.figures[0].text() == "≥ $33.00")
     assert cells(tab.by_project, 1) == ["≥ $20.00", "$13.00"]
     assert cells(tab.by_model, 1) == ["$28.00", "$5.00", "unknown"]
+    tab.days.setFocus()
+    assert tab.days.caption().endswith("  ≥ $13.00")
+    for _ in range(10):
+        user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
+    assert tab.days.caption().endswith("  $20.00")
     pick(tab.filters.model, "a")
     user.until(lambda: tab.figures[0].text() == "$28.00")
 
@@ -237,7 +243,7 @@ def test_the_axis_of_a_tiny_cost_has_three_different_figures(qtbot, monkeypatch)
     monkeypatch.setattr(plot, "write", lambda painter, box, text, *_: written.append(text))
     qtbot.addWidget(days := plot.DayPlot())
     days.show_days(
-        {"2026-01-01": amounts.amount("0.00001")}, partial(amounts.shown, currency="USD")
+        [("2026-01-01", amounts.amount("0.00001"), "")], partial(amounts.shown, currency="USD")
     )
     days.grab()
     assert [text for text in written if "$" in text] == ["$0.00", "$0.0001", "$0.0002"]
@@ -674,3 +680,57 @@ def test_what_if_lists_a_long_goal_once_at_the_round_in_which_it_would_have_stop
         ("Turn 6, a goal round · Goal", "5 of 5 task steps", "▼ Goal unmet"),
         ("Other", "5 of 5 task steps", "✓ Completed"),
     ]
+
+
+@pytest.mark.parametrize(("index", "name"), [(1, "dearest"), (2, "stopped")])
+def test_a_chosen_task_stays_chosen_when_another_ends(night, home, store, user, index, name):
+    store.save({"turn-budget.maxCostPerTask": 1})
+    page = user.go("history")
+    page.tabs.setCurrentIndex(index)
+    tree = getattr(page.spending if index == 1 else page.what_if, name)
+    user.until(lambda: tree.items() and not page.is_busy)
+    tree.setCurrentItem(tree.items()[-1])
+    chosen, count = tree.chosen().value.task, len(tree.items())
+
+    write_log(home, "dear", at(time.time(), [route("a"), *turn(1, *[step("read", tokens=50)] * 2)]))
+    user.go("live"), user.go("history")
+    user.until(lambda: len(tree.items()) > count)
+    assert tree.chosen() is tree.currentItem() and tree.chosen().value.task == chosen
+
+
+def test_the_wheel_scrolls_spending_over_a_list_that_has_nothing_to_scroll(night, home, user):
+    for number in range(10):
+        write_log(home, f"s{number}", at(time.time(), [route("a"), *turn(1, step(tokens=1))]))
+    user.window.resize(900, 600)
+    page = user.go("history")
+    page.tabs.setCurrentIndex(1)
+    tab, bar = page.spending, page.spending.findChild(QScrollArea).verticalScrollBar()
+    user.until(lambda: len(tab.dearest.items()) == 10 and bar.maximum() > 100)
+    over = tab.by_project.viewport().mapTo(user.window, QPoint(20, 5))
+    QTest.wheelEvent(user.window.windowHandle(), over, QPoint(0, -120))
+    user.until(bar.value)
+
+
+def test_a_tried_amount_outlasts_the_suggestion_but_not_its_currency(past, user, store):
+    cost = "turn-budget.maxCostPerTask"
+    page = user.go("history")
+    page.tabs.setCurrentIndex(2)
+    user.sees("would have stopped 6 of 30 turns")
+    editor = page.what_if.limits.editors[cost]
+    editor.switch.click(), user.enter(box := editor.box, "7")
+    user.press("Try the suggestion")
+    assert "7" in box.text()
+
+    user.go("settings"), user.workspace.save({CURRENCY: "CNY"}), user.saved()
+    user.go("history"), user.until(lambda: "7" not in box.text())
+    user.press("Apply these limits")
+    assert [store.load().base.values[key] for key in (STEPS, cost)] == [38, None]
+    editor.switch.click()
+    assert "35" in box.text(), "the usual limit in yuan, and not the $7 that it had"
+
+
+def test_choosing_the_language_that_is_in_force_leaves_the_page_as_it_is(past, user):
+    page = user.go("history")
+    user.choose(user.window.sidebar.options, "Language", "English")
+    user.sees("Tasks: 30")
+    assert user.go("history") is page
