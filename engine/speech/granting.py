@@ -14,7 +14,7 @@ from dsh_guard.engine.limits import LIMITS, METERED, Limit
 from dsh_guard.engine.phrases import GuardError, Phrase, listed, phrase, sentences
 from dsh_guard.engine.speech.wishes import Action, Outcome, Wish, amount_of
 from dsh_guard.engine.views import meters
-from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.shapes import Lack, MeterView
 from dsh_guard.engine.views.turns import meter_view
 
 
@@ -80,21 +80,23 @@ class Granter:
     def _show(self, session: Session, turn: Turn, wish: Wish) -> Outcome:
         meter = self.meter(session, turn)
         used, caps, currency = meter["used"], meter["limits"], self._currency
+        tokens = LIMITS["tokens"]
+        lacks = {limit: meters.lack_of(meter, limit.name) for limit in METERED if caps[limit.name]}
         figures = [
-            limit.spent_words(used[limit.name], cap, currency)
+            _at_least(limit.spent_words(used[limit.name], cap, currency), lacks[limit])
             for limit in METERED
             if (cap := caps[limit.name])
         ]
         if not caps["tokens"] and (used["tokens"] or not meter["unreported"]):
-            figures.append(LIMITS["tokens"].amount_words(used["tokens"], currency))
-        if not caps["task_cost"] and (used["task_cost"] or meter["unpriced"]):
+            lacks[tokens] = meters.lack_of(meter, "tokens")
+            figures.append(_at_least(tokens.amount_words(used["tokens"], currency), lacks[tokens]))
+        if not caps["task_cost"] and (used["task_cost"] or meters.lack_of(meter, "task_cost")):
             figures.append(phrase("task cost: {cost}", cost=meters.task_cost_words(meter)))
         said = [phrase("Turn {turn}: {spent}.", turn=turn.number, spent=listed(figures))]
-        lacks = {meters.lack_of(meter, name) for name, cap in caps.items() if cap}
-        if "price" in lacks:
-            said.append(phrase("That leaves out a model with no price."))
-        if "usage" in lacks and not meter["unreported"]:
-            said.append(phrase("That leaves out steps with no reported usage."))
+        if "price" in lacks.values():
+            said.append(phrase("“At least” leaves out a model with no price."))
+        if "usage" in lacks.values() and not meter["unreported"]:
+            said.append(phrase("“At least” leaves out steps with no reported usage."))
         if project := self.rules.settings.budget.project:
             said.append(phrase("The limits of project {folder} apply.", folder=project))
         if count := meter["unreported"]:
@@ -177,3 +179,7 @@ class Granter:
 
 def _done(*said: Phrase) -> Outcome:
     return {"words": sentences(*said), "offer": None}
+
+
+def _at_least(figure: Phrase, lacks: Lack | None) -> Phrase:
+    return phrase("at least {figure}", figure=figure) if lacks else figure

@@ -271,7 +271,10 @@ def test_a_partial_total_is_marked_wherever_it_is_shown(user, bridge, board, sto
     assert user.desktop.mini.gauge.reading.figure() == "≥ $2.00 / $4.00"
     user.press("Open", user.desktop.mini)
 
-    assert "That leaves out steps with no reported usage." in guard_says(user, "s")
+    assert guard_says(user, "s").endswith(
+        "at least $2.00 of $4.00 for the task; at least $2.00 of $100.00 today; 1,000,000 tokens. "
+        "“At least” leaves out steps with no reported usage."
+    )
     store.save({"turn-budget.maxCostPerTask": None})
     user.until(lambda: "task cost: ≥ $2.00" in guard_says(user, "s"))
 
@@ -297,11 +300,22 @@ def test_what_another_task_left_unpriced_marks_the_days_meter_and_not_the_tasks(
     gauge = user.desktop.mini.gauge
     user.until(lambda: gauge.reading.figure() == "≥ $2.00 / $3.00")
     assert gauge.reading.note == "a model has no price"
-    assert "That leaves out a model with no price." in guard_says(user, "next")
+    assert guard_says(user, "next").endswith(
+        "at least $2.00 of $3.00 today; 1,000,000 tokens; task cost: $2.00. "
+        "“At least” leaves out a model with no price."
+    )
 
     store.save({PRICES: {name: {"input": 2, "output": 0} for name in ("own", "nameless")}})
     user.until(lambda: gauge.reading.figure() == "$2.00 / $3.00")
     assert "leaves out" not in guard_says(user, "next")
+
+
+def test_guard_never_calls_a_turn_without_usage_free(user, bridge, store):
+    emit(bridge, "s", route("deepseek-flash"), event("step/start"), message("No usage."))
+    user.until(lambda: "tool calls; task cost: unknown." in guard_says(user, "s"))
+    store.save({"turn-budget.maxCostPerTask": 5, "turn-budget.maxProviderTokensPerTurn": 900})
+    wanted = "at least 0 of 900 tokens; at least $0.00 of $5.00 for the task."
+    user.until(lambda: wanted in guard_says(user, "s"))
 
 
 def test_heading_and_meters_agree_on_when_usage_is_lost(user, bridge, board, store):
