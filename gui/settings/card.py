@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings.schema import (
     CURRENCY,
     JUDGE_MODEL,
@@ -18,7 +19,7 @@ from dsh_guard.gui.settings.field import Field
 from dsh_guard.gui.settings.routes import RouteField
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import Line, button, column, frame, label, row
-from dsh_guard.gui.widgets.words import joined, tr
+from dsh_guard.gui.widgets.words import joined, say, tr
 
 _FIELDS = {CURRENCY: CurrencyField, JUDGE_PROVIDER: RouteField, JUDGE_MODEL: RouteField}
 
@@ -28,14 +29,14 @@ class Card(QFrame):
         self,
         workspace: Workspace,
         name: str,
-        title: str,
+        title: Phrase,
         summarise: Callable[[Settings], str],
         extra: QWidget | None = None,
     ) -> None:
         super().__init__()
         self.setObjectName("card")
         self._settings = workspace.settings
-        self._summarise = summarise
+        self._title, self._summarise = title, summarise
         self.fields = [
             _FIELDS.get(key, Field)(workspace, option)
             for key, option in OPTIONS.items()
@@ -45,8 +46,8 @@ class Card(QFrame):
         self._chevron = label()
         self.header = button("", tone="header")
         self.header.setCheckable(True)
-        self.header.setAccessibleName(title)
-        words = column(label(title, scale=1.15, bold=True), self.summary, spacing=2)
+        self.header.setAccessibleName(say(title))
+        words = column(label(say(title), scale=1.15, bold=True), self.summary, spacing=2)
         inside = row(words, self._chevron, margins=(18, 13, 18, 13))
         inside.setStretch(0, 1)
         self.header.setLayout(inside)
@@ -84,7 +85,7 @@ class Card(QFrame):
 
     def show_matches(self, text: str) -> bool:
         """Leaves only the fields that match, and opens on them. With no text, all is as it was."""
-        found = [field for field in self.fields if field.matches(text)]
+        found = [field for field in self.fields if field.matches(text, self._title)]
         for field in self.fields:
             field.setVisible(field in found)
         for extra in self._extras:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
-from dsh_guard.engine.phrases import GuardError, Phrase, render
+from dsh_guard.engine.phrases import GuardError, Phrase, verbatim
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Prompt, Value
 from dsh_guard.engine.settings.schema import Option, Values
@@ -17,6 +17,7 @@ from dsh_guard.gui.settings.editors import (
     editor_for,
     value_words,
 )
+from dsh_guard.gui.settings.search import finds
 from dsh_guard.gui.settings.table import TableEditor
 from dsh_guard.gui.widgets.basics import Banner, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tip, tr
@@ -76,12 +77,9 @@ class Field(QFrame):
     def is_edited(self) -> bool:
         return self.editor.is_composing or not self._holds(self._base)
 
-    def matches(self, text: str) -> bool:
-        """By label, key or help, in the window's language or in English."""
+    def matches(self, text: str, card: Phrase) -> bool:
         shown = self.option.shown
-        said = (write(words) for words in (shown.label, shown.help) for write in (say, render))
-        whole = " ".join([self.option.key, *said]).casefold()
-        return all(word in whole for word in text.casefold().split())
+        return finds(text, card, shown.label, shown.help, verbatim(self.option.key))
 
     def save(self) -> None:
         if self.editor.is_composing:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.limits import LIMITS
-from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings.schema import (
     CURRENCY,
     JUDGE_PROMPT,
@@ -58,13 +58,17 @@ class SettingsPage(Page):
         self.warnings = Banner("warning")
         self.presets = PresetCard(workspace)
         self.cards = [
-            Card(workspace, "main", tr("Main limits"), partial(_limits_summary, "main")),
-            Card(workspace, "budget", tr("More limits"), partial(_limits_summary, "budget")),
-            Card(workspace, "money", tr("Currency and prices"), _money_summary),
-            Card(workspace, "projects", tr("Projects"), _projects_summary),
-            Card(workspace, "reminders", tr("Step reminders"), _reminders_summary),
+            Card(workspace, "main", phrase("Main limits"), partial(_limits_summary, "main")),
+            Card(workspace, "budget", phrase("More limits"), partial(_limits_summary, "budget")),
+            Card(workspace, "money", phrase("Currency and prices"), _money_summary),
+            Card(workspace, "projects", phrase("Projects"), _projects_summary),
+            Card(workspace, "reminders", phrase("Step reminders"), _reminders_summary),
             Card(
-                workspace, "continue", tr("Loop continue"), _continue_summary, JudgeTest(workspace)
+                workspace,
+                "continue",
+                phrase("Loop continue"),
+                _continue_summary,
+                JudgeTest(workspace),
             ),
         ]
         about = tr(
@@ -81,6 +85,7 @@ class SettingsPage(Page):
         self._note.set_text(about)
         undo = Undo(workspace, self, self._is_typing)
         undo.undone.connect(self._show_undone)
+        undo.refused.connect(self._show_matches)
         top = frame(
             column(row(heading(tr("Settings")), None, self.search, undo), self._note, spacing=4)
         )
@@ -124,6 +129,7 @@ class SettingsPage(Page):
         return any(field.isAncestorOf(focus) for card in self.cards for field in card.unsaved())
 
     def _show_undone(self, keys: list[str], words: str) -> None:
+        self.search.clear()
         self._note.set_text(words, "accent")
         for card in self.cards:
             for field in card.fields:
@@ -132,8 +138,7 @@ class SettingsPage(Page):
 
     def _show_matches(self) -> None:
         text = self.search.text().strip()
-        found = [card.show_matches(text) for card in self.cards]
-        self.presets.setVisible(not text)
+        found = [self.presets.show_matches(text), *(card.show_matches(text) for card in self.cards)]
         self._note.set_text(self._about if any(found) else tr("No setting matches."), "muted")
 
     def _table(self, key: str) -> tuple[Card, Field, TableEditor]:

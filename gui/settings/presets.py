@@ -3,36 +3,35 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
 
+from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.schema import CALLS, LOOP_ON, OPTIONS, STEPS
 from dsh_guard.gui.models.settings import SettingsModel
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import value_words
+from dsh_guard.gui.settings.search import finds
 from dsh_guard.gui.widgets import theme
 from dsh_guard.gui.widgets.basics import button, column, frame, label, row, show_text
 from dsh_guard.gui.widgets.words import say, tr
 
 OWN = "keep"
-
-
-def _described() -> dict[str, tuple[str, str]]:
-    baseline = presets.PRESETS["baseline"]
-    return {
-        "recommended": (
-            tr("Recommended"),
-            tr("Lets long work run, stops what is stuck, and asks you at a limit."),
+_TITLE = phrase("Preset")
+_DESCRIBED = {
+    "recommended": (
+        phrase("Recommended"),
+        phrase("Lets long work run, stops what is stuck, and asks you at a limit."),
+    ),
+    "baseline": (
+        phrase("Baseline"),
+        phrase(
+            "{steps} steps and {calls} tool calls a turn. Tight: long tasks will be stopped.",
+            steps=str(presets.PRESETS["baseline"][STEPS]),
+            calls=str(presets.PRESETS["baseline"][CALLS]),
         ),
-        "baseline": (
-            tr("Baseline"),
-            tr(
-                "{steps} steps and {calls} tool calls a turn. Tight: long tasks will be stopped.",
-                steps=str(baseline[STEPS]),
-                calls=str(baseline[CALLS]),
-            ),
-        ),
-        "watch": (tr("Watch only"), tr("Meters and history. Nothing is stopped or steered.")),
-        OWN: (tr("My own settings"), tr("Changes nothing.")),
-    }
+    ),
+    "watch": (phrase("Watch only"), phrase("Meters and history. Nothing is stopped or steered.")),
+    OWN: (phrase("My own settings"), phrase("Changes nothing.")),
+}
 
 
 class PresetChanges(QWidget):
@@ -70,7 +69,8 @@ class PresetChoices(QWidget):
         self.buttons: dict[str, QRadioButton] = {}
         self._parts: dict[str, QWidget] = {}
         self._group = QButtonGroup(self)
-        for name, (title, about) in _described().items():
+        for name, described in _DESCRIBED.items():
+            title, about = map(say, described)
             choice = self.buttons[name] = QRadioButton(title)
             choice.setFont(theme.font(bold=True))
             choice.setAccessibleDescription(about)
@@ -109,11 +109,16 @@ class PresetCard(QFrame):
         preview = row(self.changes, column(None, buttons), spacing=20, margins=(0, 10, 0, 0))
         preview.setStretch(0, 1)
         self._preview = frame(preview, "field")
-        title = label(tr("Preset"), scale=1.15, bold=True)
+        title = label(say(_TITLE), scale=1.15, bold=True)
         self.setLayout(column(title, self.choices, self._preview, margins=(18, 13, 18, 13)))
         self.choices.chosen.connect(self._show_changes)
         workspace.settings.changed.connect(self._refresh)
         self._refresh()
+
+    def show_matches(self, text: str) -> bool:
+        names = (title for name, (title, _) in _DESCRIBED.items() if name != OWN)
+        self.setVisible(is_found := finds(text, _TITLE, *names))
+        return is_found
 
     def _refresh(self) -> None:
         in_force = presets.in_force(self._workspace.settings.snapshot) or OWN

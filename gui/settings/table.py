@@ -35,7 +35,8 @@ def _titles() -> dict[str, str]:
 class TableRow:
     """An empty cell is left out of the setting."""
 
-    def __init__(self, editor: "TableEditor", name: str) -> None:
+    def __init__(self, editor: "TableEditor", name: str, *, is_new: bool = False) -> None:
+        self._untouched: tuple[str, dict[str, str]] = name if is_new else "", {}
         self.name = LineBox()
         self.name.setText(name)
         self.name.setToolTip(tip(name))
@@ -64,6 +65,11 @@ class TableRow:
 
     def widgets(self) -> list[QWidget]:
         return [self.name, *self.cells.values(), self.remove]
+
+    @property
+    def is_blank(self) -> bool:
+        """A new row is left out of the setting until the user has typed in it."""
+        return not any(entry := self.entered()) or entry == self._untouched
 
     def entered(self) -> tuple[str, dict[str, str]]:
         texts = {
@@ -106,7 +112,7 @@ class TableEditor(Editor):
         self._offers = names
 
     def entered(self) -> object:
-        return Entries(entry for one in self.rows if any(entry := one.entered()))
+        return Entries(one.entered() for one in self.rows if not one.is_blank)
 
     def show_value(self, value: Value) -> None:
         with suppress(GuardError):  # the user's place in the table must outlast a save
@@ -133,7 +139,7 @@ class TableEditor(Editor):
         """Puts the cursor in that row, which is added if need be."""
         found = next((one for one in self.rows if one.entered()[0] == name), None)
         if found is None:
-            self.rows.append(found := TableRow(self, name))
+            self.rows.append(found := TableRow(self, name, is_new=True))
             self._arrange()
         found.widgets()[bool(name)].setFocus()
 

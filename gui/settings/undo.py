@@ -18,6 +18,7 @@ class Undo(QWidget):
 
     undone = Signal(object, str)
     """With the keys, and words for them."""
+    refused = Signal()
 
     def __init__(self, workspace: Workspace, page: QWidget, is_typing: Callable[[], bool]) -> None:
         super().__init__()
@@ -62,6 +63,7 @@ class Undo(QWidget):
         def done(failure: Phrase | None) -> None:
             if failure:
                 self._workspace.failed.emit(failure)
+                self.refused.emit()
             else:
                 self.undone.emit(keys, tr("Undone: {names}", names=names))
 

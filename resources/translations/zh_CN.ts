@@ -3344,14 +3344,6 @@ token：{tokens}
         <translation>第 {turn} 回合：{spent}。</translation>
     </message>
     <message>
-        <source>That leaves out a model with no price.</source>
-        <translation>其中不含没有价格的模型。</translation>
-    </message>
-    <message>
-        <source>That leaves out steps with no reported usage.</source>
-        <translation>其中不含未上报用量的步骤。</translation>
-    </message>
-    <message>
         <source>The limits of project {folder} apply.</source>
         <translation>当前适用项目 {folder} 的上限。</translation>
     </message>
@@ -3382,6 +3374,14 @@ token：{tokens}
     <message>
         <source>Allowed more: +{amount}.</source>
         <translation>已追加额度：+{amount}。</translation>
+    </message>
+    <message>
+        <source>“At least” leaves out a model with no price.</source>
+        <translation>“不完整”的数字不含没有价格的模型。</translation>
+    </message>
+    <message>
+        <source>“At least” leaves out steps with no reported usage.</source>
+        <translation>“不完整”的数字不含未上报用量的步骤。</translation>
     </message>
     <message>
         <source>Going on in a new turn.</source>
@@ -3430,6 +3430,10 @@ token：{tokens}
     <message>
         <source>There is nothing to pick up: the last turn was completed.</source>
         <translation>没有需要继续的内容：上一回合已完成。</translation>
+    </message>
+    <message>
+        <source>at least {figure}</source>
+        <translation>{figure}（不完整）</translation>
     </message>
     <message>
         <source>no price</source>

@@ -4,7 +4,15 @@ from PySide6.QtGui import QKeySequence, QWheelEvent
 
 from dsh_guard.engine import files
 from dsh_guard.engine.settings import lock
-from dsh_guard.engine.settings.schema import CALLS, JUDGE_PROMPT, OPTIONS, STEER_TEXT, STEPS, TOKENS
+from dsh_guard.engine.settings.schema import (
+    CALLS,
+    JUDGE_PROMPT,
+    OPTIONS,
+    PRICES,
+    STEER_TEXT,
+    STEPS,
+    TOKENS,
+)
 from tests.waiting import PATIENCE
 
 
@@ -278,6 +286,40 @@ def test_the_main_limits_lead_and_a_search_finds_the_rest_by_label_or_key(user):
     user.sees("No setting matches.")
     page.search.clear()
     assert shown_keys(page) == leading
+
+
+@pytest.mark.parametrize(("language", "typed"), [("en", "main limits"), ("zh", "主要上限")])
+def test_a_search_finds_a_card_by_its_heading(user, language, typed):
+    user.desktop.set_language(language)
+    user.until(lambda: user.workspace.preferences.shown_in == language)
+    page = user.go("settings")
+    leading = shown_keys(page)
+    for text in (typed, "MAIN limits"):
+        page.search.setText(text)
+        assert (shown_keys(page), page.presets.isVisible()) == (leading, False)
+    for text in ("preset", "recommended"):
+        page.search.setText(text)
+        assert page.presets.isVisible()
+
+
+def test_undo_shows_its_field_through_a_search_and_a_refusal_ends_its_news(user, store):
+    user.enter(user.field(CALLS).editor.box, "7"), user.enter(user.field(STEPS).editor.box, "8")
+    page = user.go("settings")
+    page.search.setText("judge")
+    user.press("Undo"), user.sees("Undone: Steps per turn")
+    assert "maxStepsPerTurn" in shown_keys(page)
+
+    store.save({CALLS: 9})
+    user.press("Undo"), user.sees("Not undone")
+    assert "Undone:" not in user.words()
+
+
+def test_a_row_that_was_only_offered_is_not_saved(user, store):
+    page, editor = user.go("settings"), user.field(PRICES).editor
+    page.enter_price("mine")
+    assert user.window.save_edits() and store.load().base.values[PRICES] == {}
+    user.enter(editor.rows[0].cells["input"], "2")
+    assert store.load().base.values[PRICES] == {"mine": {"input": 2}}
 
 
 def test_ctrl_z_takes_back_typing_first_and_then_save_after_save(user, home, store):

@@ -109,12 +109,11 @@ def test_every_control_has_a_name_and_is_reached_by_tab(user, bridge):
             assert unnamed == [], name
 
 
-@pytest.mark.parametrize("language", ["English", "简体中文"])
-def test_every_page_fits_a_small_window(user, bridge, language):
+@pytest.mark.parametrize(("code", "language"), [("en", "English"), ("zh", "简体中文")])
+def test_every_page_fits_a_small_window(user, bridge, code, language):
     bridge.step()
-    old = user.window
-    user.choose(old.sidebar.options, "Language", language)
-    user.until(lambda: user.window is not old)
+    user.choose(user.window.sidebar.options, "Language", language)
+    user.until(lambda: user.workspace.preferences.shown_in == code)
     for name in PAGES:
         user.go(name)
         needed = user.window.layout().minimumSize()
