@@ -290,6 +290,7 @@ class Family:
     def _after_break(self, session: Session, hook: BrokeOff, rules: Rules, now: Now) -> Decision:
         if (turn := session.turn) is None or turn.end is None:
             return Close()
+        self._order(stops.on_closing(self.sessions.values(), session, turn, rules))
         found = self._judging[session.id] = continuation.new_evaluation(session, turn, now)
         decision = resumes.after_break(
             session, turn, rules, now, found, self._changes.orders, has_queue=hook.has_queue
@@ -353,7 +354,7 @@ class Family:
             self._lineage.adopt(session, turn)
             if newest and newest.end:
                 self._changes.followed.append((session, newest))
-        for one in (was_open, turn):
+        for one in {was_open, turn}:
             if one and one.root:
                 self._lineage.credit(one)
         if turn and (owner := self.sessions.get(turn.task.session)):

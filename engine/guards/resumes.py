@@ -16,7 +16,7 @@ from dsh_guard.engine.guards.hooks import (
 )
 from dsh_guard.engine.guards.judge import Evaluation
 from dsh_guard.engine.guards.session import STEERING_PLUGIN, Session
-from dsh_guard.engine.guards.stops import GO_ON, wrapped_up
+from dsh_guard.engine.guards.stops import GO_ON
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import Phrase, phrase, sentences
 
@@ -54,8 +54,6 @@ def after_break(
     loop, task = rules.settings.loop, turn.task
     until, turn.resumes_at = turn.resumes_at, None
     task.awaits_resume = False
-    if (spent := turn.notes.wrapped_at) and not task.notes.stop:
-        orders.append(wrapped_up(session, spent))
     if reason := _reason_to_leave(turn, rules):
         found["words"] = phrase("Not resumed. {reason}", reason=reason)
         return Close()

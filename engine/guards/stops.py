@@ -72,12 +72,13 @@ def on_closing(
     if is_last and session.id == task.session:
         yield from _close_task(sessions, turn, spent)
     else:
-        goal_goes_on = turn.pursues_goal and not turn.notes.last_step
-        yield wrapped_up(session, spent, NEXT_ROUND if goal_goes_on else GO_ON)
+        words = phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent)
+        goal_goes_on = turn.pursues_goal and not (turn.notes.last_step or turn.end)
+        yield _row(session, words, NEXT_ROUND if goal_goes_on else GO_ON)
 
 
 def on_ending(sessions: Iterable[Session], turn: Turn) -> Iterator[Order]:
-    """A task's step to wrap up in is its last even if it fails, or is cancelled in dsh."""
+    """The user's Wrap up ends the task even if dsh cancels that step, which asks no hook."""
     spent, task = turn.notes.wrapped_at, turn.task
     if spent and task.notes.wraps_up and turn.session == task.session and not task.notes.stop:
         yield from _close_task(sessions, turn, spent)
@@ -87,10 +88,6 @@ def for_wrap_up(turn: Turn) -> Iterator[Order]:
     """Not before a round's first step, which dsh refuses once its goal is being paused."""
     if turn.notes.last_step and turn.steps:
         yield Order(turn.session, PauseGoal())
-
-
-def wrapped_up(session: Session, spent: Phrase, advice: Phrase = GO_ON) -> Order:
-    return _row(session, phrase("dsh-guard had this turn wrap up at {spent}.", spent=spent), advice)
 
 
 def for_parent(session: Session, turn: Turn) -> str | None:
@@ -134,13 +131,20 @@ def _stop_task(
         turn = member.open_turn
         if turn or (member.id == task.session and not was_stopped):
             yield _row(member, words, advice, names_jobs=True)
-        if turn and turn is not closing:
-            is_ending = (
-                turn.notes.stop or turn.attempt or turn in task.admitted or turn.has_wrapped_up
-            )
-            if why == STOPPED_BY_USER or not (is_ending and not turn.held):
-                turn.notes.stop = why
-                yield Order(member.id, enforcement.cancel(turn, None))
+        if turn and turn is not closing and (why == STOPPED_BY_USER or not _is_spared(turn)):
+            turn.notes.stop = why
+            yield Order(member.id, enforcement.cancel(turn, None))
+
+
+def _is_spared(turn: Turn) -> bool:
+    """By a limit that stops its task.
+
+    A turn that has yet to ask for its first step may be the user's next message. If it is not,
+    that step is refused.
+    """
+    is_ending = turn.notes.stop or turn.attempt or turn in turn.task.admitted or turn.has_wrapped_up
+    is_opening = not turn.steps and turn.session == turn.task.session
+    return bool(is_ending or is_opening) and not turn.held
 
 
 def _row(

@@ -159,3 +159,19 @@ def test_a_task_is_over_however_its_step_to_wrap_up_in_ends(rig, cli, answer, en
     assert render(onlooker.turn_ended(2)["outcome"]).startswith("Not woken")
     assert (len(task.requests), endings(rig, onlooker, 2)) == (3, [ending])
     assert guard_rows(rig)[0].startswith("dsh-guard had this task wrap up at 2 of 2 task steps.")
+
+
+def test_a_message_that_follows_a_wrap_up_which_no_engine_saw_end_runs(rig, cli):
+    rig.with_remote(), rig.set(maxStepsPerTask=2, onLimit="ask")
+    onlooker, last_step, answer = rig.onlooker(), Gate(DONE), Gate(DONE)
+    first = rig.start(rig.task(WORK, WORK, last_step))
+    onlooker.wait("meter", lambda m: m["hold"])
+    assert cli("continue", "main", "--wrap-up").returncode == 0
+    last_step.reached(), rig.kill_engine()
+    rig.in_dsh("stop", "main"), first.result()
+    rig.in_dsh("queue", "main", rig.task(answer).prompt)
+
+    answer.reached()
+    onlooker = rig.onlooker()
+    answer.open()
+    assert ending_of(onlooker.turn_ended(2)) == "completed"

@@ -9,6 +9,7 @@ from dsh_guard.engine.guards.hooks import (
     Admit,
     BeforeStep,
     BeforeStopping,
+    BrokeOff,
     Cancel,
     Deny,
     Reject,
@@ -226,3 +227,36 @@ def test_a_subagent_that_has_just_given_its_summary_is_not_cancelled_as_the_task
     dsh.step(text="Half is done."), dsh.step("a", text="So is mine.")
     dsh.ask(BeforeStopping("s"))
     assert dsh.turn().task.notes.stop and cancelled(dsh) == []
+
+
+def wrapping_up():
+    dsh = Dsh(maxStepsPerTask=2, onLimit="ask")
+    dsh.step(sources=("user",)), dsh.step(), dsh.step(), dsh.family.wrap_up(dsh.turn())
+    dsh.step(), cancelled(dsh)
+    return dsh
+
+
+@pytest.mark.parametrize(("sender", "answer"), [("user", Admit), ("tool-jobs", Reject)])
+@pytest.mark.parametrize("is_restarted", [False, True])
+def test_a_wrap_up_whose_end_is_heard_late_spares_the_next_message(is_restarted, sender, answer):
+    dsh = wrapping_up()
+    if is_restarted:
+        unheard = event("turn/end", reason={"kind": "aborted"}), event("turn/start", turn=2)
+        dsh.logs["s"][1].extend(parsed(unheard)), dsh.restart_engine()
+    assert type(dsh.ask(BeforeStep("s", (sender,), position=(2, 1)))) is answer
+    assert cancelled(dsh) == []
+
+
+def test_a_subagent_that_meets_the_tasks_limit_spares_a_message_that_is_just_opening_a_turn():
+    dsh = Dsh(maxStepsPerTask=2)
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.step("a")
+    dsh.end(), dsh.emit(event("turn/start", turn=2))
+    assert isinstance(dsh.step("a"), Reject) and cancelled(dsh) == []
+    assert dsh.step(sources=("user",)) == Admit()
+
+
+def test_a_task_whose_announced_last_step_fails_is_stopped_with_its_subagents():
+    dsh = Dsh(maxStepsPerTask=3, wrapUp=True)
+    dsh.step(sources=("user",)), dsh.open("a", parent="s"), dsh.step("a"), dsh.step()
+    dsh.end("error"), dsh.ask(BrokeOff("s"))
+    assert dsh.turn().task.notes.stop and cancelled(dsh) == ["a"]
