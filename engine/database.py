@@ -11,8 +11,9 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, filled, mentions, phrase
 
 Migration = Callable[[sqlite3.Connection], object]
-DAMAGED_ROW = (ValueError, LookupError, TypeError)
+DAMAGED_ROW = (ValueError, LookupError, TypeError, OverflowError)
 """What reading a row raises if it does not hold what we stored."""
+_NOT_THE_FILE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOMEM")
 _UNUSABLE = phrase("{file} cannot be used: {cause}.")
 
 
@@ -67,12 +68,12 @@ def _reporting(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
-        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-            in_use = phrase(
-                "{file} is in use by another process, which may be upgrading it.", file=str(path)
-            )
-            raise GuardError(in_use) from error
-        raise GuardError(filled(_UNUSABLE, file=str(path), cause=str(error))) from error
+        kind, said = getattr(error, "sqlite_errorname", ""), _UNUSABLE
+        if kind.startswith("SQLITE_BUSY"):
+            said = phrase("{file} is in use by another process, which may be upgrading it.")
+        elif isinstance(error, OSError) or kind.startswith(_NOT_THE_FILE):
+            said = phrase("{file} cannot be used just now: {cause}.")
+        raise GuardError(filled(said, file=str(path), cause=str(error))) from error
 
 
 def _version(db: sqlite3.Connection, path: Path, ladder: Sequence[Migration]) -> int:

@@ -146,7 +146,7 @@ def main(home: Home) -> None:
         request = wire.decode(line)
         try:
             _send({"result": worker.answer(request["name"], request["arguments"])})
-        except (GuardError, OSError) as error:
+        except (GuardError, OSError, UnicodeEncodeError) as error:
             _send({"error": explain(error)})
         except database.DAMAGED_ROW as error:
             _send({"error": database.damaged_row(store.path(home), error).phrase})

@@ -12,6 +12,10 @@
         <translation>{file} 正被另一个进程使用，该进程可能正在升级它。</translation>
     </message>
     <message>
+        <source>{file} cannot be used just now: {cause}.</source>
+        <translation>暂时无法使用 {file}：{cause}。</translation>
+    </message>
+    <message>
         <source>{file} cannot be used: {cause}.</source>
         <translation>无法使用 {file}：{cause}。</translation>
     </message>

@@ -44,11 +44,20 @@ def test_a_damaged_file_is_reported_and_moved_only_on_request(home):
     kept = []
     for damage in ("first", "second"):
         path.write_text(damage)
-        with pytest.raises(GuardError, match=r"notes\.sqlite cannot be used"):
+        with pytest.raises(GuardError, match=r"notes\.sqlite cannot be used") as damaged:
             add_note(path)
+        assert database.blames_file(damaged.value.phrase)
         kept.append(database.set_aside(home, path))
     assert [backup.read_text() for backup in kept] == ["first", "second"]
     add_note(path)
+
+
+def test_a_full_disk_is_not_blamed_on_the_file(tmp_path):
+    path = tmp_path / "notes.sqlite"
+    with pytest.raises(GuardError, match="is full") as full, database.opened(path, LADDER) as db:
+        db.execute("PRAGMA max_page_count = 3")
+        db.execute("INSERT INTO notes VALUES (zeroblob(100000))")
+    assert not database.blames_file(full.value.phrase)
 
 
 def test_a_file_climbs_the_whole_ladder_or_stays_as_it_was(tmp_path):
