@@ -98,9 +98,10 @@ class DayPlot(Readout, _Bars):
 
     def show_days(self, days: Sequence[tuple[str, int, str]], figure: Figure) -> None:
         """Each is a date, its amount, and that cost in words."""
+        chosen = None if self._chosen is None else self._days[self._chosen]
         self._days, self._values, self._costs = zip(*days, strict=True)
         self._y_figure = figure
-        self._choose(self._chosen)
+        self._choose(self._days.index(chosen) if chosen in self._days else None)
 
     def caption(self) -> str:
         if (index := self._chosen) is None:

@@ -1,13 +1,11 @@
 """The table of past tasks. The worker sorts and filters; rows arrive as they scroll into view."""
 
-import os
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, get_args
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 
 from dsh_guard.engine.events.usage import Usage
 from dsh_guard.engine.history.past import Summary
@@ -35,6 +33,7 @@ from dsh_guard.gui.widgets.basics import (
     show_text,
     tab_after,
 )
+from dsh_guard.gui.widgets.saving import path_to_save
 from dsh_guard.gui.widgets.tree import NARROW, WIDE, Cell, Heading, Item, Tree
 from dsh_guard.gui.widgets.words import (
     at_least,
@@ -245,10 +244,8 @@ class TasksTab(QWidget):
         self._worker.ask(name, on_result, profiles=profiles, wanted=wanted, **arguments)
 
     def _choose_file(self) -> None:
-        path, _ = QFileDialog.getSaveFileName(self, tr("Export…"), "tasks.csv", "CSV (*.csv)")
-        if path:
-            has_kind, named = Path(path).suffix[1:].isalpha(), f"{path}.csv"
-            self.export(path if has_kind or os.path.exists(named) else named)
+        if path := path_to_save(self, tr("Export…"), "tasks.csv", "CSV"):
+            self.export(path)
 
     def _sort_by(self, index: int) -> None:
         header, order = self.tree.header(), Qt.SortOrder

@@ -17,6 +17,7 @@ from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import button, column, label, row
 from dsh_guard.gui.widgets.inputs import Picker, TextBox
+from dsh_guard.gui.widgets.saving import path_to_save
 from dsh_guard.gui.widgets.words import joined, tr
 
 FROM_HISTORY = 200
@@ -110,9 +111,7 @@ class Sources(QObject):
         self._add(read.cases, remark, "warning" if remark else "good")
 
     def _export(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(
-            self._page, tr("Export cases"), "cases.jsonl", "JSON Lines (*.jsonl)"
-        )
+        name = path_to_save(self._page, tr("Export cases"), "cases.jsonl", "JSON Lines")
         if name and self._workspace.attempt(
             lambda: case_files.write(Path(name), self._workspace.lab.cases())
         ):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
 from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import phrase
+from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.protocol import wire
 
 OnResult = Callable[[Any], object]
@@ -18,7 +18,7 @@ class _Question(NamedTuple):
     name: str
     arguments: dict[str, Any]
     on_result: OnResult
-    on_failure: OnResult
+    on_failure: OnResult | None = None
 
 
 class HistoryWorker(QObject):
@@ -51,12 +51,12 @@ class HistoryWorker(QObject):
         self, name: str, on_result: OnResult, on_failure: OnResult | None = None, **arguments: Any
     ) -> None:
         """A failure goes to `on_failure`, or else to `failed`."""
-        self._waiting[name] = _Question(name, arguments, on_result, on_failure or self.failed.emit)
+        self._waiting[name] = _Question(name, arguments, on_result, on_failure)
         self._next()
 
     def ask_when_idle(self, name: str, on_result: OnResult) -> None:
         """It goes after every other question, and replaces the last that was asked this way."""
-        self._spare = _Question(name, {}, on_result, self.failed.emit)
+        self._spare = _Question(name, {}, on_result)
         self._next()
 
     def close(self) -> None:
@@ -100,13 +100,14 @@ class HistoryWorker(QObject):
             asked = self._asked
             self._stop_waiting()
             if asked and "error" in message:
-                asked.on_failure(message["error"])
+                self._fail([asked], message["error"])
             elif asked:
                 asked.on_result(message["result"])
             self._next()
 
     def _died(self) -> None:
         if self._asked:
+            lost = [self._asked, *self._waiting.values()]
             self._forget()
             lines = (
                 bytes(self._process.readAllStandardError().data())
@@ -114,4 +115,8 @@ class HistoryWorker(QObject):
                 .splitlines()
             )
             cause = lines[-1] if lines else self._process.errorString()
-            self.failed.emit(phrase("Reading the history failed: {cause}", cause=cause))
+            self._fail(lost, phrase("Reading the history failed: {cause}", cause=cause))
+
+    def _fail(self, questions: list[_Question], cause: Phrase) -> None:
+        for handler in {one.on_failure for one in questions}:
+            (handler or self.failed.emit)(cause)

@@ -116,8 +116,8 @@ class PresetCard(QFrame):
         self._refresh()
 
     def show_matches(self, text: str) -> bool:
-        names = (title for name, (title, _) in _DESCRIBED.items() if name != OWN)
-        self.setVisible(is_found := finds(text, _TITLE, *names))
+        offered = (_DESCRIBED[name] for name in presets.PRESETS)
+        self.setVisible(is_found := any(finds(text, _TITLE, *words) for words in offered))
         return is_found
 
     def _refresh(self) -> None:

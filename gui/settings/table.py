@@ -35,8 +35,8 @@ def _titles() -> dict[str, str]:
 class TableRow:
     """An empty cell is left out of the setting."""
 
-    def __init__(self, editor: "TableEditor", name: str, *, is_new: bool = False) -> None:
-        self._untouched: tuple[str, dict[str, str]] = name if is_new else "", {}
+    def __init__(self, editor: "TableEditor", name: str, *, needs_cell: bool = False) -> None:
+        self._blank: tuple[str, dict[str, str]] = name if needs_cell else "", {}
         self.name = LineBox()
         self.name.setText(name)
         self.name.setToolTip(tip(name))
@@ -68,8 +68,7 @@ class TableRow:
 
     @property
     def is_blank(self) -> bool:
-        """A new row is left out of the setting until the user has typed in it."""
-        return not any(entry := self.entered()) or entry == self._untouched
+        return not any(entry := self.entered()) or entry == self._blank
 
     def entered(self) -> tuple[str, dict[str, str]]:
         texts = {
@@ -136,10 +135,13 @@ class TableEditor(Editor):
         self._arrange()
 
     def edit_row(self, name: str) -> None:
-        """Puts the cursor in that row, which is added if need be."""
+        """Puts the cursor in that row, which is added if need be.
+
+        A model with no price is left out of the setting. A folder alone has a meaning.
+        """
         found = next((one for one in self.rows if one.entered()[0] == name), None)
         if found is None:
-            self.rows.append(found := TableRow(self, name, is_new=True))
+            self.rows.append(found := TableRow(self, name, needs_cell=not self._is_projects))
             self._arrange()
         found.widgets()[bool(name)].setFocus()
 

@@ -144,8 +144,15 @@ def test_spending_marks_each_project_and_model_whose_usage_went_unreported(night
     for _ in range(10):
         user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
     assert tab.days.caption().endswith("  $20.00")
+    for _ in range(10):
+        user.qtbot.keyClick(tab.days, Qt.Key.Key_Right)
+    user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
+    yesterday = tab.days.caption()
+    pick(tab.filters.period, "7 days")
+    user.until(lambda: tab.figures[0].text() == "≥ $13.00")
+    assert tab.days.caption() == yesterday
     pick(tab.filters.model, "a")
-    user.until(lambda: tab.figures[0].text() == "$28.00")
+    user.until(lambda: tab.figures[0].text() == "$8.00")
 
 
 def test_spending_splits_the_cost_and_leads_to_the_dearest_task(night, user):
@@ -423,6 +430,7 @@ def test_a_worker_that_dies_is_no_reason_to_set_the_history_aside(past, user, mo
     user.go("history")
     user.sees("Reading the history failed"), user.sees("Try again")
     assert "Set aside…" not in user.words()
+    user.go("history").tasks.export("tasks.csv"), user.sees("Not exported.")
 
 
 @pytest.mark.parametrize(
