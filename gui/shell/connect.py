@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import Phrase
+from dsh_guard.engine.phrases import GuardError, Phrase
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.settings.undo import Save, written
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.presets import OWN, PresetChanges, PresetChoices
 from dsh_guard.gui.shell.homes import Switch, UnguardedHome
@@ -63,9 +64,16 @@ class ConnectDialog(QDialog):
         chosen = self.choices.choice
 
         def connect(store: SettingsStore) -> None:
+            """The preset goes first, or dsh could be held to limits that were not chosen."""
+            before = written(store)
             if chosen != OWN:
                 presets.apply(chosen, store)
-            connection.connect(store.home)
+            try:
+                connection.connect(store.home)
+            except (GuardError, OSError):
+                if (save := Save(before, written(store))).keys:
+                    save.undo(store)
+                raise
 
         self._accept.setEnabled(False)
         self._workspace.settings.run(self, connect, self._connected)
