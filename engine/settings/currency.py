@@ -35,12 +35,30 @@ def stated_with(changes: Values, base: Resolved, local: str) -> Values:
 
 
 def amounts_in(base: Resolved) -> Values:
-    return {key: one for key, one in base.values.items() if _has_amount(OPTIONS[key].kind, one)}
+    return amounts_among(base.values)
+
+
+def amounts_among(values: Values) -> Values:
+    return {key: one for key, one in values.items() if _has_amount(OPTIONS[key].kind, one)}
 
 
 def converted(base: Resolved, currency: str) -> Values:
-    """Every setting that has an amount, as it would be in the other currency."""
-    rate = Decimal(str(base.values[YUAN_PER_DOLLAR]))
+    """Every setting that has an amount, as it would be in `currency`."""
+    return _converted(base.values, currency)
+
+
+def set_apart(values: Values, was: str, base: Resolved) -> Values:
+    """`values`, whose currency `was` that, fit to be written beside what is now in force."""
+    now = of_new_amounts(base, was)
+    some = {YUAN_PER_DOLLAR: base.values[YUAN_PER_DOLLAR], **values, CURRENCY: was}
+    names_currency = CURRENCY in values or (CURRENCY in base.sources and amounts_among(values))
+    return values | _converted(some, now) | ({CURRENCY: now} if names_currency else {})
+
+
+def _converted(values: Values, currency: str) -> Values:
+    if values[CURRENCY] == currency:
+        return amounts_among(values)
+    rate = Decimal(str(values[YUAN_PER_DOLLAR]))
     factor = rate if currency == "CNY" else 1 / rate
 
     def convert(kind: Kind, value: Any) -> Value:
@@ -53,7 +71,7 @@ def converted(base: Resolved, currency: str) -> Values:
             amounts.amount(max(step, (Decimal(str(value)) * factor).quantize(step)))
         )
 
-    return {key: convert(OPTIONS[key].kind, value) for key, value in amounts_in(base).items()}
+    return {key: convert(OPTIONS[key].kind, value) for key, value in amounts_among(values).items()}
 
 
 def usual(currency: str) -> Values:

@@ -15,6 +15,7 @@ from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
+from dsh_guard.engine.settings.currency import set_apart
 from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.kinds import Kind, Value
 from dsh_guard.engine.settings.layers import Layer, Problem, Resolved
@@ -203,7 +204,10 @@ class SettingsStore:
         layer = layers.settings_layer(found, good, [patch])
         for section in SECTIONS.keys() - (found.data or {}).keys():
             self._dropped = self._dropped | within(section, good)
-        self._dropped = {k: v for k, v in self._dropped.items() if k not in layer.values}
+        if self._dropped:
+            was = (layers.resolve([patch]).values | self._dropped)[CURRENCY]
+            missing = {k: v for k, v in self._dropped.items() if k not in layer.values}
+            self._dropped = set_apart(missing, str(was), layers.resolve([patch, layer]))
         return layer
 
     def _require_a_limit(self, edited: Document, good: Values) -> None:

@@ -63,6 +63,16 @@ class Table(Kind):
         return rows
 
 
+def merged(before: Value, mine: Value, theirs: Value) -> Value:
+    """Two edits of one table. Where both have changed a row, `mine` stands."""
+    assert isinstance(before, dict) and isinstance(mine, dict) and isinstance(theirs, dict)
+    rows = {
+        name: (theirs if mine.get(name) == before.get(name) else mine).get(name)
+        for name in mine | theirs
+    }
+    return {name: row for name, row in rows.items() if row is not None}
+
+
 def is_whole_price(row: Mapping[str, object]) -> bool:
     return "input" in row and "output" in row
 

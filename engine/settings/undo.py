@@ -28,9 +28,14 @@ class Save(NamedTuple):
         if CURRENCY in keys:  # an amount that came later would change its worth
             amounts = currency.amounts_in(store.load().base)
             later += [key for key in amounts if now.get(key) != self.after.get(key)]
+        back = {key: self.before[key] for key in keys if key in self.before}
+        usual = OPTIONS[CURRENCY].default
+        if currency.amounts_among(back) and now.get(CURRENCY, usual) != self.after.get(
+            CURRENCY, usual
+        ):
+            later.append(CURRENCY)
         if later:
             raise Overtaken(phrase("Not undone: {key} has been changed since.", key=later[0]))
-        back = {key: self.before[key] for key in keys if key in self.before}
         store.save(back, [key for key in keys if key not in back])
 
 

@@ -1,5 +1,7 @@
 """The currency's field, which offers to convert the amounts that are set."""
 
+from functools import partial
+
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import OPTIONS, YUAN_PER_DOLLAR
@@ -19,7 +21,7 @@ class CurrencyField(Field):
     def _commit(self, value: Value) -> None:
         base = self._settings.snapshot.base
         if not (amounts := currency.amounts_in(base)):
-            return self._write(value, {})
+            return self._write(value)
         old, converted = self.editor.currency, currency.converted(base, str(value))
         rate = value_words(OPTIONS[YUAN_PER_DOLLAR], base.values[YUAN_PER_DOLLAR])
         lines = [tr("Convert your amounts, at {rate} yuan to the dollar?", rate=rate), ""]
@@ -30,7 +32,9 @@ class CurrencyField(Field):
             lines.append(tr("{key}: {problem}", key=say(option.shown.label), problem=change))
         self._take_files_value()  # until the user has answered
         choices = {
-            tr("Convert"): lambda: self._write(value, converted),
-            tr("Keep the numbers"): lambda: self._write(value, amounts),
+            tr("Convert"): lambda: self._write(
+                value, partial(currency.converted, currency=str(value))
+            ),
+            tr("Keep the numbers"): lambda: self._write(value, currency.amounts_in),
         }
         return choose(self, "\n".join(lines), choices)

@@ -1,14 +1,18 @@
 """One setting in a card: keeps its editor and the file in step, without losing either's edit."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError, Phrase, verbatim
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Prompt, Value
+from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Option, Values
 from dsh_guard.engine.settings.store import SettingsStore
-from dsh_guard.engine.settings.tables import Table
+from dsh_guard.engine.settings.tables import Table, merged
 from dsh_guard.gui.models.settings import Action, OnDone
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
@@ -97,9 +101,10 @@ class Field(QFrame):
 
     def _commit(self, value: Value) -> None:
         """A kind of field may have something to ask first."""
-        self._write(value, {})
+        self._write(value)
 
-    def _write(self, value: Value, along: Values) -> None:
+    def _write(self, value: Value, along: Callable[[Resolved], Values] = lambda base: {}) -> None:
+        """What goes `along` is worked out from the file as it is at the moment of writing."""
         key, base, entered = self.option.key, self._base, self.editor.entered()
         local = self.editor.currency
         written: list[bool] = []
@@ -109,7 +114,7 @@ class Field(QFrame):
             # An edit to the file a moment ago is a conflict too.
             if snapshot.base.values[key] in (base, value):
                 stated = currency.stated_with({key: value}, snapshot.base, local)
-                store.save(stated | along | {key: value} | snapshot.pinned_by(key))
+                store.save(stated | along(snapshot.base) | {key: value} | snapshot.pinned_by(key))
                 written.append(True)
 
         def done(failure: Phrase | None) -> None:
@@ -158,7 +163,10 @@ class Field(QFrame):
         self._settings.run(self, action, finish)
 
     def _keep_mine(self) -> None:
-        self._base = self._settings.value(self.option.key)
+        before, self._base = self._base, self._settings.value(self.option.key)
+        if isinstance(self.option.kind, Table):
+            with suppress(GuardError):  # saving says what is wrong
+                self.editor.show_value(merged(before, self.editor.parsed(), self._base))
         self.conflict.set_text("")
         self.save()
 
@@ -194,7 +202,8 @@ class Field(QFrame):
         if self.editor.currency != self._settings.currency:
             was_edited, self.editor.currency = self.is_edited, self._settings.currency
             if not was_edited:
-                self.editor.show_value(self._base)
+                self._base = value
+                self.editor.show_value(value)
         if (
             value != self._base
             and (not self.is_edited or self._holds(value))

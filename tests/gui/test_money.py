@@ -1,3 +1,5 @@
+import pytest
+
 from dsh_guard.engine.history import importer
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS
 from tests.engine.events import at, request, route, turn, write_log
@@ -106,3 +108,52 @@ def test_undo_does_not_take_the_currency_from_under_a_later_amount(store, open_w
     user.press("Undo")
     user.sees("maxCostPerDay has been changed since")
     assert saved(store, CURRENCY) == "CNY"
+
+
+def test_undo_does_not_put_an_amount_back_under_another_currency(user, store):
+    store.save({CURRENCY: "CNY", TASK: 70})
+    user.workspace.save({TASK: 35}), user.saved()
+    store.save({CURRENCY: "USD"})
+    user.go("settings"), user.press("Undo")
+    user.sees("currency has been changed since")
+    assert saved(store, TASK) == 35
+
+
+def test_a_limit_that_went_with_its_currency_starts_at_the_usual_amount(user, home, store):
+    store.save({CURRENCY: "CNY", TASK: 70})
+    editor = user.field(TASK).editor
+    user.until(lambda: editor.box.text() == "¥70")
+    store.save({CURRENCY: "USD"}, [TASK])
+    user.until(lambda: not editor.switch.isChecked())
+    editor.switch.click(), user.saved()
+    assert saved(store, TASK) == 5
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "answer", "amount"),
+    [("USD", "Convert", 14), ("USD", "Keep the numbers", 2), ("CNY", "Convert", 2)],
+)
+def test_the_answer_about_the_currency_applies_to_the_file_as_it_then_is(
+    user, store, meanwhile, answer, amount
+):
+    store.save({TASK: 5, PRICES: (first := {"m": {"input": 1, "output": 1}})})
+    picker = user.field(CURRENCY).editor.picker
+    user.until(lambda: user.workspace.settings.value(TASK))
+    picker.setCurrentIndex(picker.findData("CNY"))
+    picker.activated.emit(picker.currentIndex())
+    store.save({CURRENCY: meanwhile, TASK: 2, PRICES: first | {"new": first["m"]}})
+    user.press(answer, user.dialog())
+    assert (saved(store, TASK), list(saved(store, PRICES))) == (amount, ["m", "new"])
+
+
+def test_keep_mine_keeps_the_files_changes_to_other_rows(user, store):
+    def priced(**inputs):
+        return {name: {"input": price, "output": 1} for name, price in inputs.items()}
+
+    store.save({PRICES: priced(both=1, theirs=1, gone=1)})
+    editor = user.field(PRICES).editor
+    user.until(lambda: len(editor.rows) == 3)
+    user.type(editor.rows[0].cells["input"], "2")
+    store.save({PRICES: priced(both=3, theirs=3, added=3)})
+    user.press("Keep mine")
+    assert saved(store, PRICES) == priced(both=2, theirs=3, added=3)

@@ -7,8 +7,10 @@ import pytest
 from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.settings import currency, presets
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS, STEPS
+from dsh_guard.engine.settings.store import SettingsStore
 
 DAY = "turn-budget.maxCostPerDay"
+TASK = "turn-budget.maxCostPerTask"
 BY_HAND = """\
 turn-budget:
   currency: CNY   # mine
@@ -52,6 +54,26 @@ def test_the_other_currencys_sign_is_an_error_that_says_so_and_lifts_nothing(hom
     snapshot = store.load()
     assert snapshot.base.values[DAY] == 20
     assert "line 2" in render(snapshot.problems[0]["message"])
+
+
+@pytest.mark.parametrize(
+    ("was", "rewritten", "restored"),
+    [
+        ("CNY", "", ("CNY", 70, 700)),
+        ("CNY", "currency: CNY", ("CNY", 70, 700)),
+        ("CNY", "currency: USD", ("USD", 10, 100)),
+        ("CNY", "maxCostPerTask: 5", ("USD", 5, 100)),
+        (None, "currency: CNY", ("CNY", 490, 4900)),
+        (None, "", ("USD", 70, 700)),
+    ],
+)
+def test_dropped_amounts_come_back_at_their_worth(home, store, was, rewritten, restored):
+    store.save({TASK: 70, DAY: 700} | ({CURRENCY: was} if was else {}))
+    home.settings.write_text("pet: cat\n"), store.load()
+    home.settings.write_text(f"turn-budget: {{{rewritten}}}\n"), store.load()
+    snapshot = SettingsStore(home).restore()
+    assert tuple(snapshot.base.values[key] for key in (CURRENCY, TASK, DAY)) == restored
+    assert not snapshot.dropped
 
 
 def test_a_currency_that_an_amounts_sign_contradicts_is_not_written(home, store):
