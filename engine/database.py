@@ -13,7 +13,9 @@ from dsh_guard.engine.phrases import GuardError, Phrase, filled, mentions, phras
 Migration = Callable[[sqlite3.Connection], object]
 DAMAGED_ROW = (ValueError, LookupError, TypeError, OverflowError)
 """What reading a row raises if it does not hold what we stored."""
-_NOT_THE_FILE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOMEM")
+_NOT_THE_FILE = tuple(
+    f"SQLITE_{kind}" for kind in ("FULL", "IOERR", "NOMEM", "CANTOPEN", "READONLY", "PERM")
+)
 _UNUSABLE = phrase("{file} cannot be used: {cause}.")
 
 

@@ -2,11 +2,12 @@
 
 import os
 import re
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal
@@ -16,6 +17,7 @@ from dsh_guard.engine.dsh import connection, homes, launch, patch
 from dsh_guard.engine.events.values import NEWEST_LOG_FORMAT
 from dsh_guard.engine.history import store
 from dsh_guard.engine.home import PATCH_NAME, Home, find_logs
+from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.protocol import election
 from dsh_guard.engine.protocol.client import Client, NoEngine
@@ -52,6 +54,7 @@ def examine(home: Home) -> list[Finding]:
         _backups,
         _logs,
         _history,
+        _lab,
         _records,
         originals,
     )
@@ -282,13 +285,29 @@ def _foreign_project(log: Path) -> str | None:
 
 
 def _history(home: Home) -> Iterator[Finding]:
+    fix = phrase("Guarding is not affected. The History page can set the file aside.")
+    return _database(store.path(home), store.looked_at(home), fix)
+
+
+def _lab(home: Home) -> Iterator[Finding]:
+    fix = phrase(
+        "Guarding is not affected. To start the lab afresh, quit the window and move that file "
+        "away. It has your labels and drafts."
+    )
+    lab = LabStore(home)
+    return _database(lab.path, lab.looked_at(), fix)
+
+
+def _database(
+    path: Path, opening: AbstractContextManager[sqlite3.Connection], if_damaged: Phrase
+) -> Iterator[Finding]:
     try:
-        if store.path(home).exists() and store.path(home).stat().st_size:
-            with store.looked_at(home) as db:
+        if path.exists() and path.stat().st_size:
+            with opening as db:
                 database.check(db)
     except GuardError as error:
-        fix = phrase("Guarding is not affected. The History page can set the file aside.")
-        yield Finding("warning", error.phrase, fix)
+        is_damaged = database.blames_file(error.phrase)
+        yield Finding("warning", error.phrase, if_damaged if is_damaged else None)
 
 
 def _records(home: Home) -> Iterator[Finding]:

@@ -93,6 +93,9 @@ class LabStore:
     def keep_route(self, route: Route) -> None:
         self.keep_draft("route", json.dumps(route))
 
+    def looked_at(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.looked_at(self.path, _LADDER)
+
     def _opened(self) -> AbstractContextManager[sqlite3.Connection]:
         if not self.path.exists():
             self._home.make_guard_folder()

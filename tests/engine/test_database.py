@@ -60,6 +60,12 @@ def test_a_full_disk_is_not_blamed_on_the_file(tmp_path):
     assert not database.blames_file(full.value.phrase)
 
 
+def test_a_file_that_cannot_be_opened_is_not_taken_for_damaged(tmp_path):
+    with pytest.raises(GuardError, match="unable to open") as refused:
+        add_note(tmp_path)
+    assert not database.blames_file(refused.value.phrase)
+
+
 def test_a_file_climbs_the_whole_ladder_or_stays_as_it_was(tmp_path):
     add_note(path := tmp_path / "notes.sqlite")
     second = database.statements("ALTER TABLE notes ADD COLUMN size; UPDATE notes SET size = 1")

@@ -8,6 +8,7 @@ import pytest
 from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.history import store
+from dsh_guard.engine.lab.store import LabStore
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.protocol import election
 from tests.engine.events import write_log
@@ -79,6 +80,14 @@ def test_damage_anywhere_in_the_history_is_found(home, any_python_works):
         file.write(b"x" * size)
     [found] = troubles(home)
     assert found.startswith(f"warning: {store.path(home)} cannot be used: database disk image")
+
+
+def test_a_damaged_lab_is_found(home, any_python_works):
+    (lab := LabStore(home)).cases()
+    assert troubles(home) == []
+    lab.path.write_text("damage")
+    [found] = troubles(home)
+    assert found.startswith(f"warning: {lab.path} cannot be used")
 
 
 def test_an_interpreter_that_has_gone_is_named(home, tmp_path):
