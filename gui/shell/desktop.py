@@ -58,6 +58,12 @@ class Desktop(QObject):
         self.window.hide()
 
     def quit(self) -> None:
+        if self._app.isSavingSession():  # nobody may be there to answer
+            return self._quit()
+        lab = tr("Quitting cancels the lab's run. Its answers are kept.")
+        return self._ask_first([self._if_calling(lab), self._if_held()], tr("Quit"), self._quit)
+
+    def _quit(self) -> None:
         if self.window.save_edits():
             self.finished.emit()
         else:
@@ -78,13 +84,24 @@ class Desktop(QObject):
         self._apply_theme()
 
     def set_language(self, language: str) -> None:
-        question = tr("Changing the language cancels the lab's run. Its answers are kept.")
+        lab = tr("Changing the language cancels the lab's run. Its answers are kept.")
         change = partial(self._change_language, language)
         if language != self.workspace.preferences.language:
-            self._ask_if_lab_runs(question, tr("Change the language"), change)
+            self._ask_first([self._if_calling(lab)], tr("Change the language"), change)
 
-    def _ask_if_lab_runs(self, question: str, action: str, then: Callable[[], None]) -> None:
-        if any(page.is_calling() for page in self.window.pages.values()):
+    def _if_calling(self, warning: str) -> str:
+        return warning * any(page.is_calling() for page in self.window.pages.values())
+
+    def _if_held(self) -> str:
+        warning = tr(
+            "A turn is waiting for your answer. Unless dsh's page is asking too, it is stopped "
+            "when this window goes."
+        )
+        return warning * any(meter["hold"] for meter in self.workspace.turns.running())
+
+    def _ask_first(self, warnings: list[str], action: str, then: Callable[[], None]) -> None:
+        if question := "\n\n".join(filter(None, warnings)):
+            self.show()
             confirm(self.window, question, action, then)
         else:
             then()
@@ -95,9 +112,10 @@ class Desktop(QObject):
             QTimer.singleShot(0, self, self._rebuild)  # once the menu that asked has closed
 
     def switch_home(self, home: Home) -> None:
-        question = tr("Switching homes cancels the lab's run. Its answers are kept.")
+        lab = tr("Switching homes cancels the lab's run. Its answers are kept.")
         if home != self.workspace.home:
-            self._ask_if_lab_runs(question, tr("Switch homes"), partial(self._switch_home, home))
+            warnings = [self._if_calling(lab), self._if_held()]
+            self._ask_first(warnings, tr("Switch homes"), partial(self._switch_home, home))
 
     def _switch_home(self, home: Home) -> None:
         """The home that is left stays guarded: its dsh starts an engine of its own."""

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.history import store as history
+from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.protocol.commands import CaughtUp, Grant, Stop
 from dsh_guard.engine.settings.schema import CURRENCY, ON_LIMIT, PRICES, STEPS
@@ -905,3 +906,16 @@ def test_stop_now_reaches_a_task_that_has_only_subagents_left_of_which_one_has_e
     user.press("Stop now", board.detail)
     user.until(lambda: meters["first", 1]["cut_short"])
     assert not meters["s", 1]["cut_short"]
+
+
+def test_leaving_asks_first_while_a_turn_waits_for_an_answer(user, bridge, store, home):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    hold(bridge, "held")
+    user.until(lambda: user.window.holds)
+    for leave_it in (user.window.close, lambda: user.desktop.switch_home(Home(home.path / "b"))):
+        leave_it()
+        user.sees("A turn is waiting for your answer", user.dialog())
+        user.press("Cancel", user.dialog())
+    assert user.workspace.home == home and not user.wants_to_quit
+    user.desktop.quit(), user.press("Quit", user.dialog())
+    assert user.wants_to_quit
