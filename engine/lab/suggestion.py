@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from dsh_guard import resources
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS, clip
 from dsh_guard.engine.guards.judge import CUT_OFF, JudgeCall, Route, summary
+from dsh_guard.engine.guards.routes import FAILURES_IN_A_ROW
 from dsh_guard.engine.lab import comparison
 from dsh_guard.engine.lab.cases import Case
 from dsh_guard.engine.lab.comparison import Pair, is_right
@@ -84,6 +85,10 @@ class Suggestion:
     def is_rewriting(self) -> bool:
         return self.round > 0 and not self.tested
 
+    @property
+    def has_rewrite(self) -> bool:
+        return self.prompt != self._saved_prompt
+
     def survives(self, run: Run) -> bool:
         """A rewrite that draws no verdicts is only a bad one."""
         return self.is_rewriting or not run.trouble
@@ -107,10 +112,13 @@ class Suggestion:
             yield self._study(written)
             if self._rights(written, verdicts) > self._rights(self.prompt, verdicts):
                 self.prompt = written
+            elif failure := self._failure(written, verdicts):  # it has not had a fair trial
+                cause = failure
+                break
             else:
                 rejected.append(written)
                 cause = phrase("No rewrite did better than the saved prompt on the studied cases.")
-        if self.prompt == self._saved_prompt:
+        if not self.has_rewrite:
             raise GuardError(cause)
         saved, best = (
             replace(self._draft, judge_prompt=one) for one in (self._saved_prompt, self.prompt)
@@ -128,6 +136,10 @@ class Suggestion:
 
     def _rights(self, prompt: str, verdicts: Verdicts) -> int:
         return sum(is_right(*result) for result in self._results(prompt, verdicts))
+
+    def _failure(self, prompt: str, verdicts: Verdicts) -> Phrase | None:
+        causes = [found["cause"] for _, found in self._results(prompt, verdicts) if found["failed"]]
+        return causes[-1] if len(causes) >= min(FAILURES_IN_A_ROW, len(self.studied)) else None
 
     def _mistakes(self, prompt: str, verdicts: Verdicts) -> list[Case]:
         results = self._results(prompt, verdicts)

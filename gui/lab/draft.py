@@ -3,13 +3,15 @@
 import difflib
 import json
 import re
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QColor, QTextCursor
+from PySide6.QtGui import QColor, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QTextEdit, QWidget
 
+from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings import prompts
 from dsh_guard.engine.settings.schema import OPTIONS, Values
 from dsh_guard.engine.settings.store import SettingsStore
@@ -86,11 +88,20 @@ class DraftEditor(QWidget):
         self._pause.timeout.connect(self.settle)
         self.draft.textChanged.connect(self._pause.start)
         self.draft.finished.connect(self.settle)
-        workspace.attempt(self._recall)
+        self._is_recalled = False
         self.draft.set_text(self._kept)
+        workspace.attempt(self._recall)
         self.saved.setPlainText(self._saved_text)
         workspace.settings.changed.connect(self._follow_saved)
         self._compare()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A stored draft that could not be read comes back, unless there is a newer one by now."""
+        if not (self._is_recalled or self.along) and self.text() == self._saved_text:
+            with suppress(GuardError, OSError):  # the page says what is wrong with the file
+                self._recall()
+                self._compare()
+                self.changed.emit()
 
     def text(self) -> str:
         return self.draft.text()
@@ -127,19 +138,25 @@ class DraftEditor(QWidget):
 
     def _recall(self) -> None:
         stored = self._workspace.lab.draft(self._key)
-        self._kept = self._saved_text if stored is None else stored
         self.along = json.loads(self._workspace.lab.draft(f"{self._key}+") or "{}")
+        self._kept, self._is_recalled = self._saved_text if stored is None else stored, True
+        self.draft.set_text(self._kept)
 
     def _follow_saved(self) -> None:
         self.set_along(self.along)
         saved = str(self._workspace.settings.value(self._key))
         if saved != self._saved_text:
             had_draft = self.draft.composing or self.text() != self._saved_text
-            self._saved_text, self._kept = saved, ""
+            self._saved_text = saved
             self.saved.setPlainText(saved)
-            if not had_draft:
+            if had_draft:
+                self._kept = ""  # it is stored anew, or dropped if it has been applied
+                self.settle()
+            else:
+                self._kept = saved
                 self.draft.set_text(saved)
-            self.settle()
+                self._compare()
+                self.changed.emit()
 
     def _compare(self) -> None:
         differs = self.text() != self._saved_text or bool(self.along)

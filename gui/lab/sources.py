@@ -1,5 +1,6 @@
 """The ways that cases come into the lab, and leave it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -9,16 +10,16 @@ from dsh_guard.engine.history.endings import Offer
 from dsh_guard.engine.lab import case_files, cases
 from dsh_guard.engine.lab.cases import Case
 from dsh_guard.engine.lab.store import examples
-from dsh_guard.engine.phrases import GuardError
+from dsh_guard.engine.phrases import GuardError, explain
 from dsh_guard.gui.lab.results import label_names
 from dsh_guard.gui.lab.shelf import Shelf
 from dsh_guard.gui.models.background import in_background
 from dsh_guard.gui.models.history import HistoryWorker
 from dsh_guard.gui.models.workspace import Workspace
-from dsh_guard.gui.widgets.basics import button, column, label, row
+from dsh_guard.gui.widgets.basics import Banner, button, column, label, row
 from dsh_guard.gui.widgets.inputs import Picker, TextBox
 from dsh_guard.gui.widgets.saving import path_to_save
-from dsh_guard.gui.widgets.words import joined, tr
+from dsh_guard.gui.widgets.words import joined, say, tr
 
 FROM_HISTORY = 200
 
@@ -60,23 +61,21 @@ class Sources(QObject):
         self._add([Case(ending, None, "history") for ending in offer["endings"]], more)
 
     def _add(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
-        def add() -> None:
-            before = {case.id: case.label for case in self._shelf.cases}
-            count = self._shelf.add(found)
-            changed = sum(before.get(c.id, c.label) != c.label for c in self._shelf.cases)
-            known = tr("already here: {count}", count=len(found) - count) * (count < len(found))
-            relabelled = tr("labels changed: {count}", count=changed) if changed else ""
-            new = tr("New cases: {count}", count=count)
-            self.said.emit(joined(new, remark, known, relabelled), tone)
-            if count:
-                self.added.emit()
+        self._workspace.attempt(lambda: self._store(found, remark, tone))
 
-        self._workspace.attempt(add)
+    def _store(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
+        before = {case.id: case.label for case in self._shelf.cases}
+        count = self._shelf.add(found)
+        changed = sum(before.get(c.id, c.label) != c.label for c in self._shelf.cases)
+        known = tr("already here: {count}", count=len(found) - count) * (count < len(found))
+        relabelled = tr("labels changed: {count}", count=changed) if changed else ""
+        new = tr("New cases: {count}", count=count)
+        self.said.emit(joined(new, remark, known, relabelled), tone)
+        if count:
+            self.added.emit()
 
     def _paste(self) -> None:
-        dialog = PasteDialog(self._page)
-        dialog.accepted.connect(lambda: self._add([dialog.case()]))
-        dialog.open()
+        PasteDialog(self._page, lambda case: self._store([case])).open()
 
     def _add_live(self) -> None:
         evaluations = reversed(self._workspace.turns.evaluations)
@@ -119,8 +118,11 @@ class Sources(QObject):
 
 
 class PasteDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    """It stays open, with its text, if `keep` raises."""
+
+    def __init__(self, parent: QWidget, keep: Callable[[Case], None]) -> None:
         super().__init__(parent)
+        self._keep, self._failure = keep, Banner("danger")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Paste an ending"))
         self.resize(560, 440)
@@ -136,17 +138,23 @@ class PasteDialog(QDialog):
         ):
             widget.setAccessibleName(title)
             form.addLayout(column(label(title, bold=True), widget, spacing=4))
-        self._add = button(tr("Add case"), self.accept, "primary")
+        self._add = button(tr("Add case"), self._submit, "primary")
+        form.addWidget(self._failure)
         form.addLayout(row(None, button(tr("Cancel"), self.reject), self._add))
         self.setLayout(form)
         self._add.setDefault(True)
         self.text.textChanged.connect(self._check)
         self._check()
 
-    def case(self) -> Case:
+    def _submit(self) -> None:
         tools = cases.names_in(self.tools.text())
         ending = cases.ending_from(self.request.text(), tools, self.text.text())
-        return Case(ending, self.verdict.currentData(), "pasted")
+        try:
+            self._keep(Case(ending, self.verdict.currentData(), "pasted"))
+        except (GuardError, OSError) as error:
+            self._failure.set_text(say(explain(error)))
+        else:
+            self.accept()
 
     def _check(self) -> None:
         self._add.setEnabled(bool(self.text.text().strip()))

@@ -120,6 +120,10 @@
         <translation>恢复之前，该路由上的回合都不会被引导。请在“自动续跑”卡片中另选判定模型或排除原因，然后点击“测试判定”。</translation>
     </message>
     <message>
+        <source>Guarding is not affected. To start the lab afresh, quit the window and move that file away. It has your labels and drafts.</source>
+        <translation>守护不受影响。如需让实验室重新开始，请退出窗口并移走该文件。你的标注和草稿都在其中。</translation>
+    </message>
+    <message>
         <source>It is left as it is, and nothing is saved to it. To start afresh, delete it.</source>
         <translation>该文件将保持原样，不会写入任何内容。如需重新开始，请删除它。</translation>
     </message>
@@ -1354,6 +1358,10 @@
     <message>
         <source>{stage} · calls so far: {count}</source>
         <translation>{stage} · 已调用 {count} 次</translation>
+    </message>
+    <message>
+        <source>The best rewrite so far is now the draft, untested.</source>
+        <translation>目前最好的改写已成为草稿，但未经测试。</translation>
     </message>
     <message>
         <source>Cancelled</source>
@@ -2764,12 +2772,20 @@ token：{tokens}
         <translation>退出</translation>
     </message>
     <message>
+        <source>Quitting cancels the lab&apos;s run. Its answers are kept.</source>
+        <translation>退出会取消实验室正在进行的运行。已得到的回答会保留。</translation>
+    </message>
+    <message>
         <source>Changing the language cancels the lab&apos;s run. Its answers are kept.</source>
         <translation>切换语言会取消实验室正在进行的运行。已得到的回答会保留。</translation>
     </message>
     <message>
         <source>Change the language</source>
         <translation>切换语言</translation>
+    </message>
+    <message>
+        <source>A turn is waiting for your answer. Unless dsh&apos;s page is asking too, it is stopped when this window goes.</source>
+        <translation>有回合正在等待你的答复。除非 dsh 网页也在询问，否则此窗口关闭后它会被停止。</translation>
     </message>
     <message>
         <source>Switching homes cancels the lab&apos;s run. Its answers are kept.</source>

@@ -169,6 +169,34 @@ def test_a_suggestion_becomes_a_draft_scored_on_unseen_cases_and_is_not_applied(
 
 
 @pytest.mark.only_on("0.2")
+@pytest.mark.parametrize("fails_from", ["scoring", "testing"])
+def test_a_suggestion_whose_provider_fails_says_so_and_keeps_what_won(rig, open_window, fails_from):
+    own = [Case(ending_from("", ["read"], f"Later #{n}#"), "continue", "pasted") for n in range(15)]
+    unseen = [case.ending["text"] for case in own if is_held_out(case)]
+
+    def answer(request):
+        (system,), (asked,) = request.texts("system"), request.texts("user")
+        if system == REWRITER:
+            return Reply("<prompt>Mind them.</prompt>")
+        is_testing = any(text in asked for text in unseen)
+        if is_testing or (fails_from == "scoring" and system == "Mind them."):
+            return Reply("No balance", status=402)
+        return Reply(str(system == "Mind them."))
+
+    user, rig.judge.answer = open_window(), answer
+    lab = user.workspace.lab
+    lab.remove(case.id for case in lab.cases()), lab.add(own)
+    rig.dsh.start()
+    tab = user.go("lab").judge
+    user.press("Suggest a prompt…"), user.press(re.compile("Start .*"))
+
+    user.sees("No balance", user.dialog())
+    has_won = fails_from == "testing"
+    assert ("is now the draft, untested" in user.words(user.dialog())) == has_won
+    assert (tab.editor.text() == "Mind them.") == has_won
+
+
+@pytest.mark.only_on("0.2")
 def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window):
     user, gate = open_window(), Gate(Reply("true"))
     rig.judge.replies = [gate]
@@ -182,6 +210,10 @@ def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window)
     user.desktop.switch_home(Home(rig.home.path.with_name("other")))
     user.sees("Switching homes cancels the lab's run", user.dialog())
     user.press("Cancel", user.dialog())
+    user.desktop.quit()
+    user.sees("Quitting cancels the lab's run", user.dialog())
+    user.press("Cancel", user.dialog())
+    assert not user.wants_to_quit
     rig.quit_dsh()
     user.sees("No dsh is running")
     gate.open()

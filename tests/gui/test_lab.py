@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
@@ -162,3 +164,34 @@ def test_typing_a_draft_labels_nothing_and_undo_gives_an_example_its_model_label
     assert not user.workspace.lab.cases()[0].model_labelled
     user.qtbot.keyClick(lab.judge.cases.table, "z", Qt.KeyboardModifier.ControlModifier)
     assert user.workspace.lab.cases() == before
+
+
+@contextmanager
+def unreadable(path):
+    whole = path.read_bytes()
+    path.write_text("damage")
+    yield
+    path.write_bytes(whole)
+
+
+def test_a_draft_that_could_not_be_read_is_kept_and_comes_back(user, store):
+    user.workspace.lab.keep_draft(JUDGE_PROMPT, "My draft")
+    with unreadable(user.workspace.lab.path):
+        editor = user.go("lab").judge.editor
+        store.save({JUDGE_PROMPT: "First"})
+        user.until(lambda: editor.text() == "First")
+        assert user.window.save_edits(), "nothing was typed, so nothing would be lost"
+    store.save({JUDGE_PROMPT: "Second"})
+    user.until(lambda: editor.text() == "Second")
+    user.go("live"), user.go("lab")
+    assert editor.text() == "My draft"
+
+
+def test_a_pasted_ending_that_cannot_be_stored_stays_in_its_dialog(user):
+    user.choose(menu_of(user.go("lab"), "Cases"), "Paste")
+    (dialog := user.dialog()).text.setPlainText("Long to type.")
+    with unreadable(user.workspace.lab.path):
+        user.press("Add case", dialog)
+        user.sees("lab.sqlite cannot be used", dialog)
+    user.press("Add case", dialog)
+    assert user.workspace.lab.cases()[0].ending["text"] == "Long to type."
