@@ -44,21 +44,14 @@ def amounts_among(values: Values) -> Values:
 
 def converted(base: Resolved, currency: str) -> Values:
     """Every setting that has an amount, as it would be in `currency`."""
-    return _converted(base.values, currency)
+    return restated(amounts_in(base), str(base.values[CURRENCY]), currency, base)
 
 
-def set_apart(values: Values, was: str, base: Resolved) -> Values:
-    """`values`, whose currency `was` that, fit to be written beside what is now in force."""
-    now = of_new_amounts(base, was)
-    some = {YUAN_PER_DOLLAR: base.values[YUAN_PER_DOLLAR], **values, CURRENCY: was}
-    names_currency = CURRENCY in values or (CURRENCY in base.sources and amounts_among(values))
-    return values | _converted(some, now) | ({CURRENCY: now} if names_currency else {})
-
-
-def _converted(values: Values, currency: str) -> Values:
-    if values[CURRENCY] == currency:
-        return amounts_among(values)
-    rate = Decimal(str(values[YUAN_PER_DOLLAR]))
+def restated(values: Values, was: str, currency: str, base: Resolved) -> Values:
+    """With their amounts turned from one currency into the other, at the rate in force."""
+    if was == currency:
+        return values
+    rate = Decimal(str(base.values[YUAN_PER_DOLLAR]))
     factor = rate if currency == "CNY" else 1 / rate
 
     def convert(kind: Kind, value: Any) -> Value:
@@ -71,7 +64,7 @@ def _converted(values: Values, currency: str) -> Values:
             amounts.amount(max(step, (Decimal(str(value)) * factor).quantize(step)))
         )
 
-    return {key: convert(OPTIONS[key].kind, value) for key, value in amounts_among(values).items()}
+    return {key: convert(OPTIONS[key].kind, value) for key, value in values.items()}
 
 
 def usual(currency: str) -> Values:

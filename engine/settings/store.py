@@ -15,8 +15,8 @@ from dsh_guard.engine.home import PATCH_NAME, Home
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
-from dsh_guard.engine.settings.currency import set_apart
 from dsh_guard.engine.settings.document import Document
+from dsh_guard.engine.settings.dropped import Dropped
 from dsh_guard.engine.settings.kinds import Kind, Value
 from dsh_guard.engine.settings.layers import Layer, Problem, Resolved
 from dsh_guard.engine.settings.lock import locked
@@ -92,7 +92,7 @@ class SettingsStore:
         self._record_path = records.LAST_GOOD.path(home)
         self._record_seen: files.Identity | None = None
         self._last_good: dict[str, Values] = {}
-        self._dropped: Values = {}
+        self._dropped = Dropped({})
         self._handled: Stored = {}
 
     def load(self, *, recover: bool = True) -> Snapshot:
@@ -130,14 +130,14 @@ class SettingsStore:
                     profiles[name] = resolved
             every = [*by_profile.values(), patch, user]
             problems = [problem for layer in every for problem in layer.problems]
-            if self._dropped:
+            if self._dropped.values:
                 lost = phrase(
                     "{file} has lost settings of dsh-guard's, so they no longer apply. "
                     "`dsh-guard config restore` puts them back, or with --discard forgets them.",
                     file=str(self.home.settings),
                 )
                 problems.append({"message": lost, "key": "", "blocking": False})
-            snapshot = Snapshot(base, profiles, problems, seen, self._dropped)
+            snapshot = Snapshot(base, profiles, problems, seen, self._dropped.values)
             if recover or not takeover.is_pending(self.home):
                 self._last_good = good_now
                 self._remember(snapshot)
@@ -165,10 +165,10 @@ class SettingsStore:
     def restore(self, *, discard: bool = False) -> Snapshot:
         """Writes the dropped values again, or else stops offering them."""
         with self._mutex:
-            dropped = self.load().dropped
+            base = self.load().base
             if not discard:
-                return self.save(dropped)
-            self._dropped = {}
+                return self.save(self._dropped.restored(base, self.home.settings))
+            self._dropped = Dropped({})
             return self.load()
 
     def _write(self, values: Mapping[Place, Value], removed: list[Place], currency: str) -> bool:
@@ -203,11 +203,10 @@ class SettingsStore:
     def _user_layer(self, patch: Layer, found: Document, good: Values) -> Layer:
         layer = layers.settings_layer(found, good, [patch])
         for section in SECTIONS.keys() - (found.data or {}).keys():
-            self._dropped = self._dropped | within(section, good)
-        if self._dropped:
-            was = (layers.resolve([patch]).values | self._dropped)[CURRENCY]
-            missing = {k: v for k, v in self._dropped.items() if k not in layer.values}
-            self._dropped = set_apart(missing, str(was), layers.resolve([patch, layer]))
+            if gone := within(section, good):
+                was = layers.resolve([patch, Layer(found.path, good)])
+                self._dropped = self._dropped.plus(gone, was)
+        self._dropped = self._dropped.without(layer.values)
         return layer
 
     def _require_a_limit(self, edited: Document, good: Values) -> None:
@@ -293,16 +292,21 @@ class SettingsStore:
                 stored = records.LAST_GOOD.read(self.home)
                 self._last_good, self._dropped = (
                     {name: _valid(kept) for name, kept in stored["layers"].items()},
-                    _valid(stored.get("dropped", {})),
+                    Dropped(_valid(stored.get("dropped", {})), str(stored.get("droppedIn", ""))),
                 )
 
     def _remember(self, snapshot: Snapshot) -> None:
         self._handled = records.IMPORTED.read(self.home)
         watch_only = {name: not snapshot.enforces_anywhere(name) for name in snapshot.by_profile()}
         # The bridge reads `watchOnly` when it has no engine to ask.
-        record = {"layers": self._last_good, "watchOnly": watch_only, "dropped": self._dropped}
+        record: Stored = {
+            "layers": self._last_good,
+            "watchOnly": watch_only,
+            "dropped": snapshot.dropped,
+        }
+        record |= {"droppedIn": self._dropped.currency} if self._dropped.currency else {}
         stored = records.LAST_GOOD.read(self.home)
-        if record != stored and (stored or self._last_good or self._dropped):
+        if record != stored and (stored or self._last_good or snapshot.dropped):
             with suppress(GuardError, OSError):  # in a read-only home, memory alone has to do
                 self.home.make_guard_folder()
                 with suppress(GuardError):

@@ -1,11 +1,13 @@
 """Taking back a save, key by key, so that other edits to the file stay."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_guard.engine.phrases import GuardError, phrase
-from dsh_guard.engine.settings import currency
+from dsh_guard.engine.settings.currency import amounts_among, amounts_in
+from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, Values
-from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 
 
 class Overtaken(GuardError):
@@ -17,30 +19,36 @@ class Save(NamedTuple):
 
     before: Values
     after: Values
+    currency: Value
+    """The one in force after it."""
+
+    @staticmethod
+    def of(action: Callable[[SettingsStore], object], store: SettingsStore) -> "Save":
+        """Carries `action` out."""
+        before = _written(store.load(), store)
+        action(store)
+        after = store.load()
+        return Save(before, _written(after, store), after.base.values[CURRENCY])
 
     @property
     def keys(self) -> list[str]:
         return [key for key in OPTIONS if self.before.get(key, ...) != self.after.get(key, ...)]
 
     def undo(self, store: SettingsStore) -> None:
-        now, keys = written(store), self.keys
+        snapshot, keys = store.load(), self.keys
+        now, back = _written(snapshot, store), {k: self.before[k] for k in keys if k in self.before}
         later = [key for key in keys if now.get(key, ...) != self.after.get(key, ...)]
         if CURRENCY in keys:  # an amount that came later would change its worth
-            amounts = currency.amounts_in(store.load().base)
-            later += [key for key in amounts if now.get(key) != self.after.get(key)]
-        back = {key: self.before[key] for key in keys if key in self.before}
-        usual = OPTIONS[CURRENCY].default
-        if currency.amounts_among(back) and now.get(CURRENCY, usual) != self.after.get(
-            CURRENCY, usual
-        ):
+            later += [k for k in amounts_in(snapshot.base) if now.get(k) != self.after.get(k)]
+        if amounts_among(back) and snapshot.base.values[CURRENCY] != self.currency:
             later.append(CURRENCY)
         if later:
             raise Overtaken(phrase("Not undone: {key} has been changed since.", key=later[0]))
         store.save(back, [key for key in keys if key not in back])
 
 
-def written(store: SettingsStore) -> Values:
-    base = store.load().base
+def _written(snapshot: Snapshot, store: SettingsStore) -> Values:
+    base = snapshot.base
     return {
         key: base.values[key] for key, path in base.sources.items() if path == store.home.settings
     }

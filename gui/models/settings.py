@@ -18,7 +18,7 @@ from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
-from dsh_guard.engine.settings.undo import Overtaken, Save, written
+from dsh_guard.engine.settings.undo import Overtaken, Save
 
 if TYPE_CHECKING:
     from dsh_guard.engine.settings.watcher import SettingsWatcher
@@ -73,9 +73,7 @@ class SettingsModel(QObject):
         """`changed` follows it, and then `on_done`, if `owner` still exists."""
 
         def noted(store: SettingsStore) -> None:
-            before = written(store)
-            action(store)
-            if (save := Save(before, written(store))).keys:
+            if (save := Save.of(action, store)).keys:
                 self.saves.append(save)
 
         self._submit(owner, noted, on_done)

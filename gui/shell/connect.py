@@ -1,5 +1,8 @@
 """The Connect dialog: what will change, and which limits to start with."""
 
+from contextlib import suppress
+from functools import partial
+
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -8,7 +11,7 @@ from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.store import SettingsStore
-from dsh_guard.engine.settings.undo import Save, written
+from dsh_guard.engine.settings.undo import Overtaken, Save
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.presets import OWN, PresetChanges, PresetChoices
 from dsh_guard.gui.shell.homes import Switch, UnguardedHome
@@ -65,14 +68,13 @@ class ConnectDialog(QDialog):
 
         def connect(store: SettingsStore) -> None:
             """The preset goes first, or dsh could be held to limits that were not chosen."""
-            before = written(store)
-            if chosen != OWN:
-                presets.apply(chosen, store)
+            preset = None if chosen == OWN else Save.of(partial(presets.apply, chosen), store)
             try:
                 connection.connect(store.home)
             except (GuardError, OSError):
-                if (save := Save(before, written(store))).keys:
-                    save.undo(store)
+                if preset and preset.keys:
+                    with suppress(Overtaken):
+                        preset.undo(store)
                 raise
 
         self._accept.setEnabled(False)

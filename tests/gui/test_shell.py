@@ -46,14 +46,19 @@ def test_connect_keeps_the_users_limits_and_warns_of_an_original_plugin(user, ho
     assert store.load().base.values[STEPS] == 9
 
 
-def test_a_connect_that_fails_leaves_the_limits_as_they_were(user, home, store):
-    home.settings.write_text(mine := "turn-budget:\n  maxStepsPerTurn: 77  # mine\n")
-    home.patch.write_text("- [broken")
+@pytest.mark.parametrize("choice", ["Recommended", "My own settings"])
+def test_a_connect_that_fails_takes_back_its_preset_alone(user, store, monkeypatch, choice):
+    def fails(home):
+        store.save({"turn-budget.askSeconds": 33})  # as an editor might, while it waits for a lock
+        raise OSError("No room")
+
+    monkeypatch.setattr(connection, "connect", fails)
+    user.workspace.save({STEPS: 77}), user.saved()
     before = store.load().base.values
     user.press("Connect…")
-    user.press("Recommended", dialog := user.dialog()), user.press("Connect", dialog)
-    assert home.patch.name in dialog.failure.text()
-    assert store.load().base.values == before and mine in home.settings.read_text()
+    user.press(choice, dialog := user.dialog()), user.press("Connect", dialog)
+    user.sees("No room", dialog)
+    assert store.load().base.values == before | {"turn-budget.askSeconds": 33}
 
 
 def test_the_status_line_follows_the_connection(user, home):

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -8,6 +9,7 @@ from dsh_guard.engine.phrases import GuardError, render
 from dsh_guard.engine.settings import currency, presets
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS, STEPS
 from dsh_guard.engine.settings.store import SettingsStore
+from dsh_guard.engine.settings.undo import Overtaken, Save
 
 DAY = "turn-budget.maxCostPerDay"
 TASK = "turn-budget.maxCostPerTask"
@@ -72,8 +74,46 @@ def test_dropped_amounts_come_back_at_their_worth(home, store, was, rewritten, r
     home.settings.write_text("pet: cat\n"), store.load()
     home.settings.write_text(f"turn-budget: {{{rewritten}}}\n"), store.load()
     snapshot = SettingsStore(home).restore()
-    assert tuple(snapshot.base.values[key] for key in (CURRENCY, TASK, DAY)) == restored
+    assert money_in(snapshot) == restored
     assert not snapshot.dropped
+
+
+def money_in(snapshot):
+    return tuple(snapshot.base.values[key] for key in (CURRENCY, TASK, DAY))
+
+
+@pytest.mark.parametrize("patched", ["maxCostPerDay: 70", "maxCostPerDay: 70, currency: USD"])
+def test_a_dropped_currency_comes_back_over_a_patchs_amounts(home, store, patched):
+    home.patch.write_text(f"- {{id: turn-budget, config: {{{patched}}}}}\n")
+    assert money_in(store.save({CURRENCY: "CNY", TASK: 35})) == ("CNY", 35, 70)
+    home.settings.write_text("pet: cat\n")
+    assert money_in(store.restore()) == ("CNY", 35, 70)
+
+
+def test_dropped_amounts_are_kept_as_they_were_while_the_currency_comes_and_goes(home, store):
+    store.save({CURRENCY: "CNY", TASK: 100})
+    for text in ("", "currency: USD", "currency: CYN, maxCostPerDay: 9", "currency: CNY"):
+        home.settings.write_text(f"turn-budget: {{{text}}}\n" if text else "pet: cat\n")
+        store.load()
+    assert money_in(store.restore()) == ("CNY", 100, None)
+
+
+def test_amounts_that_were_dropped_in_two_currencies_come_back_in_one(home, store):
+    for changes in ({CURRENCY: "CNY", TASK: 70}, {CURRENCY: "USD", DAY: 20}):
+        store.save(changes)
+        home.settings.write_text("pet: cat\n"), store.load()
+    assert money_in(store.restore()) == ("USD", 10, 20)
+
+
+@pytest.mark.parametrize(("later", "amount"), [("CNY", 70), ("USD", 35)])
+def test_undo_goes_by_the_currency_in_force(home, store, later, amount):
+    home.patch.write_text("- {id: turn-budget, config: {currency: CNY}}\n")
+    store.save({TASK: 70})
+    save = Save.of(lambda store: store.save({TASK: 35}), store)
+    store.save({CURRENCY: later})
+    with suppress(Overtaken):
+        save.undo(store)
+    assert money_in(store.load()) == (later, amount, None)
 
 
 def test_a_currency_that_an_amounts_sign_contradicts_is_not_written(home, store):
