@@ -41,6 +41,8 @@ class HoldView(TypedDict):
     wraps_up: NotRequired[bool]
     id: NotRequired[str]
     """Turns that are held at one total share it, and their answer."""
+    in_page: NotRequired[bool]
+    """dsh's page asks too, so the hold outlasts the window."""
 
 
 class TurnView(TypedDict):

@@ -188,13 +188,14 @@ def _as_it_ran(turn: Turn, rules: Rules) -> Rules:
 def _hold_view(turn: Turn, now: Now) -> HoldView | None:
     if turn.hold is None:
         return None
-    breach, _, until, wraps_up, _ = turn.hold
+    breach, _, until, wraps_up, in_page = turn.hold
     return {
         "limit": breach.limit.name,
         "words": breach.words(),
         "until": now.wall + until - now.steady,
         "wraps_up": wraps_up,
         "id": turn.hold.id,
+        "in_page": in_page,
     }
 
 

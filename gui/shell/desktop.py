@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QSystemTrayIcon
 
 from dsh_guard.engine import records, region
 from dsh_guard.engine.home import Home
@@ -93,18 +93,18 @@ class Desktop(QObject):
         return warning * any(page.is_calling() for page in self.window.pages.values())
 
     def _if_held(self) -> str:
-        warning = tr(
-            "A turn is waiting for your answer. Unless dsh's page is asking too, it is stopped "
-            "when this window goes."
-        )
-        return warning * any(meter["hold"] for meter in self.workspace.turns.running())
+        holds = (meter["hold"] for meter in self.workspace.turns.running())
+        if self.workspace.is_demo or all(hold.get("in_page") for hold in holds if hold):
+            return ""
+        return tr("A turn is waiting for your answer here, and will be stopped.")
 
     def _ask_first(self, warnings: list[str], action: str, then: Callable[[], None]) -> None:
-        if question := "\n\n".join(filter(None, warnings)):
-            self.show()
-            confirm(self.window, question, action, then)
-        else:
+        if not (question := "\n\n".join(filter(None, warnings))):
             then()
+            return
+        self.show()
+        if not any(box.isVisible() for box in self.window.findChildren(QMessageBox)):
+            confirm(self.window, question, action, then)
 
     def _change_language(self, language: str) -> None:
         if self.window.save_edits():

@@ -2784,8 +2784,8 @@ token：{tokens}
         <translation>切换语言</translation>
     </message>
     <message>
-        <source>A turn is waiting for your answer. Unless dsh&apos;s page is asking too, it is stopped when this window goes.</source>
-        <translation>有回合正在等待你的答复。除非 dsh 网页也在询问，否则此窗口关闭后它会被停止。</translation>
+        <source>A turn is waiting for your answer here, and will be stopped.</source>
+        <translation>有回合正在此处等待你的答复，它将被停止。</translation>
     </message>
     <message>
         <source>Switching homes cancels the lab&apos;s run. Its answers are kept.</source>

@@ -184,6 +184,8 @@ def test_closing_the_window_during_a_hold_keeps_the_reason(rig, open_window, cli
     user = open_window()
     running = rig.start(rig.task(WORK))
     user.sees("Held at 1 of 1 steps")
+    user.until(lambda: not user.workspace.turns.running()[0]["hold"]["in_page"])
+    user.desktop.quit(), user.sees("will be stopped", user.dialog())
     user.quit()
     assert running.result().finish_reason == "blocked"
     rig.onlooker().turn_ended(1)

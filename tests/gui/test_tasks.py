@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import connection
@@ -908,12 +908,21 @@ def test_stop_now_reaches_a_task_that_has_only_subagents_left_of_which_one_has_e
     assert not meters["s", 1]["cut_short"]
 
 
-def test_leaving_asks_first_while_a_turn_waits_for_an_answer(user, bridge, store, home):
+def test_leaving_asks_first_if_only_the_window_can_answer_a_held_turn(user, bridge, store, home):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
     hold(bridge, "held")
+    while (order := bridge.client.read())["type"] != "ask":
+        pass
     user.until(lambda: user.window.holds)
+    user.desktop.quit()
+    assert user.wants_to_quit, "dsh's page asks too"
+
+    user.wants_to_quit = False
+    bridge.send({"type": "chose", "id": order["id"], "session": order["session"]})
+    user.until(lambda: not user.workspace.turns.meters["held", 1]["hold"]["in_page"])
     for leave_it in (user.window.close, lambda: user.desktop.switch_home(Home(home.path / "b"))):
-        leave_it()
+        leave_it(), user.desktop.quit()
+        assert len([box for box in user.window.findChildren(QMessageBox) if box.isVisible()]) == 1
         user.sees("A turn is waiting for your answer", user.dialog())
         user.press("Cancel", user.dialog())
     assert user.workspace.home == home and not user.wants_to_quit
