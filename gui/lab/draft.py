@@ -149,12 +149,13 @@ class DraftEditor(QWidget):
             had_draft = self.draft.composing or self.text() != self._saved_text
             self._saved_text = saved
             self.saved.setPlainText(saved)
-            if had_draft:
+            if not had_draft:
+                self.draft.set_text(saved)
+            if had_draft or self._is_recalled:
                 self._kept = ""  # it is stored anew, or dropped if it has been applied
                 self.settle()
-            else:
+            else:  # the file may hold one that is yet to be read
                 self._kept = saved
-                self.draft.set_text(saved)
                 self._compare()
                 self.changed.emit()
 

@@ -102,9 +102,9 @@ class SuggestDialog(QDialog):
             self._made += run.done
             if ran_its_course and self._plan.survives(run):
                 self._advance()
-            elif run.trouble and self._plan.has_rewrite:
+            elif ran_its_course and run.trouble and self._plan.has_rewrite:
                 untested = tr("The best rewrite so far is now the draft, untested.")
-                self._end(tr("{first} {more}", first=run.trouble, more=untested))
+                self._end(tr("{first} {more}", first=untested, more=run.trouble))
                 self.suggested.emit(self._plan.prompt)
             else:
                 self._end(say(run.trouble) if run.trouble else tr("Cancelled"))

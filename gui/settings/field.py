@@ -1,7 +1,6 @@
 """One setting in a card: keeps its editor and the file in step, without losing either's edit."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
@@ -163,10 +162,15 @@ class Field(QFrame):
         self._settings.run(self, action, finish)
 
     def _keep_mine(self) -> None:
-        before, self._base = self._base, self._settings.value(self.option.key)
+        theirs = self._settings.value(self.option.key)
         if isinstance(self.option.kind, Table):
-            with suppress(GuardError):  # saving says what is wrong
-                self.editor.show_value(merged(before, self.editor.parsed(), self._base))
+            try:
+                self.editor.show_value(merged(self._base, self.editor.parsed(), theirs))
+            except GuardError as error:  # the choice stays open until that is mended
+                self._refuse(error.phrase)
+                self._follow_file()
+                return
+        self._base = theirs
         self.conflict.set_text("")
         self.save()
 

@@ -135,13 +135,10 @@ class TableEditor(Editor):
         self._arrange()
 
     def edit_row(self, name: str) -> None:
-        """Puts the cursor in that row, which is added if need be.
-
-        A model with no price is left out of the setting. A folder alone has a meaning.
-        """
+        """Puts the cursor in that row, which is added if need be, and saved once it has a cell."""
         found = next((one for one in self.rows if one.entered()[0] == name), None)
         if found is None:
-            self.rows.append(found := TableRow(self, name, needs_cell=not self._is_projects))
+            self.rows.append(found := TableRow(self, name, needs_cell=True))
             self._arrange()
         found.widgets()[bool(name)].setFocus()
 

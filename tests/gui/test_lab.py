@@ -195,3 +195,12 @@ def test_a_pasted_ending_that_cannot_be_stored_stays_in_its_dialog(user):
         user.sees("lab.sqlite cannot be used", dialog)
     user.press("Add case", dialog)
     assert user.workspace.lab.cases()[0].ending["text"] == "Long to type."
+
+
+def test_a_draft_that_has_been_applied_elsewhere_does_not_come_back(user, store):
+    user.workspace.lab.keep_draft(JUDGE_PROMPT, "Applied")
+    user.workspace.save({JUDGE_PROMPT: "Applied"}), user.saved()
+    editor = user.go("lab").judge.editor
+    store.save({JUDGE_PROMPT: "Later"})
+    user.until(lambda: editor.text() == "Later")
+    assert user.workspace.lab.draft(JUDGE_PROMPT) is None

@@ -153,7 +153,9 @@ def test_keep_mine_keeps_the_files_changes_to_other_rows(user, store):
     store.save({PRICES: priced(both=1, theirs=1, gone=1)})
     editor = user.field(PRICES).editor
     user.until(lambda: len(editor.rows) == 3)
-    user.type(editor.rows[0].cells["input"], "2")
+    user.type(cell := editor.rows[0].cells["input"], "2x")
     store.save({PRICES: priced(both=3, theirs=3, added=3)})
+    user.press("Keep mine"), user.sees("Not saved.")
+    user.enter(cell, "2")
     user.press("Keep mine")
     assert saved(store, PRICES) == priced(both=2, theirs=3, added=3)

@@ -9,7 +9,6 @@ from dsh_guard.engine.settings.schema import (
     JUDGE_PROMPT,
     OPTIONS,
     PRICES,
-    PROJECTS,
     STEER_TEXT,
     STEPS,
     TOKENS,
@@ -321,11 +320,6 @@ def test_a_row_that_was_only_offered_is_not_saved(user, store):
     assert user.window.save_edits() and store.load().base.values[PRICES] == {}
     user.enter(editor.rows[0].cells["input"], "2")
     assert store.load().base.values[PRICES] == {"mine": {"input": 2}}
-
-
-def test_a_folder_is_saved_with_no_limits_of_its_own(user, store, tmp_path):
-    user.field(PROJECTS).editor.edit_row(str(tmp_path))
-    assert user.window.save_edits() and saved(store, PROJECTS) == {str(tmp_path): {}}
 
 
 def test_ctrl_z_takes_back_typing_first_and_then_save_after_save(user, home, store):
