@@ -84,12 +84,11 @@ class HistoryWorker(QObject):
             self._asked, self._spare = self._spare, None
         else:
             return
+        self._lag.start()
         if self._process.state() == QProcess.ProcessState.NotRunning:
             self._process.start()
-        self._process.write(
-            wire.encode({"name": self._asked.name, "arguments": self._asked.arguments})
-        )
-        self._lag.start()
+        if asked := self._asked:  # on Windows, a start that fails has been reported by now
+            self._process.write(wire.encode({"name": asked.name, "arguments": asked.arguments}))
 
     def _read(self) -> None:
         while self._process.canReadLine():
