@@ -144,6 +144,10 @@ def test_spending_marks_each_project_and_model_whose_usage_went_unreported(night
     for _ in range(10):
         user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
     assert tab.days.caption().endswith("  $20.00")
+    pick(tab.filters.model, "a")
+    user.until(lambda: tab.figures[0].text() == "$28.00")
+    pick(tab.filters.model, "All models")
+    user.until(lambda: tab.figures[0].text() == "≥ $33.00")
     for _ in range(10):
         user.qtbot.keyClick(tab.days, Qt.Key.Key_Right)
     user.qtbot.keyClick(tab.days, Qt.Key.Key_Left)
@@ -651,12 +655,19 @@ def test_the_keyboard_starts_at_the_newest_call_and_meets_the_labels_before_the_
     assert one.chosen().cells[0].text == "28"
 
 
-def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(night, home, user):
+@pytest.fixture
+def tall_spending(night, home, user):
+    """History on its Spending tab, with more rows than a small window holds."""
     for number in range(10):
         write_log(home, f"s{number}", at(time.time(), [route("a"), *turn(1, step(tokens=1))]))
     user.window.resize(900, 600)
     page = user.go("history")
     page.tabs.setCurrentIndex(1)
+    return page
+
+
+def test_spending_scrolls_to_the_task_that_the_keyboard_is_on(tall_spending, user):
+    page = tall_spending
     tree = page.spending.dearest
     user.until(lambda: len(tree.items()) == 10 and not page.is_busy)
     user.until(lambda: tree.parent().rect().contains(tree.geometry()))
@@ -706,13 +717,9 @@ def test_a_chosen_task_stays_chosen_when_another_ends(night, home, store, user, 
     assert tree.chosen() is tree.currentItem() and tree.chosen().value.task == chosen
 
 
-def test_the_wheel_scrolls_spending_over_a_list_that_has_nothing_to_scroll(night, home, user):
-    for number in range(10):
-        write_log(home, f"s{number}", at(time.time(), [route("a"), *turn(1, step(tokens=1))]))
-    user.window.resize(900, 600)
-    page = user.go("history")
-    page.tabs.setCurrentIndex(1)
-    tab, bar = page.spending, page.spending.findChild(QScrollArea).verticalScrollBar()
+def test_the_wheel_scrolls_spending_over_a_list_that_has_nothing_to_scroll(tall_spending, user):
+    tab = tall_spending.spending
+    bar = tab.findChild(QScrollArea).verticalScrollBar()
     user.until(lambda: len(tab.dearest.items()) == 10 and bar.maximum() > 100)
     over = tab.by_project.viewport().mapTo(user.window, QPoint(20, 5))
     QTest.wheelEvent(user.window.windowHandle(), over, QPoint(0, -120))

@@ -317,9 +317,9 @@ def test_undo_shows_its_field_through_a_search_and_a_refusal_ends_its_news(user,
 def test_a_row_that_was_only_offered_is_not_saved(user, store):
     page, editor = user.go("settings"), user.field(PRICES).editor
     page.enter_price("mine")
-    assert user.window.save_edits() and store.load().base.values[PRICES] == {}
+    assert user.window.save_edits() and saved(store, PRICES) == {}
     user.enter(editor.rows[0].cells["input"], "2")
-    assert store.load().base.values[PRICES] == {"mine": {"input": 2}}
+    assert saved(store, PRICES) == {"mine": {"input": 2}}
 
 
 def test_ctrl_z_takes_back_typing_first_and_then_save_after_save(user, home, store):
