@@ -349,14 +349,14 @@ class Family:
         if session.unbilled:
             self._bill(session)
         if was_open and was_open.end:
+            self._lineage.credit(was_open)  # its end may have left a step unreported
             self._ended(Ended(session, was_open))
         if turn and turn is not was_open:
             self._lineage.adopt(session, turn)
             if newest and newest.end:
                 self._changes.followed.append((session, newest))
-        for one in {was_open, turn}:
-            if one and one.root:
-                self._lineage.credit(one)
+        if turn and turn.root:
+            self._lineage.credit(turn)
         if turn and (owner := self.sessions.get(turn.task.session)):
             self._touch(owner)
         if turn or was_open:

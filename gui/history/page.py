@@ -213,7 +213,8 @@ class HistoryPage(Page):
 
     def _cleared(self, _: None) -> None:
         self.tasks.start_afresh()  # a list in use would wait for Refresh
-        self._catch_up()
+        if (tab := self._current()) is not self.tasks:
+            tab.reload()
         self._workspace.away.look_again()
 
     def _offer_set_aside(self) -> None:

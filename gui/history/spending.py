@@ -155,7 +155,8 @@ def _percent(part: int, whole: int) -> str:
 def _every_day(days: Sequence[Share]) -> list[Share]:
     """From the first to the last that has a cost, and at least a week."""
     spent = {day[0]: day for day in days}
-    first, last = (date.fromisoformat(end(spent or [str(date.today())])) for end in (min, max))
-    count = min(max((last - first).days + 1, 7), PLOTTED_DAYS)
+    dates = [date.fromisoformat(day) for day in spent] or [date.today()]
+    last = max(dates)
+    count = min(max((last - min(dates)).days + 1, 7), PLOTTED_DAYS)
     every = (str(last - timedelta(back)) for back in reversed(range(count)))
     return [spent.get(day, (day, 0, 0, 0)) for day in every]

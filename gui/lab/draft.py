@@ -89,8 +89,8 @@ class DraftEditor(QWidget):
         self.draft.textChanged.connect(self._pause.start)
         self.draft.finished.connect(self.settle)
         self._is_recalled = False
-        self.draft.set_text(self._kept)
         workspace.attempt(self._recall)
+        self.draft.set_text(self._kept)
         self.saved.setPlainText(self._saved_text)
         workspace.settings.changed.connect(self._follow_saved)
         self._compare()
@@ -100,6 +100,7 @@ class DraftEditor(QWidget):
         if not (self._is_recalled or self.along) and self.text() == self._saved_text:
             with suppress(GuardError, OSError):  # the page says what is wrong with the file
                 self._recall()
+                self.draft.set_text(self._kept)
                 self._compare()
                 self.changed.emit()
 
@@ -140,7 +141,6 @@ class DraftEditor(QWidget):
         stored = self._workspace.lab.draft(self._key)
         self.along = json.loads(self._workspace.lab.draft(f"{self._key}+") or "{}")
         self._kept, self._is_recalled = self._saved_text if stored is None else stored, True
-        self.draft.set_text(self._kept)
 
     def _follow_saved(self) -> None:
         self.set_along(self.along)

@@ -54,8 +54,8 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     declared = LIMITS[name]
     # An older engine may not know this limit.
     used, limit = meter["used"].get(name, 0), meter["limits"].get(name)
-    reading = Reading(say(declared.meter), used, limit, lacks=lack_of(meter, name))
-    reading = reading._replace(note=_why_partial(reading, meter))
+    lacks = lack_of(meter, name)
+    reading = Reading(say(declared.meter), used, limit, _why_partial(lacks, meter), lacks=lacks)
     if declared.in_money:
         return reading._replace(currency=currency_of(meter))
     if declared.in_tokens and declared in PER_TURN:
@@ -68,12 +68,12 @@ def _reading_of(meter: GaugedView, name: str) -> Reading:
     return reading
 
 
-def _why_partial(reading: Reading, meter: GaugedView) -> str:
-    if reading.lacks == "price":
+def _why_partial(lacks: Lack | None, meter: GaugedView) -> str:
+    if lacks == "price":
         return tr("a model has no price")
-    if reading.lacks and (count := meter["unreported"]):
+    if lacks and (count := meter["unreported"]):
         return tr("unknown for {count} of the steps", count=count)
-    return tr("another turn has unknown steps") if reading.lacks else ""
+    return tr("another turn has unknown steps") if lacks else ""
 
 
 def past_readings_of(view: TurnView) -> dict[str, Reading]:
