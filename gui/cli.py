@@ -176,9 +176,10 @@ def _demo(home: Home, arguments: argparse.Namespace) -> int:
 def _connect(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine.dsh import connection, doctor
 
-    if arguments.preset is not None:
-        _apply_preset(home, arguments.preset)
-    connection.connect(home)
+    if arguments.preset is None:
+        connection.connect(home)
+    else:
+        _connect_with_preset(home, arguments.preset)
     print(f"Connected: the bridge is mounted in {home.patch}. Restart any dsh that is open.")
     for finding in (*doctor.originals(home), *doctor.other_homes(home)):
         if finding.fix:
@@ -186,7 +187,8 @@ def _connect(home: Home, arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _apply_preset(home: Home, name: str) -> None:
+def _connect_with_preset(home: Home, name: str) -> None:
+    from dsh_guard.engine.dsh import connection
     from dsh_guard.engine.settings import presets
     from dsh_guard.engine.settings.schema import LOOP_ON
     from dsh_guard.engine.settings.store import SettingsStore
@@ -198,7 +200,8 @@ def _apply_preset(home: Home, name: str) -> None:
         )
     store = SettingsStore(home)
     before = store.load().base.values
-    changed = presets.apply(name, store)
+    with presets.ahead_of_connecting(name, store) as changed:
+        connection.connect(home)
     print(f"Preset {name}: " + ("changed these settings." if changed else "already in force."))
     for key, value in changed.items():
         if value != before[key]:

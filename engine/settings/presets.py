@@ -1,8 +1,11 @@
 """Sets of ordinary settings to start with."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from dsh_guard.engine import region
 from dsh_guard.engine.limits import LIMITS
-from dsh_guard.engine.phrases import phrase
+from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.schema import (
     CALLS,
@@ -14,6 +17,7 @@ from dsh_guard.engine.settings.schema import (
     key_of,
 )
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
+from dsh_guard.engine.settings.undo import Overtaken, Save
 
 PAID_JUDGE = phrase(
     "A judge checks whether a turn stopped halfway. That is one small paid call to "
@@ -66,3 +70,20 @@ def apply(name: str, store: SettingsStore) -> Values:
     if changed := changes(name, store.load(), region.currency(store.home)):
         store.save(changed)
     return changed
+
+
+@contextmanager
+def ahead_of_connecting(name: str, store: SettingsStore) -> Iterator[Values]:
+    """Like `apply`, but taken back if the body fails.
+
+    The preset goes first, or dsh could be held to limits that were not chosen.
+    """
+    changed: Values = {}
+    save = Save.of(lambda store: changed.update(apply(name, store)), store)
+    try:
+        yield changed
+    except (GuardError, OSError):
+        if save.keys:
+            with suppress(Overtaken):
+                save.undo(store)
+        raise

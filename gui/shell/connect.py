@@ -1,17 +1,15 @@
 """The Connect dialog: what will change, and which limits to start with."""
 
-from contextlib import suppress
-from functools import partial
+from contextlib import nullcontext
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dsh_guard.engine.dsh import connection, doctor
 from dsh_guard.engine.home import Home
-from dsh_guard.engine.phrases import GuardError, Phrase
+from dsh_guard.engine.phrases import Phrase
 from dsh_guard.engine.settings import presets
 from dsh_guard.engine.settings.store import SettingsStore
-from dsh_guard.engine.settings.undo import Overtaken, Save
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.presets import OWN, PresetChanges, PresetChoices
 from dsh_guard.gui.shell.homes import Switch, UnguardedHome
@@ -67,15 +65,8 @@ class ConnectDialog(QDialog):
         chosen = self.choices.choice
 
         def connect(store: SettingsStore) -> None:
-            """The preset goes first, or dsh could be held to limits that were not chosen."""
-            preset = None if chosen == OWN else Save.of(partial(presets.apply, chosen), store)
-            try:
+            with nullcontext() if chosen == OWN else presets.ahead_of_connecting(chosen, store):
                 connection.connect(store.home)
-            except (GuardError, OSError):
-                if preset and preset.keys:
-                    with suppress(Overtaken):
-                        preset.undo(store)
-                raise
 
         self._accept.setEnabled(False)
         self._workspace.settings.run(self, connect, self._connected)

@@ -229,6 +229,14 @@ def test_connect_changes_settings_only_with_a_preset_and_says_which(cli, home):
     assert cli("config", "get", "turn-budget.maxStepsPerTask").stdout.strip() == "null"
 
 
+def test_a_connect_that_fails_takes_back_its_preset(run, home, store):
+    before = store.save({STEPS: 77}).base.values
+    home.patch.write_text("- [unclosed")
+    code, output, errors = run("connect", "--preset", "recommended")
+    assert (code, output) == (1, "") and str(home.patch) in errors
+    assert store.load().base.values == before
+
+
 def test_pause_works_with_no_engine_and_the_rest_say_that_no_dsh_runs(run):
     assert "Not connected" in run("pause")[2]
     run("connect")
