@@ -71,6 +71,7 @@ class Away(QObject):
         self._preferences.absences.clear()
         self._gathering += 1
         self._show(None)
+        self._preferences.save_quietly(self._home)
 
     def look_again(self) -> None:
         self._soon.start(0)
@@ -89,6 +90,7 @@ class Away(QObject):
 
     def _leave(self) -> None:
         self.is_away = True
+        self._preferences.save_quietly(self._home)  # the power may go before the user is back
         self._gather()
 
     def _price_anew(self) -> None:

@@ -37,11 +37,15 @@ class Preferences:
         return loaded
 
     def save(self, home: Home) -> None:
+        records.WINDOW.write(home, asdict(self))
+
+    def save_quietly(self, home: Home) -> None:
+        """For what the user has not just chosen, and would not expect an error about."""
         with suppress(GuardError):
-            records.WINDOW.write(home, asdict(self))
+            self.save(home)
 
     def share_language(self, home: Home) -> None:
-        """The rest is saved on quitting, but the engine needs this now."""
+        """The engine reads it from the file."""
         stored = self.load(home)
         if (stored.language, stored.shown_in) != (self.language, self.shown_in):
-            self.save(home)
+            self.save_quietly(home)

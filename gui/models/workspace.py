@@ -71,7 +71,7 @@ class Workspace(QObject):
             self.failed.emit(newer)
 
     def close(self) -> None:
-        self.preferences.save(self.home)
+        self.preferences.save_quietly(self.home)
         for timed in (self.away, self.turns):  # or Python might collect them on another thread
             timed.deleteLater()
         self.link.close()
@@ -88,6 +88,10 @@ class Workspace(QObject):
             self.failed.emit(explain(error))
             return False
         return True
+
+    def keep_preferences(self) -> None:
+        """At once, as a window that is left open for weeks may never be quit."""
+        self.attempt(lambda: self.preferences.save(self.home))
 
     def change(self, action: Action) -> None:
         """Runs `action` off this thread. If it fails, the user is told why."""

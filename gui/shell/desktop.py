@@ -81,6 +81,7 @@ class Desktop(QObject):
 
     def set_appearance(self, appearance: str) -> None:
         self.workspace.preferences.appearance = appearance
+        self.workspace.keep_preferences()
         self._apply_theme()
 
     def set_language(self, language: str) -> None:
@@ -151,6 +152,7 @@ class Desktop(QObject):
     def _rebuild(self) -> None:
         self.close()
         self._adopt(new_window(self._app, self.workspace.preferences))
+        self.workspace.keep_preferences()
         self.show()
 
     def _adopt(self, window: MainWindow) -> None:

@@ -37,18 +37,8 @@ def fill(menu: QMenu, desktop: Desktop) -> None:
         old.deleteLater()
     menu.addAction(tr("Shrink to a mini meter"), desktop.shrink)
     if desktop.tray:
-        _toggle(
-            menu,
-            tr("Close to the tray"),
-            preferences.close_to_tray,
-            partial(setattr, preferences, "close_to_tray"),
-        )
-        _toggle(
-            menu,
-            tr("Desktop notifications"),
-            preferences.notify,
-            partial(setattr, preferences, "notify"),
-        )
+        _preference(menu, tr("Close to the tray"), workspace, "close_to_tray")
+        _preference(menu, tr("Desktop notifications"), workspace, "notify")
     menu.addSeparator()
     system = {"system": tr("Follow the system")}
     looks = system | {"light": tr("Light"), "dark": tr("Dark")}
@@ -74,6 +64,14 @@ def _toggle(menu: QMenu, text: str, on: bool, change: Callable[[bool], object]) 
     action = menu.addAction(text, lambda: change(not on))
     action.setCheckable(True)
     action.setChecked(on)
+
+
+def _preference(menu: QMenu, text: str, workspace: Workspace, name: str) -> None:
+    def change(on: bool) -> None:
+        setattr(workspace.preferences, name, on)
+        workspace.keep_preferences()
+
+    _toggle(menu, text, getattr(workspace.preferences, name), change)
 
 
 def _choice(

@@ -2,10 +2,12 @@ from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QSystemTrayIcon
 
+from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, OPTIONS, STEPS, TOKENS
+from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.widgets import theme
 from tests.engine.fake_bridge import FakeBridge
 
@@ -91,6 +93,27 @@ def test_the_window_remembers_its_size_page_and_look(open_window):
     second = open_window()
     assert list(second.window.pages) == ["history"]
     assert second.window.height() == 570
+    assert theme.color("card").name() == theme.DARK.card
+
+
+@pytest.mark.qt_log_ignore(".*systemTrayWindowChanged.*", extend=True)  # offscreen has no tray
+def test_a_choice_in_options_is_kept_even_if_the_window_is_never_quit(
+    open_window, home, monkeypatch
+):
+    monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: True)
+    user = open_window()
+    user.choose(user.window.sidebar.options, "Appearance", "Dark")
+    assert Preferences.load(home).appearance == "dark"
+    user.choose(user.window.sidebar.options, "Close to the tray")
+    assert Preferences.load(home).close_to_tray
+    user.choose(user.window.sidebar.options, "Desktop notifications")
+    assert not Preferences.load(home).notify
+
+
+def test_a_choice_that_cannot_be_kept_applies_and_says_why(user, home):
+    (path := records.WINDOW.path(home)).mkdir()
+    user.choose(user.window.sidebar.options, "Appearance", "Dark")
+    user.sees(f"Could not write {path}")
     assert theme.color("card").name() == theme.DARK.card
 
 

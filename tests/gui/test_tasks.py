@@ -625,6 +625,14 @@ def test_what_was_missed_outlasts_a_restart_until_it_is_dismissed(user, missed, 
     assert Preferences.load(home).absences == []
 
 
+def test_leaving_and_dismissing_are_remembered_even_if_the_power_goes(user, missed, home):
+    leave(user)
+    kept = Preferences.load(home)
+    assert kept.seen == user.workspace.preferences.seen and kept.absences
+    user.press("Dismiss", user.go("live").away)
+    assert Preferences.load(home).absences == []
+
+
 def test_what_was_missed_follows_the_prices_and_the_currency(user, missed):
     user.workspace.save({PRICES: {"own": {"input": 2, "output": 0}}})
     user.sees("Unfinished: 0 · $2.00")
