@@ -60,8 +60,8 @@ class Sources(QObject):
         more = tr("History has {count} more", count=offer["left"]) if offer["left"] else ""
         self._add([Case(ending, None, "history") for ending in offer["endings"]], more)
 
-    def _add(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
-        self._workspace.attempt(lambda: self._store(found, remark, tone))
+    def _add(self, found: list[Case], remark: str = "") -> None:
+        self._workspace.attempt(lambda: self._store(found, remark))
 
     def _store(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
         before = {case.id: case.label for case in self._shelf.cases}
@@ -100,19 +100,20 @@ class Sources(QObject):
 
     def _take_file(self, read: case_files.Read | GuardError) -> None:
         if isinstance(read, GuardError):
-            self._workspace.failed.emit(read.phrase)
+            self._workspace.tell("import", read.phrase)
             return
         names, lines = ", ".join(read.ignored[:10]), ", ".join(map(str, read.overruled[:10]))
         remark = joined(
             names and tr("not understood, and left out: {names}", names=names),
             lines and tr("lines that contradict an earlier label: {lines}", lines=lines),
         )
-        self._add(read.cases, remark, "warning" if remark else "good")
+        tone = "warning" if remark else "good"
+        self._workspace.attempt(lambda: self._store(read.cases, remark, tone), "import")
 
     def _export(self) -> None:
         name = path_to_save(self._page, tr("Export cases"), "cases.jsonl", "JSON Lines")
         if name and self._workspace.attempt(
-            lambda: case_files.write(Path(name), self._workspace.lab.cases())
+            lambda: case_files.write(Path(name), self._workspace.lab.cases()), "export"
         ):
             self.said.emit(tr("Exported to {file}", file=name), "good")
 

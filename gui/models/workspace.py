@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Literal
 
 from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
@@ -25,11 +25,15 @@ if TYPE_CHECKING:
     from dsh_guard.engine.lab.store import LabStore
 
 DEMO_AWAY_SECONDS = 45
+Retried = Literal["settings", "preferences", "launcher", "import", "export"]
+"""What the user tries again by hand. Any other error stays until it is dismissed."""
 
 
 class Workspace(QObject):
     failed = Signal(object)
     """A phrase for the user, about something that they asked for."""
+    mended = Signal(object)
+    """A phrase of `failed` that no longer holds, as a later try has worked."""
 
     def __init__(
         self,
@@ -45,6 +49,7 @@ class Workspace(QObject):
         self.home = home
         self.is_demo = is_demo
         self.preferences = preferences
+        self._failures: dict[Retried, Phrase] = {}
         connection.refresh(home)
         self.settings = SettingsModel(home)
         self.link = EngineLink(home)
@@ -80,22 +85,30 @@ class Workspace(QObject):
             self._only_window.release()
             self._only_window = None
 
-    def attempt(self, action: Callable[[], object]) -> bool:
+    def attempt(self, action: Callable[[], object], what: Retried | None = None) -> bool:
         """Whether `action` worked. If not, the user is told why."""
         try:
             action()
         except (GuardError, OSError) as error:
-            self.failed.emit(explain(error))
+            self.tell(what, explain(error))
             return False
+        self.tell(what, None)
         return True
+
+    def tell(self, what: Retried | None, failure: Phrase | None) -> None:
+        if what and (earlier := self._failures.pop(what, None)):
+            self.mended.emit(earlier)
+        if failure:
+            self._failures |= {what: failure} if what else {}
+            self.failed.emit(failure)
 
     def keep_preferences(self) -> None:
         """At once, as a window that is left open for weeks may never be quit."""
-        self.attempt(lambda: self.preferences.save(self.home))
+        self.attempt(lambda: self.preferences.save(self.home), "preferences")
 
     def change(self, action: Action) -> None:
         """Runs `action` off this thread. If it fails, the user is told why."""
-        self.settings.run(self, action, self._tell)
+        self.settings.run(self, action, partial(self.tell, "settings"))
 
     def save(self, changes: Mapping[str, object]) -> None:
         changes = dict(changes)
@@ -108,10 +121,6 @@ class Workspace(QObject):
             self._only_window.release()
             with suppress(OSError):
                 self._only_window = election.claim(home, "window")
-
-    def _tell(self, failure: Phrase | None) -> None:
-        if failure:
-            self.failed.emit(failure)
 
     def label(self, ending: Ending, label: "Label", origin: "Origin") -> bool:
         from dsh_guard.engine.lab.cases import Case

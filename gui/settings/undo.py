@@ -61,8 +61,8 @@ class Undo(QWidget):
         keys, names = self._last()
 
         def done(failure: Phrase | None) -> None:
+            self._workspace.tell("settings", failure)
             if failure:
-                self._workspace.failed.emit(failure)
                 self.refused.emit()
             else:
                 self.undone.emit(keys, tr("Undone: {names}", names=names))

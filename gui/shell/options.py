@@ -50,7 +50,9 @@ def fill(menu: QMenu, desktop: Desktop) -> None:
             menu,
             places.get(sys.platform, tr("Show in the application menu")),
             launchers.path(workspace.home).exists(),
-            lambda listed: workspace.attempt(lambda: launchers.set_listed(workspace.home, listed)),
+            lambda listed: workspace.attempt(
+                lambda: launchers.set_listed(workspace.home, listed), "launcher"
+            ),
         )
     menu.addSeparator()
     if workspace.settings.connected:

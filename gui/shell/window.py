@@ -94,6 +94,7 @@ class MainWindow(QWidget):
                 )
             )
         workspace.failed.connect(self._show_failure)
+        workspace.mended.connect(self._take_back)
         self.activated.connect(workspace.settings.refresh)
         self.sidebar.chosen.connect(self.show_page)
         self.sidebar.check.clicked.connect(self._open_doctor)
@@ -212,6 +213,10 @@ class MainWindow(QWidget):
 
     def _show_failure(self, cause: Phrase) -> None:
         self._failure.set_text(say(cause))
+
+    def _take_back(self, cause: Phrase) -> None:
+        if self._failure.text() == say(cause):
+            self._dismiss()
 
     def _dismiss(self) -> None:
         self._failure.set_text("")

@@ -99,6 +99,7 @@ def test_cases_are_exported_removed_and_imported_again(user, tmp_path, monkeypat
     (path := tmp_path / "cases.csv").write_text("Text,Lable\nNext.,finished")
     user.choose(menu_of(lab, "Cases"), "Import")
     user.sees("New cases: 1 · not understood, and left out: Lable")
+    assert "line 2" not in user.words()
     path.write_text("Text,Label\nNext.,finished\nNext.,continue")
     user.choose(menu_of(lab, "Cases"), "Import")
     user.sees("contradict an earlier label: 3 · already here: 2 · labels changed: 1")

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QSystemTrayIcon
 
 from dsh_guard.engine import records
 from dsh_guard.engine.dsh import connection
+from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, OPTIONS, STEPS, TOKENS
 from dsh_guard.gui.models.preferences import Preferences
 from dsh_guard.gui.widgets import theme
@@ -171,3 +172,19 @@ def test_no_page_flashes_a_window_of_its_own(user, qapp):
         user.go(page)
     qapp.removeEventFilter(watcher)
     assert shown == []
+
+
+def test_an_error_goes_when_the_same_thing_works_but_not_when_another_does(user, home):
+    user.workspace.save({STEPS: "many"})
+    user.sees("Use a whole number")
+    user.choose(user.window.sidebar.options, "Appearance", "Dark")
+    assert "Use a whole number" in user.words()
+    user.workspace.save({STEPS: 9}), user.saved()
+    assert "Use a whole number" not in user.words()
+
+
+def test_a_retry_that_works_leaves_a_later_error_about_something_else(user):
+    user.workspace.save({STEPS: "many"}), user.saved()
+    user.workspace.failed.emit(phrase("Something went wrong. Try again."))
+    user.workspace.save({STEPS: 9}), user.saved()
+    assert "Something went wrong" in user.words()
