@@ -22,6 +22,10 @@ MAX_FILE_BYTES = 200_000_000
 _TEXT = phrase("text, in quotes")
 _TEXTS = phrase("a list of texts")
 _WHOLE = phrase("a whole number")
+_FROM_HISTORY = phrase(
+    "This is History's list of tasks, which lacks the model's last messages. "
+    "Use “Add from History” instead."
+)
 _TAKES = {
     "version": _WHOLE,
     "text": _TEXT,
@@ -120,6 +124,8 @@ def _fields(line: int, record: object, ignored: dict[str, None]) -> dict[str, An
     """Of two keys for one field, the one that is spelled as we write it counts."""
     if not isinstance(record, dict):
         raise splitting.BadLine(line, phrase("Each case must be a JSON object, in braces."))
+    if "stepsWithoutUsage" in record and "text" not in record:  # its `ending` is an outcome
+        raise splitting.BadLine(line, _FROM_HISTORY)
     fields: dict[str, Any] = {}
     for key, value in sorted(record.items(), key=lambda item: item[0] not in _TAKES):
         if (name := _FIELDS.get(_plain(key))) is None or name in fields:

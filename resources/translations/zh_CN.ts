@@ -592,6 +592,10 @@
         <translation>整数</translation>
     </message>
     <message>
+        <source>This is History&apos;s list of tasks, which lacks the model&apos;s last messages. Use “Add from History” instead.</source>
+        <translation>这是“历史”导出的任务列表，其中没有模型的最后一条消息。请改用“从‘历史’添加”。</translation>
+    </message>
+    <message>
         <source>a list with a text for each step in “tools”</source>
         <translation>与“tools”各步一一对应的文本列表</translation>
     </message>

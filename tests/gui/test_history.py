@@ -17,6 +17,8 @@ from dsh_guard.engine import amounts
 from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.history.tasks import PAGE
+from dsh_guard.engine.lab import case_files
+from dsh_guard.engine.phrases import GuardError
 from dsh_guard.engine.settings.schema import CALLS, CURRENCY, PRICES, STEPS, TOKENS
 from dsh_guard.gui.history import plot
 from dsh_guard.gui.history.tasks import SORTS
@@ -116,6 +118,14 @@ def test_a_goal_is_one_row_with_totals_that_filters_find_and_export_writes(night
         "13",
         "stopped",
     ]
+
+
+def test_the_lab_does_not_take_exported_outcomes_for_the_models_last_words(past, user, tmp_path):
+    tab = user.go("history").tasks
+    user.sees("Tasks: 30")
+    tab.export(str(path := tmp_path / "tasks.csv")), user.sees("Exported to")
+    with pytest.raises(GuardError, match="Use “Add from History” instead"):
+        case_files.read(path)
 
 
 def test_export_is_offered_only_while_there_is_a_task_to_write(past, user):
