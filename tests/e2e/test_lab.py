@@ -197,6 +197,33 @@ def test_a_suggestion_whose_provider_fails_says_so_and_keeps_what_won(rig, open_
 
 
 @pytest.mark.only_on("0.2")
+def test_cancelling_a_suggestion_after_calls_have_failed_leaves_the_draft(rig, open_window):
+    own = [Case(ending_from("", ["read"], f"Later #{n}#"), "continue", "pasted") for n in range(15)]
+    unseen, gate = [case.ending["text"] for case in own if is_held_out(case)], Gate(Reply("true"))
+
+    def answer(request):
+        (system,), (asked,) = request.texts("system"), request.texts("user")
+        if system == REWRITER:
+            return Reply("<prompt>Mind them.</prompt>")
+        if any(text in asked for text in unseen):
+            return gate() if system == "Mind them." else Reply("No balance", status=402)
+        return Reply(str(system == "Mind them."))
+
+    user, rig.judge.answer = open_window(), answer
+    lab = user.workspace.lab
+    lab.remove(case.id for case in lab.cases()), lab.add(own)
+    rig.dsh.start()
+    tab = user.go("lab").judge
+    draft = tab.editor.text()
+    user.press("Suggest a prompt…"), user.press(re.compile("Start .*"))
+
+    user.until(lambda: tab.runner.run.trouble and tab.runner.is_running)
+    user.press("Cancel", user.dialog())
+    assert tab.editor.text() == draft and not tab.runner.is_running
+    gate.open()
+
+
+@pytest.mark.only_on("0.2")
 def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window):
     user, gate = open_window(), Gate(Reply("true"))
     rig.judge.replies = [gate]

@@ -78,6 +78,12 @@ def test_a_pasted_case_shows_the_judges_input_under_todays_settings(user):
     assert user.workspace.lab.cases()[0].label == "finished"
 
 
+def test_an_export_named_without_a_suffix_gains_one(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "v1.2"), ""))
+    user.choose(menu_of(user.go("lab"), "Cases"), "Export")
+    assert len((tmp_path / "v1.2.jsonl").read_bytes().splitlines()) == 30
+
+
 def test_cases_are_exported_removed_and_imported_again(user, tmp_path, monkeypatch):
     path = tmp_path / "cases.jsonl"
     for name in ("getOpenFileName", "getSaveFileName"):
