@@ -1,19 +1,23 @@
-"""Which currency a first amount is written in, and converting amounts to the other."""
+"""Keeping amounts at their worth: the currency that they are written in, and converting them."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from dsh_guard.engine import amounts
 from dsh_guard.engine.limits import IN_MONEY
+from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.settings.kinds import Kind, MoneyLimit, Price, Value
-from dsh_guard.engine.settings.layers import Resolved
+from dsh_guard.engine.settings.layers import Layer, Resolved, resolve
 from dsh_guard.engine.settings.schema import (
     CURRENCY,
     OPTIONS,
     YUAN_PER_DOLLAR,
+    Place,
     Values,
     key_of,
     place_of,
+    within,
 )
 
 
@@ -32,6 +36,61 @@ def stated_with(changes: Values, base: Resolved, local: str) -> Values:
         if has_amount and CURRENCY not in base.sources
         else {}
     )
+
+
+def require_plain_worth(
+    below: list[Layer],
+    good: Values,
+    old: Layer,
+    new: Layer,
+    written: Mapping[Place, Value],
+    meant: str,
+) -> None:
+    """Refuses an edit from `old` to `new` whose amounts would not be worth what was `meant`.
+
+    While their section has an error, the user goes by its last `good` values, but writes into a
+    file that may have another currency and other amounts.
+    """
+    section = OPTIONS[CURRENCY].section
+    if section not in old.invalid or not within(section, good):
+        return
+    shown, was = resolve([*below, Layer(old.path, good)]), resolve([*below, old])
+    currency = resolve([*below, new]).values[CURRENCY]
+    if currency == was.values[CURRENCY]:
+        is_amount = (_has_amount(place.kind(meant), value) for place, value in written.items())
+        is_wrong = currency != meant and any(is_amount)
+    else:
+        is_wrong = section in new.invalid and amounts_in(was) not in ({}, amounts_in(shown))
+    if is_wrong:
+        faults = (one for one in old.problems if one["blocking"] and one["key"].startswith(section))
+        raise GuardError(
+            phrase(
+                "The file has another currency or other amounts than those in force, so correct "
+                "its error first. {error}",
+                error=next(faults)["message"],
+            )
+        )
+
+
+def warn_of_overruled(patch: Layer, resolved: Resolved) -> None:
+    """A patch can name the currency of its amounts, but a file above it has the last word."""
+    named, currency = patch.values.get(CURRENCY), resolved.values[CURRENCY]
+    if named not in (None, currency) and patch.path in map(
+        resolved.sources.get, amounts_in(resolved)
+    ):
+        said = phrase(
+            "{file} gives its amounts in {named}, but they count in {currency}, as {other} says.",
+            file=str(patch.path),
+            named=str(named),
+            currency=str(currency),
+            other=str(resolved.sources[CURRENCY]),
+        )
+        patch.problems.append({"message": said, "key": CURRENCY, "blocking": False})
+
+
+def beyond_reach(base: Resolved, profiles: Mapping[str, Resolved]) -> list[str]:
+    """The profiles with amounts of their own, which no edit of `settings.yaml` converts."""
+    return [name for name, own in profiles.items() if amounts_in(own).keys() - base.sources.keys()]
 
 
 def amounts_in(base: Resolved) -> Values:

@@ -12,9 +12,11 @@ from pathlib import Path
 from dsh_guard.engine import files, records
 from dsh_guard.engine.formats import Stored
 from dsh_guard.engine.home import PATCH_NAME, Home
+from dsh_guard.engine.limits import IN_MONEY
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
+from dsh_guard.engine.settings.currency import require_plain_worth, warn_of_overruled
 from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.dropped import Dropped
 from dsh_guard.engine.settings.kinds import Kind, Value
@@ -32,6 +34,7 @@ from dsh_guard.engine.settings.schema import (
     Place,
     Settings,
     Values,
+    key_of,
     place_of,
     within,
 )
@@ -128,6 +131,8 @@ class SettingsStore:
                     layer.report(1, "turn-budget", layers.NO_LIMIT_LEFT)
                 if (resolved := layers.resolve([layer, patch, user])).values != base.values:
                     profiles[name] = resolved
+                warn_of_overruled(layer, resolved)
+            warn_of_overruled(patch, base)
             every = [*by_profile.values(), patch, user]
             problems = [problem for layer in every for problem in layer.problems]
             if self._dropped.values:
@@ -187,9 +192,12 @@ class SettingsStore:
         keys = {place.option.key for place in (*values, *removed)}
         if keys & {*PER_TURN_LIMITS}:
             self._require_a_limit(after, good)
-        if keys & {CURRENCY, PRICES, PROJECTS}:
+        if keys & {CURRENCY, PRICES, PROJECTS, *map(key_of, IN_MONEY)}:
+            below = [self._good_layer(home.patch)]
+            old, new = (layers.settings_layer(one, good, below) for one in (before, after))
             tables = {place.option.key for place in values if not place.inside}
-            self._require_no_error(before, after, good, tables & {PRICES, PROJECTS})
+            _require_no_error(old, new, tables & {PRICES, PROJECTS})
+            require_plain_worth(below, good, old, new, values, currency)
         if after.text == before.text:
             return True
         if not files.replace_unless_changed(home.settings, after.encode(), was):
@@ -210,33 +218,18 @@ class SettingsStore:
         return layer
 
     def _require_a_limit(self, edited: Document, good: Values) -> None:
-        def patch(path: Path) -> Layer:
-            return Layer(path, self._last_good.get(self._name(path), {}))
-
-        shared = patch(self.home.patch)
+        shared = self._good_layer(self.home.patch)
         user = layers.settings_layer(edited, good, [shared])
         if user.asks_for_no_limit:
             raise GuardError(layers.NO_LIMIT_LEFT)
         for folder in self.home.profile_folders():
-            if layers.lifts_every_limit([patch(folder / PATCH_NAME), shared, user]):
+            if layers.lifts_every_limit([self._good_layer(folder / PATCH_NAME), shared, user]):
                 raise GuardError(
                     phrase("That would leave profile {name} with no limit on.", name=folder.name)
                 )
 
-    def _require_no_error(
-        self, before: Document, after: Document, good: Values, replaced: set[str]
-    ) -> None:
-        """A new currency can be at odds with an amount's sign, and a new row be one too many.
-
-        A table with an error is not `replaced`: the rows that it has gained would be lost unseen.
-        """
-        below = [Layer(self.home.patch, self._last_good.get(self._name(self.home.patch), {}))]
-        old, new = (layers.settings_layer(one, good, below).problems for one in (before, after))
-        known = {problem["key"] for problem in old if problem["blocking"]}
-        faults = [problem for problem in old if problem["key"] in replaced]
-        for problem in faults + [problem for problem in new if problem["key"] not in known]:
-            if problem["blocking"]:
-                raise GuardError(problem["message"])
+    def _good_layer(self, path: Path) -> Layer:
+        return Layer(path, self._last_good.get(self._name(path), {}))
 
     def _settled(
         self, path: Path, had_values: bool, seen: dict[Path, files.Identity | None], recover: bool
@@ -313,6 +306,18 @@ class SettingsStore:
                     prompts.note_versions(self.home, snapshot.base.values)
                 records.LAST_GOOD.write(self.home, record)
                 self._record_seen = files.identity(self._record_path)
+
+
+def _require_no_error(old: Layer, new: Layer, replaced: set[str]) -> None:
+    """A new currency can be at odds with an amount's sign, and a new row be one too many.
+
+    A table with an error is not `replaced`: the rows that it has gained would be lost unseen.
+    """
+    known = {problem["key"] for problem in old.problems if problem["blocking"]}
+    faults = [problem for problem in old.problems if problem["key"] in replaced]
+    for problem in faults + [problem for problem in new.problems if problem["key"] not in known]:
+        if problem["blocking"]:
+            raise GuardError(problem["message"])
 
 
 def _edited(found: Document, path: splice.Path, kind: Kind, value: Value) -> Document:

@@ -239,7 +239,8 @@ class Field(QFrame):
         ]
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
-        is_error = self._failure or any(p["blocking"] for p in snapshot.problems)
+        is_blocked = any(p["blocking"] for p in snapshot.problems)
+        self._waiting *= is_blocked
         words = self._failure or "\n".join(problems) or self._waiting
-        show_text(self.error, words, "danger" if is_error else "warning")
+        show_text(self.error, words, "danger" if self._failure or is_blocked else "warning")
         self._reset.setVisible(ours or bool(problems))

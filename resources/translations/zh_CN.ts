@@ -3536,6 +3536,10 @@ token：{tokens}
         <translation>是否按 1 美元 = {rate} 元换算已设置的金额？</translation>
     </message>
     <message>
+        <source>The amounts in the patch of profile {names} keep their numbers, and so change their worth. Correct them there.</source>
+        <translation>Profile {names} 的补丁中的金额不会换算，数字不变，价值会随之改变。请到补丁中修改。</translation>
+    </message>
+    <message>
         <source>Convert</source>
         <translation>换算</translation>
     </message>
@@ -3738,6 +3742,14 @@ token：{tokens}
     <message>
         <source>Earlier turns are left out here. History has them under the task&apos;s row.</source>
         <translation>更早的回合未在此列出。可在“历史”中展开该任务查看。</translation>
+    </message>
+    <message>
+        <source>The file has another currency or other amounts than those in force, so correct its error first. {error}</source>
+        <translation>文件中的货币或金额与当前生效的不同，请先修正文件中的错误。{error}</translation>
+    </message>
+    <message>
+        <source>{file} gives its amounts in {named}, but they count in {currency}, as {other} says.</source>
+        <translation>{file} 中的金额以 {named} 写成，但 {other} 设定了 {currency}，因此按后者计算。</translation>
     </message>
 </context>
 </TS>

@@ -54,6 +54,35 @@ def test_switching_the_currency_offers_to_convert_every_amount(user, store):
     assert user.field(TASK).editor.box.text() == "$35"
 
 
+@pytest.mark.parametrize("has_own", [False, True])
+def test_switching_the_currency_names_the_profiles_that_it_cannot_convert(
+    user, home, store, has_own
+):
+    (folder := home.profiles / "sdk").mkdir(parents=True)
+    (folder / "cordis.patch.yml").write_text("- {id: turn-budget, config: {maxCostPerTask: 35}}")
+    store.save({CURRENCY: "CNY", "turn-budget.maxCostPerDay": 140 if has_own else None})
+    picker = user.field(CURRENCY).editor.picker
+    user.until(lambda: picker.currentData() == "CNY")
+    user.press("Reset Currency")
+    user.sees("patch of profile sdk keep their numbers", dialog := user.dialog())
+    assert ("Convert" in user.words(dialog)) == has_own
+    user.press("Keep the numbers", dialog)
+    assert saved(store, CURRENCY) == "USD"
+
+
+def test_a_save_that_waited_for_a_typo_is_no_longer_said_to_wait_once_that_is_gone(
+    user, home, store
+):
+    store.save({TASK: 5})
+    home.settings.write_text(home.settings.read_text() + "  maxStepsPerTurn: 1O\n")
+    user.sees("Settings have an error")
+    user.enter(user.field(TASK).editor.box, "50")
+    user.sees("applies once the file's error is corrected")
+    home.settings.write_text("turn-budget: {maxCostPerTask: 5}")
+    user.until(lambda: "have an error" not in user.words())
+    assert "applies once" not in user.words()
+
+
 def test_the_tables_offer_what_history_has_seen_and_keep_a_mistake_for_mending(home, store, user):
     past_turn(home)
     editor = user.field(PROJECTS).editor

@@ -116,6 +116,83 @@ def test_undo_goes_by_the_currency_in_force(home, store, later, amount):
     assert money_in(store.load()) == (later, amount, None)
 
 
+def mistyped(home, store, good, typed):
+    """The `good` lines stay in force, as an edit has left the `typed` ones and a typo."""
+    home.settings.write_text(f"turn-budget: {{maxStepsPerTurn: 10, {good}}}\n"), store.load()
+    home.settings.write_text(f"turn-budget: {{maxStepsPerTurn: 1O, {typed}}}\n")
+
+
+YUAN = "currency: CNY, maxCostPerTask: 35"
+
+
+@pytest.mark.parametrize(
+    ("good", "typed", "changes"),
+    [
+        (YUAN, "currency: USD, maxCostPerTask: 5", {TASK: 50}),
+        (YUAN, "currency: USD, maxCostPerTask: 5", {DAY: "¥200"}),
+        (YUAN, "maxCostPerTask: 5", {f"{PRICES}.m.input": 2}),
+        (YUAN, "currency: USD, maxCostPerTask: 5", {CURRENCY: "CNY"}),
+        ("currency: CNY", YUAN, {CURRENCY: "USD"}),
+        (YUAN, "currency: CNY, maxCostPerTask: 70", {CURRENCY: "USD", TASK: 5}),
+        ("", "maxCostPerDay: 20", {CURRENCY: "CNY", TASK: 35}),
+    ],
+)
+def test_money_is_not_written_beside_other_money_that_a_typo_hides(
+    home, store, good, typed, changes
+):
+    mistyped(home, store, good, typed)
+    before = home.settings.read_bytes()
+    with pytest.raises(GuardError, match=r"correct its error first.*maxStepsPerTurn"):
+        store.save(changes)
+    assert home.settings.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("typed", "changes", "worth"),
+    [
+        (YUAN, {TASK: "¥50"}, ["CNY", 50]),
+        (YUAN, {CURRENCY: "USD", TASK: 5}, ["USD", 5]),
+        ("currency: CNY, maxCostPerTask: 3S", {TASK: 50}, ["CNY", 50]),
+        ("currency: USD, maxCostPerTask: 5", {TASK: None}, ["USD", None]),
+        ("currency: USD, maxCostPerTask: 5", {CURRENCY: "USD", TASK: "$6"}, ["USD", 6]),
+    ],
+)
+def test_money_is_written_despite_a_typo_where_its_worth_is_plain(
+    home, store, typed, changes, worth
+):
+    mistyped(home, store, YUAN, typed)
+    store.save(changes)
+    values = store.save({STEPS: 10}).base.values
+    assert [values[CURRENCY], values[TASK]] == worth
+
+
+@pytest.mark.parametrize("wrong", ["currency: CNYY", "currency: USD, maxCostPerDay: ¥140"])
+def test_a_wrong_currency_can_be_mended(home, store, wrong):
+    store.save({CURRENCY: "CNY", TASK: 35})
+    home.settings.write_text(f"turn-budget: {{{wrong}, maxCostPerTask: 70}}\n", "utf-8")
+    assert store.save({CURRENCY: "CNY"}).base.values[TASK] == 70
+
+
+def test_undo_does_not_put_yuan_into_a_file_that_waits_in_dollars(home, store):
+    store.save({CURRENCY: "CNY", TASK: 35})
+    save = Save.of(lambda store: store.save({TASK: 70}), store)
+    home.settings.write_text(home.settings.read_text() + "  maxStepsPerTurn: 1O\n")
+    store.save({CURRENCY: "USD", TASK: 10})
+    with pytest.raises(GuardError, match="correct its error first"):
+        save.undo(store)
+    assert store.save({STEPS: 10}).base.values[TASK] == 10
+
+
+@pytest.mark.parametrize("place", [".", "profiles/sdk"])
+def test_a_patch_whose_currency_is_overruled_is_warned_of(home, store, place):
+    (folder := home.path / place).mkdir(parents=True, exist_ok=True)
+    (folder / "cordis.patch.yml").write_text(f"- {{id: turn-budget, config: {{{YUAN}}}}}\n")
+    assert not store.save({CURRENCY: "CNY"}).problems
+    (problem,) = store.save({CURRENCY: "USD"}).problems
+    assert "its amounts in CNY, but they count in USD" in render(problem["message"])
+    assert not store.save({TASK: 5}).problems
+
+
 def test_a_currency_that_an_amounts_sign_contradicts_is_not_written(home, store):
     home.settings.write_text(BY_HAND, encoding="utf-8")
     with pytest.raises(GuardError, match="in CNY, but the currency is USD"):
