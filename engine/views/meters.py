@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import Literal, cast
 
 from dsh_guard.engine import amounts
+from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
 from dsh_guard.engine.views.shapes import DayView, GaugedView, Lack, MeterView, TurnView
-from dsh_guard.engine.views.tasks import ending_of, is_under_way, with_total
+from dsh_guard.engine.views.tasks import ending_of, is_under_way, key_of, with_total
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -100,8 +101,17 @@ def cost_words(
 
 
 def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:
-    """A held turn before any other, and then the fullest."""
-    return max(meters, key=lambda m: (bool(m["hold"]), fullest_limit(m)), default=None)
+    """The held turn whose time runs out first, or else the fullest."""
+
+    def urgency(meter: MeterView) -> tuple[float, tuple[float, str]]:
+        return -hold["until"] if (hold := meter["hold"]) else -math.inf, fullest_limit(meter)
+
+    return max(meters, key=urgency, default=None)
+
+
+def question_of(meter: MeterView) -> object:
+    """Equal for held turns that one answer would release. None for a turn that is not held."""
+    return hold.get("id", key_of(meter)) if (hold := meter["hold"]) else None
 
 
 def raisable(meter: MeterView) -> dict[str, int]:
@@ -165,7 +175,7 @@ def can_pause(meter: MeterView) -> bool:
 def news(meter: MeterView, old: MeterView | None) -> News | None:
     """What has happened since `old` that is worth interrupting the user for."""
     if meter["end"] and meter["stopped"] and not (old and old["end"]):
-        return "stopped"
+        return None if meter["outcome"] == STOPPED_BY_USER else "stopped"
     if meter.get("day_warning") and not (old and old.get("day_warning")):
         return "day"
     if meter["end"]:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from dsh_guard.engine.limits import Scope
 from dsh_guard.engine.views.meters import fullest_limit, news
 from dsh_guard.engine.views.shapes import MeterView
+from dsh_guard.engine.views.tasks import task_of
 from dsh_guard.gui.live.readings import reading_of
 from dsh_guard.gui.live.words import title_and_project
 from dsh_guard.gui.models.turns import Turns
@@ -21,10 +22,13 @@ class Alerts(QObject):
     def __init__(self, turns: Turns, parent: QObject) -> None:
         super().__init__(parent)
         self._turns = turns
+        self.task = ""
+        """That of the newest alert."""
         turns.updated.connect(self._consider)
 
     def _consider(self, meter: MeterView, old: MeterView | None) -> None:
         if self._turns.caught_up and (body := _news(meter, old)):
+            self.task = task_of(meter)
             self.raised.emit(title_and_project(self._turns, meter), body.translate(_NO_MARKUP))
 
 

@@ -47,12 +47,18 @@ class Desktop(QObject):
         self.window.raise_()
         self.window.activateWindow()
 
+    def _show_task(self, task: str) -> None:
+        self.show()
+        if task:
+            self.window.show_task(task)
+
     def shrink(self) -> None:
         if self.mini is None:
             from dsh_guard.gui.shell.mini import MiniMeter
 
             self.mini = MiniMeter(self.workspace)
             self.mini.dismissed.connect(self.show)
+            self.mini.opened.connect(self._show_task)
         self.window.save_edits()
         self.mini.show()
         self.window.hide()
@@ -172,6 +178,7 @@ class Desktop(QObject):
             menu.addAction(tr("Shrink to a mini meter"), self.shrink)
             menu.addAction(tr("Quit"), self.quit)
             self.tray = Tray(self.workspace, menu, self.show, self)
+            self.tray.messageClicked.connect(lambda: self._show_task(self.alerts.task))
             self.tray.show()
 
     def _fill_options(self) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from dsh_guard.engine.events.values import TurnKey
+from dsh_guard.engine.views.meters import question_of
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
@@ -70,10 +71,8 @@ class Holds(QWidget):
         meters = self._workspace.turns.meters
         holds = [(hold, key) for key, meter in meters.items() if (hold := meter["hold"])]
         questions: dict[object, TurnKey] = {}
-        for hold, key in sorted(
-            holds, key=lambda one: (one[1] not in self.banners, one[0]["until"])
-        ):
-            questions.setdefault(hold.get("id", key), key)
+        for _, key in sorted(holds, key=lambda one: (one[1] not in self.banners, one[0]["until"])):
+            questions.setdefault(question_of(meters[key]), key)
         for key in self.banners.keys() - questions.values():
             if not (self.underMouse() and key in meters):
                 (gone := self.banners.pop(key)).hide()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from dsh_guard.engine.events.values import TurnKey
-from dsh_guard.engine.views.meters import can_stop, fullest_limit
+from dsh_guard.engine.views.meters import can_stop, fullest_limit, question_of
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.gauge import Gauge
@@ -15,7 +15,7 @@ from dsh_guard.gui.live.readings import reading_of
 from dsh_guard.gui.live.words import activity_of, countdown_and_cause, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
-from dsh_guard.gui.widgets.basics import Line, button, column, row
+from dsh_guard.gui.widgets.basics import Line, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import tr
 
 REDRAW_MS = 50
@@ -27,6 +27,8 @@ class MiniMeter(QWidget):
     """With no turn running it shows the one that ended last, so that a stop can be read."""
 
     dismissed = Signal()
+    opened = Signal(str)
+    """With the task that it shows, if any."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(None, Qt.WindowType.WindowStaysOnTopHint)
@@ -36,14 +38,17 @@ class MiniMeter(QWidget):
         self._last_running = 0.0
         self.title, self.activity, self.gauge = Line(bold=True), Line(), Gauge()
         self._actions = TurnActions(workspace, is_small=True)
-        top = row(self.title, button(tr("Open"), self.close, "link"))
+        self._task = ""
+        self._others, self._guarding = label(tone="warning", bold=True), Line()
+        to_window = button(tr("Open"), lambda: self.opened.emit(self._task), "link")
+        top = row(self.title, self._others, to_window)
         self.setLayout(
             column(
                 top,
                 self.gauge,
                 self.activity,
                 None,
-                row(None, self._actions),
+                row(self._guarding, self._actions),
                 spacing=6,
                 margins=(14, 10, 14, 12),
             )
@@ -51,8 +56,8 @@ class MiniMeter(QWidget):
         self.resize(360, self.sizeHint().height())
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._redraw)
-        workspace.turns.updated.connect(self._schedule)
-        workspace.link.changed.connect(self._schedule)
+        for signal in (workspace.turns.updated, workspace.link.changed, workspace.settings.changed):
+            signal.connect(self._schedule)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw()
@@ -73,18 +78,23 @@ class MiniMeter(QWidget):
         if not (meter and self.underMouse() and (can_stop(meter) or lingers)):
             meter = turns.fullest() or turns.last_ended()
         self._shown = key_of(meter) if meter else None
+        self._task = task_of(meter) if meter else ""
+        others = set(map(question_of, turns.running())) - {None, meter and question_of(meter)}
+        show_text(self._others, tr("{count} more waiting", count=len(others)) if others else "")
         self.gauge.setVisible(meter is not None)
-        self._actions.setVisible(meter is not None and can_stop(meter))
+        self._actions.setVisible(is_running := meter is not None and can_stop(meter))
+        words, tone = guarding_words(self._workspace)
+        self._guarding.set_text("" if is_running else words, tone)
         if meter is None:
             self.title.set_text(tr("No turn yet"))
-            self.activity.set_text(*guarding_words(self._workspace))
+            self.activity.set_text("")
             return
         self.title.set_text(title_in_task(turns, meter))
         self.gauge.show_reading(reading_of(meter, fullest_limit(meter)[1]))
         state = countdown_and_cause(meter, hold) if (hold := meter["hold"]) else activity_of(meter)
         self.activity.set_text(state.text, state.tone)
         self._actions.show_meter(meter)
-        if can_stop(meter):
+        if is_running:
             self._last_running = time.monotonic()
-        if self.isVisible() and (can_stop(meter) or lingers):
+        if self.isVisible() and (is_running or lingers):
             self._timer.start(1000)

@@ -25,7 +25,6 @@ class Tray(QSystemTrayIcon):
         self._on_open = on_open
         self.setContextMenu(menu)
         self.activated.connect(self._activated)
-        self.messageClicked.connect(on_open)
         self._soon = QTimer(self, singleShot=True, interval=REDRAW_MS)
         self._soon.timeout.connect(self._redraw)
         for signal in (workspace.turns.updated, workspace.link.changed, workspace.settings.changed):

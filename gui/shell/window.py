@@ -138,13 +138,13 @@ class MainWindow(QWidget):
         if meter["hold"] and self.holds is None:
             from dsh_guard.gui.shell.holds import Holds
 
-            self.holds = Holds(self._workspace, self._show_task)
+            self.holds = Holds(self._workspace, self.show_task)
             self._layout.insertWidget(1, self.holds)
 
     def _show_news(self) -> None:
         self.sidebar.show_news(self._workspace.away.report is not None)
 
-    def _show_task(self, task: str) -> None:
+    def show_task(self, task: str) -> None:
         from dsh_guard.gui.live.page import LivePage
 
         page = self.show_page("live")

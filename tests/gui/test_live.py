@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 
 from dsh_guard.engine import reports
+from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS, TOKENS
 from dsh_guard.gui.shell.alerts import Alerts
@@ -12,6 +13,7 @@ from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.widgets.words import compact
 from tests.engine.events import call, event, message, returned
 from tests.engine.fake_bridge import FakeBridge
+from tests.gui.test_tasks import begin, hold, point_at
 
 
 def figures(user):
@@ -230,6 +232,46 @@ def test_with_a_tray_the_window_closes_to_it_and_a_stop_is_notified(
         user.until(lambda: user.desktop.tray.toolTip() == "Fullest turn. Steps: 1 / 1")
         bridge.step(), bridge.end("blocked")
         user.until(lambda: "Stopped: 1 of 1 steps" in notified)
+        begin(bridge, "calm")
+        user.until(lambda: len(user.workspace.turns.tasks) == 2)
+        user.desktop.tray.messageClicked.emit()
+        user.sees("Stopped: 1 of 1 steps", user.detail())
+
+
+def test_a_stop_of_the_users_own_is_not_notified(user, bridge):
+    alerts, bodies = Alerts(user.workspace.turns, user.window), []
+    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bridge.step()
+    user.press("Stop now")
+    user.until(lambda: bridge.step() != "admit")
+    bridge.end("aborted")
+    user.sees("Stopped by you")
+    assert bodies == []
+
+
+def test_the_mini_meter_shows_the_hold_that_ends_first_counts_the_rest_and_opens_on_it(
+    user, store, bridge
+):
+    bridge.step(), user.detail()
+    user.choose(user.window.sidebar.options, "Shrink")
+    mini = user.desktop.mini
+    for name, seconds in (("later", 900), ("sooner", 300), ("last", 1000)):
+        store.save({STEPS: 1, ON_LIMIT: "ask", "turn-budget.askSeconds": seconds})
+        hold(bridge, name)
+        user.until(lambda name=name: user.workspace.turns.meters.get((name, 1), {}).get("hold"))
+    point_at(mini, False)
+    user.until(lambda: mini.title.text() == "sooner")
+    assert "2 more waiting" in user.words(mini)
+    user.press("Open", mini)
+    user.until(lambda: user.detail().title.text() == "sooner")
+
+
+def test_after_its_turn_has_ended_the_mini_meter_says_whether_dsh_is_guarded(user, bridge, home):
+    bridge.step(), bridge.end("completed")
+    user.choose(user.window.sidebar.options, "Shrink")
+    user.sees("✓ Completed", mini := user.desktop.mini), user.sees("Guarding 1 dsh", mini)
+    connection.disconnect(home)
+    user.sees("Disconnected", mini)
 
 
 def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, store, bridge):
