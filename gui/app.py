@@ -3,11 +3,8 @@
 import builtins
 import gc
 import os
-import signal
-import socket
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QTimer
@@ -30,7 +27,8 @@ SWITCH_SECONDS = 0.0005
 """How long the window's Python code may keep the embedded engine's thread waiting."""
 
 
-def run(home: Home, demo: "Demo | None" = None) -> int:
+def run(home: Home, signalled: int, demo: "Demo | None" = None) -> int:
+    """It ends once the descriptor `signalled` is readable."""
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise GuardError(
@@ -60,7 +58,9 @@ def run(home: Home, demo: "Demo | None" = None) -> int:
             workspace.link.changed.connect(lambda: demo.start(workspace.failed.emit))
         stack.callback(app.sendPostedEvents, None, QEvent.Type.DeferredDelete)
         stack.callback(desktop.close)
-        stack.enter_context(_ending_on_signals(app))
+        notifier = QSocketNotifier(signalled, QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: app.exit())
+        stack.callback(notifier.setEnabled, False)
         desktop.finished.connect(app.exit)
         app.processEvents()  # the page is painted before the engine's thread competes for Python
         QTimer.singleShot(0, workspace.start)
@@ -106,22 +106,3 @@ def _raise_first_window(home: Home) -> None:
     with suppress(NoEngine), Client(home, "command") as client:
         client.request(Raise())
     print("dsh-guard is already open.")
-
-
-@contextmanager
-def _ending_on_signals(app: QApplication) -> Iterator[None]:
-    """Python runs a signal handler only when it next runs anything, so wake it with a socket."""
-    receiver, sender = socket.socketpair()
-    with receiver, sender:
-        sender.setblocking(False)
-        signal.set_wakeup_fd(sender.fileno())
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: None)
-        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
-        notifier.activated.connect(lambda: app.exit())
-        try:
-            yield
-        finally:
-            notifier.setEnabled(False)
-            signal.set_wakeup_fd(-1)

@@ -158,19 +158,25 @@ def _date(text: str) -> date:
 def _window(home: Home, arguments: argparse.Namespace) -> int:
     """With no home named, it opens on the one that it was last switched to."""
     from dsh_guard.engine import records
-    from dsh_guard.gui import app
+    from dsh_guard.gui import signals
 
     if not (arguments.home or Home.named_by_environment()):
         home = next((one for one in records.opened_homes(home)[:1] if one.path.is_dir()), home)
-    return app.run(home)
+    with signals.caught() as signalled:
+        from dsh_guard.gui import app
+
+        return app.run(home, signalled)
 
 
 def _demo(home: Home, arguments: argparse.Namespace) -> int:
-    from dsh_guard.engine.demo.run import Demo
-    from dsh_guard.gui import app
+    from dsh_guard.gui import signals
 
-    with Demo() as demo:
-        return app.run(demo.home, demo)
+    with signals.caught() as signalled:
+        from dsh_guard.engine.demo.run import Demo
+        from dsh_guard.gui import app
+
+        with Demo() as demo:
+            return app.run(demo.home, signalled, demo)
 
 
 def _connect(home: Home, arguments: argparse.Namespace) -> int:

@@ -17,7 +17,7 @@ from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
 from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, said_by
 from tests.gui.user import User, cells
-from tests.waiting import Onlooker, until_files
+from tests.waiting import PATIENCE, Onlooker, until_files
 
 
 def test_connect_watch_the_meter_and_stop_the_running_turn_from_a_card(rig, open_window):
@@ -98,6 +98,23 @@ def test_a_second_launch_raises_the_first_window(home, cli):
     finally:
         first.terminate()
     assert "Traceback" not in first.communicate(timeout=30)[1] and first.returncode == 0
+
+
+@pytest.mark.parametrize("arguments", [[], ["demo"]])
+def test_ctrl_c_while_qt_loads_ends_the_window_cleanly(home, tmp_path, arguments):
+    (scratch := tmp_path / "scratch").mkdir()
+    program = (
+        "import signal, sys; from dsh_guard.gui.cli import main;"
+        "sys.addaudithook(lambda event, found: event == 'import'"
+        " and found[0] == 'PySide6.QtWidgets' and signal.raise_signal(signal.SIGINT));"
+        f"sys.exit(main({arguments}))"
+    )
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    ended = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, timeout=PATIENCE
+    )
+    assert (ended.returncode, b"Traceback" in ended.stderr) == (0, False)
+    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="ends the demo with SIGTERM")

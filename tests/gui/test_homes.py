@@ -40,7 +40,7 @@ def test_the_window_lists_the_homes_and_switches_to_one_that_it_then_opens_on(
     assert SettingsStore(desktop_home).load().base.values[STEPS] == 8
     assert not home.settings.exists() and not election.is_taken(home)
     opened = []
-    monkeypatch.setattr(app, "run", opened.append)
+    monkeypatch.setattr(app, "run", lambda home, signalled: opened.append(home))
     cli.main([]), monkeypatch.delenv("DSH_HOME"), cli.main([]), cli.main(["--home", "~/.dsh"])
     assert opened == [home, desktop_home, home]
 
