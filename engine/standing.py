@@ -70,7 +70,9 @@ def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
             processes=processes,
             names=", ".join(sorted(set(unenforced))),
         ), False
-    if advice := next(money_gaps(state), None) or restart_advice(state["pid"], state):
+    cause = state["history_problem"]
+    unrecorded = cause and phrase("History is not being written. {cause}", cause=cause)
+    if advice := next(money_gaps(state), unrecorded) or restart_advice(state["pid"], state):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
     if advice := watched_projects(snapshot):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), True

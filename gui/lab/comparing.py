@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSplitter, QWid
 from dsh_guard.engine.lab import comparison
 from dsh_guard.engine.lab.comparison import Pair, Result
 from dsh_guard.engine.lab.runs import needed
+from dsh_guard.engine.phrases import phrase
 from dsh_guard.gui.lab import results
 from dsh_guard.gui.lab.case_list import CaseList
 from dsh_guard.gui.lab.draft import DraftEditor
@@ -18,6 +19,8 @@ from dsh_guard.gui.lab.shelf import Shelf
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.widgets.basics import Banner, Line, button, column, frame, text_view
 from dsh_guard.gui.widgets.words import say, tr
+
+_CUT_SHORT = phrase("The last run was cut short, as dsh or the engine went away.")
 
 
 class _Scores(QLabel):
@@ -119,8 +122,8 @@ class Comparing(QWidget):
 
     def _show_results(self) -> None:
         run, is_running = self.runner.run, self.runner.is_running
-        if self._models.lack:  # which says why, for as long as it is true
-            run.trouble = None
+        if self._models.lack and run.trouble:  # the lack says why, for as long as it is true
+            run.trouble = _CUT_SHORT if run.done < run.total else None
         for side, ran in enumerate(comparison.sides(self.pairs, self.runner.verdicts)):
             self._scores[side].show_lines(self._score(side, ran))
         self._trouble.set_text(self._models.lack or (say(run.trouble) if run.trouble else ""))

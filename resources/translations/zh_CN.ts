@@ -1804,6 +1804,10 @@
         <translation>脚本模拟的判定</translation>
     </message>
     <message>
+        <source>The last run was cut short, as dsh or the engine went away.</source>
+        <translation>上次运行因 dsh 或引擎退出而中断。</translation>
+    </message>
+    <message>
         <source>1 call</source>
         <translation>1 次调用</translation>
     </message>
@@ -2958,6 +2962,10 @@ token：{tokens}
     <message>
         <source>Guarding {processes}, but no limit is enforced in profile {names}.</source>
         <translation>正在守护 {processes}，但 profile {names} 不执行任何上限。</translation>
+    </message>
+    <message>
+        <source>History is not being written. {cause}</source>
+        <translation>历史记录目前无法写入。{cause}</translation>
     </message>
     <message>
         <source>Guarding {processes}. {advice}</source>

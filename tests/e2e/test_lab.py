@@ -247,6 +247,7 @@ def test_losing_dsh_during_a_run_is_not_held_against_the_judge(rig, open_window)
     assert rig.command("status")["state"]["judge_failures"] == []
     rig.run(rig.task(DONE))
     user.until(lambda: "No dsh is running" not in user.words())
+    assert "The last run was cut short" in user.words()
 
 
 @pytest.mark.only_on("0.2")

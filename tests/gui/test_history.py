@@ -13,7 +13,7 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QScrollArea, QToolTip
 
-from dsh_guard.engine import amounts
+from dsh_guard.engine import amounts, files
 from dsh_guard.engine.dsh import launch
 from dsh_guard.engine.history import store as history
 from dsh_guard.engine.history.tasks import PAGE
@@ -399,6 +399,14 @@ def test_continue_on_a_task_whose_log_is_gone_says_so_though_another_id_begins_a
     write_log(home, "job-10", turn(1, step(), end="blocked"))
     user.press("Continue")
     user.sees("dsh has no log of job-1,")
+
+
+def test_the_status_line_warns_for_as_long_as_history_cannot_be_written(user, bridge, home):
+    history.path(home).write_text("damage")
+    bridge.step(), bridge.end("completed")
+    user.sees("Guarding 1 dsh process. History is not being written.", user.window.status)
+    files.remove(history.path(home))
+    user.until(lambda: user.window.status.guarding.text() == "● Guarding 1 dsh process")
 
 
 def test_a_damaged_history_is_kept_until_the_user_sets_it_aside(past, user, home):
