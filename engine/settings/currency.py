@@ -60,7 +60,9 @@ def require_plain_worth(
         is_amount = (_has_amount(place.kind(meant), value) for place, value in written.items())
         is_wrong = currency != meant and any(is_amount)
     else:
-        is_wrong = section in new.invalid and amounts_in(was) not in ({}, amounts_in(shown))
+        mends = section not in new.invalid and currency == shown.values[CURRENCY]
+        is_unseen = (amount != shown.values[key] for key, amount in amounts_in(was).items())
+        is_wrong = not mends and any(is_unseen)
     if is_wrong:
         faults = (one for one in old.problems if one["blocking"] and one["key"].startswith(section))
         raise GuardError(

@@ -59,12 +59,15 @@ class Layer:
     """The last good values of keys that stand in the wrong place."""
     strays: set[str] = field(default_factory=set)
     """Top-level keys that are not our sections, but hold something meant for them."""
+    waiting: Values = field(default_factory=dict)
+    """What the file says in sections whose last good values stand in."""
 
     def fall_back_on(self, last_good: Values) -> Values:
         """Give each invalid section its last good values, if any. Returns what is good now."""
         good = {k: v for k, v in self.values.items() if OPTIONS[k].section not in self.invalid}
         for section in self.invalid:
             if kept := within(section, last_good):
+                self.waiting |= within(section, self.values)
                 others = {k: v for k, v in self.values.items() if OPTIONS[k].section != section}
                 self.values = others | kept
                 good |= kept

@@ -50,6 +50,8 @@ class Snapshot:
     seen: Mapping[Path, files.Identity | None]
     dropped: Values
     """What was in force in a section that has since vanished from the file."""
+    waiting: Values
+    """What `settings.yaml` says in a section that an error keeps out of force."""
 
     def is_stale(self) -> bool:
         """A few `stat` calls: whether any file has changed since it was read."""
@@ -142,7 +144,7 @@ class SettingsStore:
                     file=str(self.home.settings),
                 )
                 problems.append({"message": lost, "key": "", "blocking": False})
-            snapshot = Snapshot(base, profiles, problems, seen, self._dropped.values)
+            snapshot = Snapshot(base, profiles, problems, seen, self._dropped.values, user.waiting)
             if recover or not takeover.is_pending(self.home):
                 self._last_good = good_now
                 self._remember(snapshot)

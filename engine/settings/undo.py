@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_guard.engine.phrases import GuardError, phrase
-from dsh_guard.engine.settings.currency import amounts_among, amounts_in
+from dsh_guard.engine.settings.currency import amounts_among
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import CURRENCY, OPTIONS, Values
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
@@ -20,7 +20,7 @@ class Save(NamedTuple):
     before: Values
     after: Values
     currency: Value
-    """The one in force after it."""
+    """The one that the file's amounts were in after it."""
 
     @staticmethod
     def of(action: Callable[[SettingsStore], object], store: SettingsStore) -> "Save":
@@ -28,7 +28,7 @@ class Save(NamedTuple):
         before = _written(store.load(), store)
         action(store)
         after = store.load()
-        return Save(before, _written(after, store), after.base.values[CURRENCY])
+        return Save(before, _written(after, store), _currency(after))
 
     @property
     def keys(self) -> list[str]:
@@ -39,8 +39,12 @@ class Save(NamedTuple):
         now, back = _written(snapshot, store), {k: self.before[k] for k in keys if k in self.before}
         later = [key for key in keys if now.get(key, ...) != self.after.get(key, ...)]
         if CURRENCY in keys:  # an amount that came later would change its worth
-            later += [k for k in amounts_in(snapshot.base) if now.get(k) != self.after.get(k)]
-        if amounts_among(back) and snapshot.base.values[CURRENCY] != self.currency:
+            later += [
+                k
+                for k in amounts_among(snapshot.base.values | now)
+                if now.get(k) != self.after.get(k)
+            ]
+        if amounts_among(back) and _currency(snapshot) != self.currency:
             later.append(CURRENCY)
         if later:
             raise Overtaken(phrase("Not undone: {key} has been changed since.", key=later[0]))
@@ -49,6 +53,9 @@ class Save(NamedTuple):
 
 def _written(snapshot: Snapshot, store: SettingsStore) -> Values:
     base = snapshot.base
-    return {
-        key: base.values[key] for key, path in base.sources.items() if path == store.home.settings
-    }
+    ours = (key for key, path in base.sources.items() if path == store.home.settings)
+    return {key: base.values[key] for key in ours} | snapshot.waiting
+
+
+def _currency(snapshot: Snapshot) -> Value:
+    return (snapshot.base.values | snapshot.waiting)[CURRENCY]

@@ -14,17 +14,18 @@ from dsh_guard.gui.widgets.words import say, tr
 class CurrencyField(Field):
     def _unset(self) -> None:
         """Falling back on dollars is a switch like any other."""
-        snapshot = self._settings.snapshot
-        every = snapshot.base, *snapshot.profiles.values()
-        if self._base != self.option.default and any(map(currency.amounts_in, every)):
-            return self._commit(self.option.default)
-        return super()._unset()
+        if self._base == self.option.default:
+            super()._unset()
+        elif currency.amounts_in(self._settings.snapshot.base):
+            self._commit(self.option.default)
+        elif warning := self._unconverted():
+            choose(self, warning, {tr("Reset"): super()._unset})
+        else:
+            super()._unset()
 
     def _commit(self, value: Value) -> None:
-        base = self._settings.snapshot.base
-        amounts = currency.amounts_in(base)
-        profiles = currency.beyond_reach(base, self._settings.snapshot.profiles)
-        if not (amounts or profiles):
+        base, warning = self._settings.snapshot.base, self._unconverted()
+        if not ((amounts := currency.amounts_in(base)) or warning):
             return self._write(value)
         old, converted = self.editor.currency, currency.converted(base, str(value))
         rate = value_words(OPTIONS[YUAN_PER_DOLLAR], base.values[YUAN_PER_DOLLAR])
@@ -35,15 +36,17 @@ class CurrencyField(Field):
             if not isinstance(was, dict):
                 change += f" → {value_words(option, converted[key], str(value))}"
             lines.append(tr("{key}: {problem}", key=say(option.shown.label), problem=change))
-        if profiles:
-            kept = tr(
-                "The amounts in the patch of profile {names} keep their numbers, and so change "
-                "their worth. Correct them there.",
-                names=", ".join(profiles),
-            )
-            lines += ["", kept]
         self._take_files_value()  # until the user has answered
         convert = partial(currency.converted, currency=str(value))
         choices = {tr("Convert"): lambda: self._write(value, convert)} if amounts else {}
         choices[tr("Keep the numbers")] = lambda: self._write(value, currency.amounts_in)
-        return choose(self, "\n".join(lines).strip(), choices)
+        return choose(self, "\n".join([*lines, "", warning]).strip(), choices)
+
+    def _unconverted(self) -> str:
+        snapshot = self._settings.snapshot
+        if names := ", ".join(currency.beyond_reach(snapshot.base, snapshot.profiles)):
+            return tr(
+                "The amounts in the patch of profile {names} are not converted. Check them there.",
+                names=names,
+            )
+        return ""

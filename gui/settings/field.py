@@ -240,7 +240,8 @@ class Field(QFrame):
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
         is_blocked = any(p["blocking"] for p in snapshot.problems)
-        self._waiting *= is_blocked
+        if not is_blocked:
+            self._waiting = ""
         words = self._failure or "\n".join(problems) or self._waiting
         show_text(self.error, words, "danger" if self._failure or is_blocked else "warning")
         self._reset.setVisible(ours or bool(problems))

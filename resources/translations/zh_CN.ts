@@ -3544,16 +3544,16 @@ token：{tokens}
         <translation>是否按 1 美元 = {rate} 元换算已设置的金额？</translation>
     </message>
     <message>
-        <source>The amounts in the patch of profile {names} keep their numbers, and so change their worth. Correct them there.</source>
-        <translation>Profile {names} 的补丁中的金额不会换算，数字不变，价值会随之改变。请到补丁中修改。</translation>
-    </message>
-    <message>
         <source>Convert</source>
         <translation>换算</translation>
     </message>
     <message>
         <source>Keep the numbers</source>
         <translation>保留数字</translation>
+    </message>
+    <message>
+        <source>The amounts in the patch of profile {names} are not converted. Check them there.</source>
+        <translation>Profile {names} 的补丁中的金额不会换算，请到补丁中核对。</translation>
     </message>
     <message>
         <source>Input</source>

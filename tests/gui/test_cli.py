@@ -229,11 +229,14 @@ def test_connect_changes_settings_only_with_a_preset_and_says_which(cli, home):
     assert cli("config", "get", "turn-budget.maxStepsPerTask").stdout.strip() == "null"
 
 
-def test_a_connect_that_fails_takes_back_its_preset(run, home, store):
+@pytest.mark.parametrize("typo", ["", "  maxStepsPerTask: 1O\n", "  maxSecondsPerResponse: 1O\n"])
+def test_a_connect_that_fails_takes_back_its_preset(run, home, store, typo):
     before = store.save({STEPS: 77}).base.values
+    home.settings.write_text(home.settings.read_text() + typo)
     home.patch.write_text("- [unclosed")
     code, output, errors = run("connect", "--preset", "recommended")
     assert (code, output) == (1, "") and str(home.patch) in errors
+    home.settings.write_text(home.settings.read_text().replace(typo, ""))
     assert store.load().base.values == before
 
 

@@ -63,11 +63,22 @@ def test_switching_the_currency_names_the_profiles_that_it_cannot_convert(
     store.save({CURRENCY: "CNY", "turn-budget.maxCostPerDay": 140 if has_own else None})
     picker = user.field(CURRENCY).editor.picker
     user.until(lambda: picker.currentData() == "CNY")
-    user.press("Reset Currency")
-    user.sees("patch of profile sdk keep their numbers", dialog := user.dialog())
+    picker.setCurrentIndex(picker.findData("USD")), picker.activated.emit(picker.currentIndex())
+    user.sees("patch of profile sdk are not converted", dialog := user.dialog())
     assert ("Convert" in user.words(dialog)) == has_own
     user.press("Keep the numbers", dialog)
     assert saved(store, CURRENCY) == "USD"
+
+
+def test_resetting_the_currency_leaves_a_profile_its_own(user, home, store):
+    (folder := home.profiles / "sdk").mkdir(parents=True)
+    own = "- {id: turn-budget, config: {currency: CNY, maxCostPerTask: 35}}"
+    (folder / "cordis.patch.yml").write_text(own)
+    store.save({CURRENCY: "CNY"}), user.field(CURRENCY)
+    user.press("Reset Currency")
+    user.sees("patch of profile sdk are not converted", dialog := user.dialog())
+    user.press("Reset", dialog)
+    assert (saved(store, CURRENCY), store.load().resolved("sdk").values[CURRENCY]) == ("USD", "CNY")
 
 
 def test_a_save_that_waited_for_a_typo_is_no_longer_said_to_wait_once_that_is_gone(

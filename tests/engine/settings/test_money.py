@@ -135,6 +135,7 @@ YUAN = "currency: CNY, maxCostPerTask: 35"
         ("currency: CNY", YUAN, {CURRENCY: "USD"}),
         (YUAN, "currency: CNY, maxCostPerTask: 70", {CURRENCY: "USD", TASK: 5}),
         ("", "maxCostPerDay: 20", {CURRENCY: "CNY", TASK: 35}),
+        ("", "maxCostPerDay: 20", {CURRENCY: "CNY", TASK: 35, STEPS: 150}),
     ],
 )
 def test_money_is_not_written_beside_other_money_that_a_typo_hides(
@@ -173,12 +174,18 @@ def test_a_wrong_currency_can_be_mended(home, store, wrong):
     assert store.save({CURRENCY: "CNY"}).base.values[TASK] == 70
 
 
+def test_an_amount_with_the_other_sign_is_mended_by_switching_to_its_currency(home, store):
+    store.save({TASK: 5, DAY: 20})
+    home.settings.write_text("turn-budget: {maxCostPerTask: 5, maxCostPerDay: ¥140}", "utf-8")
+    assert store.save({CURRENCY: "CNY"}).base.values[DAY] == 140
+
+
 def test_undo_does_not_put_yuan_into_a_file_that_waits_in_dollars(home, store):
     store.save({CURRENCY: "CNY", TASK: 35})
     save = Save.of(lambda store: store.save({TASK: 70}), store)
     home.settings.write_text(home.settings.read_text() + "  maxStepsPerTurn: 1O\n")
     store.save({CURRENCY: "USD", TASK: 10})
-    with pytest.raises(GuardError, match="correct its error first"):
+    with pytest.raises(Overtaken):
         save.undo(store)
     assert store.save({STEPS: 10}).base.values[TASK] == 10
 
