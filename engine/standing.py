@@ -45,9 +45,12 @@ def money_gaps(state: EngineState) -> Iterator[Phrase]:
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     """For an engine that serves at least one dsh: the words, and whether all is as it should be."""
     words, all_is_well = _limiting(state, snapshot)
-    if failures := state.get("judge_failures"):
-        return phrase("{state} · {failure}", state=words, failure=failures[0]), False
-    return words, all_is_well
+    failures = state.get("judge_failures", [])[:1]
+    if cause := state["history_problem"]:
+        failures.append(phrase("History is not being written. {cause}", cause=cause))
+    for failure in failures:
+        words = phrase("{state} · {failure}", state=words, failure=failure)
+    return words, all_is_well and not failures
 
 
 def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
@@ -70,9 +73,7 @@ def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
             processes=processes,
             names=", ".join(sorted(set(unenforced))),
         ), False
-    cause = state["history_problem"]
-    unrecorded = cause and phrase("History is not being written. {cause}", cause=cause)
-    if advice := next(money_gaps(state), unrecorded) or restart_advice(state["pid"], state):
+    if advice := next(money_gaps(state), None) or restart_advice(state["pid"], state):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
     if advice := watched_projects(snapshot):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), True

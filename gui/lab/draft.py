@@ -178,7 +178,7 @@ class DraftEditor(QWidget):
             if rest := {key: value for key, value in changes.items() if value != values[key]}:
                 store.save(rest)
 
-        self._workspace.change(save)
+        self._workspace.change(save, self._key)
 
     def _drop(self) -> None:
         self.set_along({})

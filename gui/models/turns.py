@@ -52,7 +52,7 @@ class Turns(QObject):
     def running(self) -> list[MeterView]:
         return [meter for meter in self.meters.values() if not meter["end"]]
 
-    def fullest(self) -> MeterView | None:
+    def most_pressing(self) -> MeterView | None:
         return most_pressing(
             one for one in self.meters.values() if not one["end"] or one.get("awaits_round")
         )

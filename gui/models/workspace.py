@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock
 from PySide6.QtCore import QObject, Signal
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from dsh_guard.engine.lab.store import LabStore
 
 DEMO_AWAY_SECONDS = 45
-Retried = Literal["settings", "preferences", "launcher", "import", "export"]
-"""What the user tries again by hand. Any other error stays until it is dismissed."""
 
 
 class Workspace(QObject):
@@ -49,7 +47,7 @@ class Workspace(QObject):
         self.home = home
         self.is_demo = is_demo
         self.preferences = preferences
-        self._failures: dict[Retried, Phrase] = {}
+        self._failures: dict[str, Phrase] = {}
         connection.refresh(home)
         self.settings = SettingsModel(home)
         self.link = EngineLink(home)
@@ -85,7 +83,7 @@ class Workspace(QObject):
             self._only_window.release()
             self._only_window = None
 
-    def attempt(self, action: Callable[[], object], what: Retried | None = None) -> bool:
+    def attempt(self, action: Callable[[], object], what: str = "") -> bool:
         """Whether `action` worked. If not, the user is told why."""
         try:
             action()
@@ -95,24 +93,25 @@ class Workspace(QObject):
         self.tell(what, None)
         return True
 
-    def tell(self, what: Retried | None, failure: Phrase | None) -> None:
+    def tell(self, what: str, failure: Phrase | None) -> None:
+        """`what` names a thing that the user may try again. Any other error is never taken back."""
         if what and (earlier := self._failures.pop(what, None)):
             self.mended.emit(earlier)
         if failure:
-            self._failures |= {what: failure} if what else {}
+            self._failures[what] = failure
             self.failed.emit(failure)
 
     def keep_preferences(self) -> None:
         """At once, as a window that is left open for weeks may never be quit."""
         self.attempt(lambda: self.preferences.save(self.home), "preferences")
 
-    def change(self, action: Action) -> None:
+    def change(self, action: Action, what: str) -> None:
         """Runs `action` off this thread. If it fails, the user is told why."""
-        self.settings.run(self, action, partial(self.tell, "settings"))
+        self.settings.run(self, action, partial(self.tell, what))
 
     def save(self, changes: Mapping[str, object]) -> None:
         changes = dict(changes)
-        self.change(lambda store: store.save(changes))
+        self.change(lambda store: store.save(changes), f"save {sorted(changes)}")
 
     def _hold_window_lock(self) -> None:
         """Its file goes if the user deletes `guard/`, which the settings' watcher reports."""

@@ -136,4 +136,4 @@ class PresetCard(QFrame):
 
     def _apply(self) -> None:
         name = self.choices.choice
-        self._workspace.change(lambda store: presets.apply(name, store))
+        self._workspace.change(lambda store: presets.apply(name, store), "preset")

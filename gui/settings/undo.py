@@ -61,7 +61,7 @@ class Undo(QWidget):
         keys, names = self._last()
 
         def done(failure: Phrase | None) -> None:
-            self._workspace.tell("settings", failure)
+            self._workspace.tell("undo", failure)
             if failure:
                 self.refused.emit()
             else:

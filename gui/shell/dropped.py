@@ -9,13 +9,13 @@ from dsh_guard.gui.widgets.words import tr
 
 class DroppedSettings(Banner):
     def __init__(self, workspace: Workspace) -> None:
+        def settle(*, discard: bool) -> None:
+            workspace.change(lambda store: store.restore(discard=discard), "restore")
+
         super().__init__(
             "warning",
-            button(tr("Restore them"), lambda: workspace.change(lambda store: store.restore())),
-            button(
-                tr("Leave them out"),
-                lambda: workspace.change(lambda store: store.restore(discard=True)),
-            ),
+            button(tr("Restore them"), lambda: settle(discard=False)),
+            button(tr("Leave them out"), lambda: settle(discard=True)),
         )
         self._settings = workspace.settings
         self._settings.changed.connect(self._refresh)

@@ -1,4 +1,4 @@
-"""A small always-on-top window with the fullest meter."""
+"""A small always-on-top window with the most pressing turn."""
 
 import time
 
@@ -76,7 +76,7 @@ class MiniMeter(QWidget):
             meter = turns.tasks[task_of(meter)].lead
         lingers = time.monotonic() < self._last_running + LINGER_SECONDS
         if not (meter and self.underMouse() and (can_stop(meter) or lingers)):
-            meter = turns.fullest() or turns.last_ended()
+            meter = turns.most_pressing() or turns.last_ended()
         self._shown = key_of(meter) if meter else None
         self._task = task_of(meter) if meter else ""
         others = set(map(question_of, turns.running())) - {None, meter and question_of(meter)}

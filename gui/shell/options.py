@@ -92,7 +92,7 @@ def _disconnect(desktop: Desktop) -> None:
     workspace = desktop.workspace
 
     def disconnect() -> None:
-        workspace.change(lambda store: connection.disconnect(store.home))
+        workspace.change(lambda store: connection.disconnect(store.home), "disconnect")
 
     question = tr(
         "Take dsh-guard's row out of {file}? Turns are then no longer guarded. Your settings and "

@@ -40,7 +40,7 @@ class Tray(QSystemTrayIcon):
             self._soon.start()
 
     def _redraw(self) -> None:
-        meter = self._workspace.turns.fullest()
+        meter = self._workspace.turns.most_pressing()
         if meter is None:
             self.setIcon(theme.icon("app"))
             self.setToolTip(f"dsh-guard\n{guarding_words(self._workspace)[0]}")

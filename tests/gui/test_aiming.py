@@ -95,13 +95,13 @@ def test_the_mini_meter_keeps_to_the_turn_under_the_pointer_past_its_end(
     user, bridge, look, monkeypatch
 ):
     begin(bridge, "first", *request(input=1))
-    user.until(lambda: (user.workspace.turns.fullest() or {}).get("session") == "first")
+    user.until(lambda: (user.workspace.turns.most_pressing() or {}).get("session") == "first")
     user.choose(user.window.sidebar.options, "Shrink")
     mini = user.desktop.mini
     user.until(lambda: mini.title.text() == "first")
     point_at(mini)
     begin(bridge, "fuller", *request(input=1) * 5)
-    user.until(lambda: user.workspace.turns.fullest()["session"] == "fuller")
+    user.until(lambda: user.workspace.turns.most_pressing()["session"] == "fuller")
     emit(bridge, "first", *request(input=1))
     user.until(lambda: mini.gauge.reading.figure() == "2 / 24")
     look(mini, 1)
@@ -132,7 +132,7 @@ def test_the_details_buttons_take_no_click_as_they_go_over_to_another_task(user,
 def test_the_mini_meter_keeps_to_the_goal_under_the_pointer_through_its_rounds(user, bridge):
     begin(bridge, "goal", *request(input=1) * 9), begin(bridge, "other", *request(input=1) * 5)
     bridge.ask("step", session="goal", sources=[], goal=True)
-    user.until(lambda: (user.workspace.turns.fullest() or {}).get("session") == "goal")
+    user.until(lambda: (user.workspace.turns.most_pressing() or {}).get("session") == "goal")
     user.choose(user.window.sidebar.options, "Shrink")
     mini = user.desktop.mini
     user.until(lambda: mini.title.text() == "goal")

@@ -178,6 +178,7 @@ def test_an_error_goes_when_the_same_thing_works_but_not_when_another_does(user,
     user.workspace.save({STEPS: "many"})
     user.sees("Use a whole number")
     user.choose(user.window.sidebar.options, "Appearance", "Dark")
+    user.workspace.save({CALLS: 9}), user.saved()
     assert "Use a whole number" in user.words()
     user.workspace.save({STEPS: 9}), user.saved()
     assert "Use a whole number" not in user.words()
