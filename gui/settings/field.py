@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError, Phrase, verbatim
 from dsh_guard.engine.settings import currency
-from dsh_guard.engine.settings.kinds import Prompt, Value
+from dsh_guard.engine.settings.kinds import Price, Prompt, Value
 from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Option, Values
 from dsh_guard.engine.settings.store import SettingsStore
@@ -17,6 +17,7 @@ from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.settings.editors import (
     ChoiceEditor,
     SwitchEditor,
+    choice_words,
     editor_for,
     value_words,
 )
@@ -43,6 +44,7 @@ class Field(QFrame):
         self._save_again = self._file_was_broken = False
         kind = option.kind
         self.editor = TableEditor(option, kind) if isinstance(kind, Table) else editor_for(option)
+        self._takes_amounts = isinstance(kind, Price | Table)
         self.editor.currency = self._settings.currency
         self.editor.show_value(self._base)
         self.editor.finished.connect(self.save)
@@ -111,6 +113,8 @@ class Field(QFrame):
         def write(store: SettingsStore) -> None:
             snapshot = store.load()
             # An edit to the file a moment ago is a conflict too.
+            if self._takes_amounts and currency.of_new_amounts(snapshot.base, local) != local:
+                return
             if snapshot.base.values[key] in (base, value):
                 stated = currency.stated_with({key: value}, snapshot.base, local)
                 store.save(stated | along(snapshot.base) | {key: value} | snapshot.pinned_by(key))
@@ -163,6 +167,7 @@ class Field(QFrame):
 
     def _keep_mine(self) -> None:
         theirs = self._settings.value(self.option.key)
+        self.editor.currency = self._settings.currency
         if isinstance(self.option.kind, Table):
             try:
                 self.editor.show_value(merged(self._base, self.editor.parsed(), theirs))
@@ -181,6 +186,7 @@ class Field(QFrame):
     def _take_files_value(self) -> None:
         self._base = self._settings.value(self.option.key)
         self._failure = self._waiting = ""
+        self.editor.currency = self._settings.currency
         self.editor.show_value(self._base)
 
     def _holds(self, value: Value) -> bool:
@@ -197,30 +203,35 @@ class Field(QFrame):
         self._follow_file()
 
     def _file_is_broken(self) -> bool:
-        return any(p["blocking"] and not p["key"] for p in self._settings.snapshot.problems)
+        return any(p["blocking"] for p in self._settings.snapshot.problems)
 
     def _follow_file(self) -> None:
         if self.is_saving:
             return
         value = self._settings.value(self.option.key)
         if self.editor.currency != self._settings.currency:
-            was_edited, self.editor.currency = self.is_edited, self._settings.currency
-            if not was_edited:
-                self._base = value
-                self.editor.show_value(value)
+            if not self.is_edited:
+                self._take_files_value()
+            elif not self._takes_amounts:
+                self.editor.currency = self._settings.currency
         if (
             value != self._base
             and (not self.is_edited or self._holds(value))
             and not self.editor.is_composing
         ):
             self._take_files_value()
-        theirs = value_words(self.option, value)
-        self.conflict.set_text(
-            tr("While you were editing, the file changed this to: {value}", value=theirs[:300])
-            if value != self._base
-            else ""
-        )
+        self.conflict.set_text(self._conflict_with(value))
         self._describe(value)
+
+    def _conflict_with(self, value: Value) -> str:
+        if self.editor.currency != (now := self._settings.currency):
+            return tr(
+                "While you were editing, the currency changed to: {name}", name=choice_words(now)
+            )
+        if value != self._base:
+            theirs = value_words(self.option, value)[:300]
+            return tr("While you were editing, the file changed this to: {value}", value=theirs)
+        return ""
 
     def _describe(self, value: Value) -> None:
         snapshot, option = self._settings.snapshot, self.option
@@ -239,8 +250,7 @@ class Field(QFrame):
         ]
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
-        is_blocked = any(p["blocking"] for p in snapshot.problems)
-        if not is_blocked:
+        if not (is_blocked := self._file_is_broken()):
             self._waiting = ""
         words = self._failure or "\n".join(problems) or self._waiting
         show_text(self.error, words, "danger" if self._failure or is_blocked else "warning")

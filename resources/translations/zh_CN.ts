@@ -2568,6 +2568,10 @@ token：{tokens}
         <translation>未重置。{cause}</translation>
     </message>
     <message>
+        <source>While you were editing, the currency changed to: {name}</source>
+        <translation>在你编辑期间，货币已改为：{name}</translation>
+    </message>
+    <message>
         <source>While you were editing, the file changed this to: {value}</source>
         <translation>在你编辑期间，文件中的这一项被改成了：{value}</translation>
     </message>

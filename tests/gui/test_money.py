@@ -81,6 +81,28 @@ def test_resetting_the_currency_leaves_a_profile_its_own(user, home, store):
     assert (saved(store, CURRENCY), store.load().resolved("sdk").values[CURRENCY]) == ("USD", "CNY")
 
 
+@pytest.mark.parametrize(
+    ("mended", "answer", "amount"),
+    [("CNY", None, 50), ("USD", "Keep mine", 50), ("USD", "Use the file's", 35)],
+)
+def test_an_amount_that_a_typo_held_up_is_saved_unasked_only_in_its_own_currency(
+    user, home, store, mended, answer, amount
+):
+    store.save({CURRENCY: "CNY", TASK: 35})
+    field = user.field(TASK)
+    home.settings.write_text("turn-budget: {currency: UDS, maxCostPerTask: 35}")
+    user.sees("Settings have an error")
+    user.type(field.editor.box, "50"), user.leave_field()
+    user.sees("correct its error first", field)
+    home.settings.write_text(f"turn-budget: {{currency: {mended}, maxCostPerTask: 35}}")
+    user.until(lambda: "correct its error first" not in user.words(field)), user.saved()
+    if answer:
+        user.sees("the currency changed to: $ US dollar", field)
+        assert not user.window.save_edits() and saved(store, TASK) == 35
+        user.press(answer, field)
+    assert saved(store, TASK) == amount and "While you were editing" not in user.words(field)
+
+
 def test_a_save_that_waited_for_a_typo_is_no_longer_said_to_wait_once_that_is_gone(
     user, home, store
 ):
