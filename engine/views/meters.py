@@ -9,7 +9,7 @@ from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
 from dsh_guard.engine.views.shapes import DayView, GaugedView, Lack, MeterView, TurnView
-from dsh_guard.engine.views.tasks import ending_of, is_under_way, key_of, with_total
+from dsh_guard.engine.views.tasks import ending_of, is_under_way, key_of, task_of, with_total
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -180,11 +180,24 @@ def news(meter: MeterView, old: MeterView | None) -> News | None:
         return "day"
     if meter["end"]:
         return None
-    if hold := meter["hold"]:
-        return None if old and old["hold"] and old["hold"]["words"] == hold["words"] else "held"
+    if meter["hold"]:
+        return None if old and question_of(old) == question_of(meter) else "held"
     if meter.get("slow_tool") and not (old and old.get("slow_tool")):
         return "slow"
     if old and meter["enforced"] and not meter["parent"]:
         was, now = (fullest_limit(one, but=Scope.DAY)[0] for one in (old, meter))
-        return "near" if was < NEAR <= now else None
+        return "near" if was < NEAR <= now <= 1 else None
     return None
+
+
+def _shared_news(meter: MeterView) -> object:
+    if meter["end"] and meter["stopped"] and (outcome := meter["outcome"]):
+        names = (one.name for one in METERED if one.stops_task and mentions(outcome, one.spent))
+        return next(((task_of(meter), name) for name in names), None)
+    return question_of(meter)
+
+
+def is_told(kind: News, meter: MeterView, every: Iterable[MeterView]) -> bool:
+    """Whether another turn has brought the same news, as subagents do at a shared total."""
+    shared = kind in ("held", "stopped") and _shared_news(meter)
+    return bool(shared) and any(one is not meter and _shared_news(one) == shared for one in every)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from dsh_guard.engine.limits import Scope
-from dsh_guard.engine.views.meters import fullest_limit, news
+from dsh_guard.engine.views.meters import News, fullest_limit, is_told, news
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import task_of
 from dsh_guard.gui.live.readings import reading_of
@@ -27,13 +27,19 @@ class Alerts(QObject):
         turns.updated.connect(self._consider)
 
     def _consider(self, meter: MeterView, old: MeterView | None) -> None:
-        if self._turns.caught_up and (body := _news(meter, old)):
+        turns = self._turns
+        kind = news(meter, old) if turns.caught_up else None
+        if (
+            kind
+            and not is_told(kind, meter, turns.meters.values())
+            and (body := _words(kind, meter))
+        ):
             self.task = task_of(meter)
-            self.raised.emit(title_and_project(self._turns, meter), body.translate(_NO_MARKUP))
+            self.raised.emit(title_and_project(turns, meter), body.translate(_NO_MARKUP))
 
 
-def _news(meter: MeterView, old: MeterView | None) -> str:
-    match news(meter, old):
+def _words(kind: News, meter: MeterView) -> str:
+    match kind:
         case "stopped" if meter["outcome"]:
             return say(meter["outcome"])
         case "held" if hold := meter["hold"]:

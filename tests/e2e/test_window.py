@@ -81,6 +81,24 @@ def test_a_held_turn_is_answered_from_its_meter(rig, open_window):
     assert sum(alert.startswith("Held") for alert in alerts) == 2
 
 
+@pytest.mark.parametrize("on_limit", ["ask", "block"])
+def test_subagents_that_meet_their_tasks_limit_together_are_notified_once(
+    rig, open_window, on_limit
+):
+    rig.set(maxStepsPerTask=12, onLimit=on_limit, loop_enabled=False)
+    user, gate, bodies = open_window(), Gate(), []
+    user.desktop.alerts.raised.connect(lambda title, body: bodies.append(body))
+    children = [rig.task(gate, WORK) for _ in range(3)]
+    rig.start(rig.task(Reply(calls=[child.as_subagent() for child in children]), DONE))
+    user.until(lambda: all(child.requests for child in children))
+    gate.open()
+
+    meters = user.workspace.turns.meters.values()
+    user.until(lambda: sum(bool(one["hold"] or one["stopped"]) for one in meters) >= 3)
+    (told,) = [body for body in bodies if not body.startswith("Near")]
+    assert "12 of 12 task steps" in told
+
+
 def launch(*arguments, **environment):
     command = [sys.executable, "-m", "dsh_guard.gui", *arguments]
     return subprocess.Popen(
