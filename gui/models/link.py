@@ -38,7 +38,8 @@ class EngineLink(QObject):
     changed = Signal()
     """`state` or `trouble` has changed."""
     received = Signal(object)
-    failed = Signal(object)
+    answered = Signal(str, object)
+    """What was asked for, and why it failed, or None. Not for a request with an `on_error`."""
     _arrived = Signal(object)
 
     def __init__(self, home: Home) -> None:
@@ -48,7 +49,7 @@ class EngineLink(QObject):
         self._home = home
         self._client: Client | None = None
         self._ids = itertools.count(1)
-        self._pending: dict[int, tuple[QObject, OnResult | None, OnError | None, str]] = {}
+        self._pending: dict[int, tuple[QObject, OnResult | None, OnError | None, str, str]] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._arrived.connect(self._handle, Qt.ConnectionType.QueuedConnection)
@@ -74,11 +75,11 @@ class EngineLink(QObject):
     ) -> int:
         """One of the callbacks runs later, if `owner` still exists.
 
-        Without `on_error`, an error goes to `failed`, whatever has become of the owner, and
+        Without `on_error`, an error goes to `answered`, whatever has become of the owner, and
         names the task that it is `about`.
         """
         number = next(self._ids)
-        self._pending[number] = owner, on_result, on_error, about
+        self._pending[number] = owner, on_result, on_error, type(command).__name__, about
         if not self._send(replace(command, id=number)):
             self._arrived.emit(Reply(number, error=self.trouble or NO_ENGINE))
         return number
@@ -110,16 +111,15 @@ class EngineLink(QObject):
             case Reply(number, result, error):
                 if number not in self._pending:
                     return
-                owner, on_result, on_error, about = self._pending.pop(number)
-                if error and not on_error:
-                    self.failed.emit(
-                        phrase("“{task}”: {cause}", task=about, cause=error) if about else error
-                    )
-                elif not shiboken6.isValid(owner):
+                owner, on_result, on_error, kind, about = self._pending.pop(number)
+                if not on_error:
+                    named = error and about and phrase("“{task}”: {cause}", task=about, cause=error)
+                    self.answered.emit(f"{kind} {about}", named or error or None)
+                if not shiboken6.isValid(owner):
                     return
-                elif error and on_error:
+                if error and on_error:
                     on_error(error)
-                elif on_result:
+                elif on_result and not error:
                     on_result(result)
             case _:
                 self.received.emit(message)

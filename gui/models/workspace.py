@@ -56,7 +56,7 @@ class Workspace(QObject):
         if is_demo:
             self.away.idle_seconds = DEMO_AWAY_SECONDS
         self.link.received.connect(self.turns.take)
-        self.link.failed.connect(self.failed)
+        self.link.answered.connect(self.tell)
         self.settings.changed.connect(self._hold_window_lock)
 
     @cached_property

@@ -189,3 +189,12 @@ def test_a_retry_that_works_leaves_a_later_error_about_something_else(user):
     user.workspace.failed.emit(phrase("Something went wrong. Try again."))
     user.workspace.save({STEPS: 9}), user.saved()
     assert "Something went wrong" in user.words()
+
+
+def test_a_commands_error_goes_when_that_command_works(user, bridge, home):
+    records.PAUSE.path(home).mkdir()
+    bridge.step()
+    user.press("Pause limits for an hour"), user.sees("Could not write")
+    records.PAUSE.path(home).rmdir()
+    user.press("Pause limits for an hour")
+    user.until(lambda: "Could not write" not in user.words())
