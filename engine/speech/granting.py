@@ -136,7 +136,7 @@ class Granter:
                 raise GuardError(phrase("It is {key} that is in the way.", key=limit.key))
             amount, allowed = self._amount(limit, wish)
             said, more = [allowed, *said], (breach, amount)
-        elif wish.amount:
+        elif wish.amount and wish.turn is None:  # a dialog may have outlasted the limit in the way
             raise GuardError(
                 phrase("That turn has ended. Leave the amount out to go on in a new one.")
             )

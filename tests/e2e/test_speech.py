@@ -221,12 +221,14 @@ def test_the_window_allows_a_chosen_amount_wraps_up_and_continues(rig, open_wind
 
 
 @pytest.mark.only_on("0.2")
-def test_the_window_offers_more_when_continue_would_be_refused(rig, open_window):
+@pytest.mark.parametrize("limit_by_then", [100, 5000])
+def test_the_window_offers_more_when_continue_would_be_refused(rig, open_window, limit_by_then):
     rig.set(maxProviderTokensPerSession=100)
     user = open_window()
     rig.run(rig.task(WORK, DONE))
     user.press("Continue")
     user.sees("A new turn would stop at once: 110 of 100 session tokens.", user.dialog())
+    rig.set(maxProviderTokensPerSession=limit_by_then)
     user.press("Allow and continue", user.dialog())
 
     user.sees("✓ Completed")
