@@ -42,12 +42,15 @@ def money_gaps(state: EngineState) -> Iterator[Phrase]:
             yield phrase("Money limits cannot hold {model}: it reports no usage.", model=model)
 
 
+def history_gaps(state: EngineState) -> Iterator[Phrase]:
+    if cause := state["history_problem"]:
+        yield phrase("History is not being written. {cause}", cause=cause)
+
+
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     """For an engine that serves at least one dsh: the words, and whether all is as it should be."""
     words, all_is_well = _limiting(state, snapshot)
-    failures = state.get("judge_failures", [])[:1]
-    if cause := state["history_problem"]:
-        failures.append(phrase("History is not being written. {cause}", cause=cause))
+    failures = [*state.get("judge_failures", [])[:1], *history_gaps(state)]
     for failure in failures:
         words = phrase("{state} · {failure}", state=words, failure=failure)
     return words, all_is_well and not failures

@@ -176,7 +176,9 @@ def _engine(home: Home) -> Iterator[Finding]:
             if advice := standing.restart_advice(client.pid, state):
                 what = phrase("A part from before the last upgrade still runs, and guards.")
                 yield Finding("warning", what, advice)
-            for gap in standing.money_gaps(state) if state else ():
+            for gap in (
+                (*standing.money_gaps(state), *standing.history_gaps(state)) if state else ()
+            ):
                 yield Finding("warning", gap)
     except NoEngine:
         if home.guard.exists() and election.is_taken(home):

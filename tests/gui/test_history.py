@@ -401,10 +401,11 @@ def test_continue_on_a_task_whose_log_is_gone_says_so_though_another_id_begins_a
     user.sees("dsh has no log of job-1,")
 
 
-def test_the_status_line_warns_for_as_long_as_history_cannot_be_written(user, bridge, home):
+def test_the_status_line_warns_for_as_long_as_history_cannot_be_written(user, bridge, home, cli):
     history.path(home).write_text("damage")
     bridge.step(), bridge.end("completed")
     user.sees("Guarding 1 dsh process · History is not being written.", user.window.status)
+    assert "History is not being written" in cli("doctor").stdout
     files.remove(history.path(home))
     user.until(lambda: user.window.status.guarding.text() == "● Guarding 1 dsh process")
 
