@@ -156,16 +156,12 @@ def _date(text: str) -> date:
 
 
 def _window(home: Home, arguments: argparse.Namespace) -> int:
-    """With no home named, it opens on the one that it was last switched to."""
-    from dsh_guard.engine import records
     from dsh_guard.gui import signals
 
-    if not (arguments.home or Home.named_by_environment()):
-        home = next((one for one in records.opened_homes(home)[:1] if one.path.is_dir()), home)
     with signals.caught() as signalled:
         from dsh_guard.gui import app
 
-        return app.run(home, signalled)
+        return app.run(_windows_home(home, arguments), signalled)
 
 
 def _demo(home: Home, arguments: argparse.Namespace) -> int:
@@ -174,9 +170,21 @@ def _demo(home: Home, arguments: argparse.Namespace) -> int:
     with signals.caught() as signalled:
         from dsh_guard.engine.demo.run import Demo
         from dsh_guard.gui import app
+        from dsh_guard.gui.models.preferences import Preferences
 
+        own = Preferences.load(_windows_home(home, arguments))
         with Demo() as demo:
+            Preferences(appearance=own.appearance, language=own.language).save(demo.home)
             return app.run(demo.home, signalled, demo)
+
+
+def _windows_home(home: Home, arguments: argparse.Namespace) -> Home:
+    """With no home named, the window opens on the one that it was last switched to."""
+    from dsh_guard.engine import records
+
+    if arguments.home or Home.named_by_environment():
+        return home
+    return next((one for one in records.opened_homes(home)[:1] if one.path.is_dir()), home)
 
 
 def _connect(home: Home, arguments: argparse.Namespace) -> int:

@@ -155,7 +155,8 @@ class LivePage(Page):
 
         if has_runtime():
             # With a console, which Qt keeps hidden, so that the demo's dsh opens none of its own.
-            program, *arguments = launch.command("demo", console=True)
+            home = str(self._workspace.home.path)
+            program, *arguments = launch.command("demo", "--home", home, console=True)
             QProcess.startDetached(program, arguments)
             self._demo.setEnabled(False)  # its window takes a moment: a second click would open two
             QTimer.singleShot(DEMO_START_MS, self, lambda: self._demo.setEnabled(True))
