@@ -25,10 +25,13 @@ class Save(NamedTuple):
     @staticmethod
     def of(action: Callable[[SettingsStore], object], store: SettingsStore) -> "Save":
         """Carries `action` out."""
-        before = _written(store.load(), store)
+        before = store.load()
         action(store)
         after = store.load()
-        return Save(before, _written(after, store), _currency(after))
+        has_mended = before.waiting and not after.waiting
+        if has_mended and before.base.values[CURRENCY] != _currency(after):
+            before = after  # nothing to undo: its last good amounts were in another currency
+        return Save(_written(before, store), _written(after, store), _currency(after))
 
     @property
     def keys(self) -> list[str]:

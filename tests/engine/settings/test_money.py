@@ -180,6 +180,12 @@ def test_an_amount_with_the_other_sign_is_mended_by_switching_to_its_currency(ho
     assert store.save({CURRENCY: "CNY"}).base.values[DAY] == 140
 
 
+@pytest.mark.parametrize("typed", ["currency: USD, maxCostPerDay: 20", "maxCostPerTask: 5"])
+def test_a_save_that_lets_another_currency_into_force_leaves_nothing_to_undo(home, store, typed):
+    mistyped(home, store, YUAN, typed)
+    assert Save.of(lambda store: store.save({STEPS: 12}), store).keys == []
+
+
 def test_undo_does_not_put_yuan_into_a_file_that_waits_in_dollars(home, store):
     store.save({CURRENCY: "CNY", TASK: 35})
     save = Save.of(lambda store: store.save({TASK: 70}), store)
