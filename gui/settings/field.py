@@ -39,7 +39,7 @@ class Field(QFrame):
         self._settings_file = workspace.home.settings
         self._base = self._settings.value(option.key)
         """The value that the editor was last given. Any other that it holds is the user's."""
-        self._failure = self._waiting = ""
+        self._failure = ""
         self._running = 0
         self._save_again = self._file_was_broken = False
         kind = option.kind
@@ -127,11 +127,6 @@ class Field(QFrame):
                 self._base = self._settings.value(key)  # the user has typed on meanwhile
             elif written:
                 self._take_files_value()
-                if self._base != value:
-                    self._waiting = tr(
-                        "Saved as {value}, which applies once the file's error is corrected.",
-                        value=value_words(self.option, value)[:80],
-                    )
 
         self._run(write, done)
 
@@ -167,14 +162,16 @@ class Field(QFrame):
 
     def _keep_mine(self) -> None:
         theirs = self._settings.value(self.option.key)
+        try:
+            mine = self.editor.parsed()
+        except GuardError as error:  # the choice stays open until that is mended
+            self._refuse(error.phrase)
+            self._follow_file()
+            return
         self.editor.currency = self._settings.currency
-        if isinstance(self.option.kind, Table):
-            try:
-                self.editor.show_value(merged(self._base, self.editor.parsed(), theirs))
-            except GuardError as error:  # the choice stays open until that is mended
-                self._refuse(error.phrase)
-                self._follow_file()
-                return
+        if self._takes_amounts:
+            is_table = isinstance(self.option.kind, Table)
+            self.editor.show_value(merged(self._base, mine, theirs) if is_table else mine)
         self._base = theirs
         self.conflict.set_text("")
         self.save()
@@ -185,7 +182,7 @@ class Field(QFrame):
 
     def _take_files_value(self) -> None:
         self._base = self._settings.value(self.option.key)
-        self._failure = self._waiting = ""
+        self._failure = ""
         self.editor.currency = self._settings.currency
         self.editor.show_value(self._base)
 
@@ -250,8 +247,14 @@ class Field(QFrame):
         ]
         show_text(self.mark, "● " + tr("changed") if value != option.default else "")
         show_text(self.note, " ".join(notes))
-        if not (is_blocked := self._file_is_broken()):
-            self._waiting = ""
-        words = self._failure or "\n".join(problems) or self._waiting
-        show_text(self.error, words, "danger" if self._failure or is_blocked else "warning")
+        if not problems and (waiting := snapshot.waiting.get(option.key, value)) != value:
+            said = tr(
+                "Saved as {value}, which applies once the file's error is corrected.",
+                value=value_words(option, waiting)[:80],
+            )
+            problems = [said]
+        words = self._failure or "\n".join(problems)
+        show_text(
+            self.error, words, "danger" if self._failure or self._file_is_broken() else "warning"
+        )
         self._reset.setVisible(ours or bool(problems))

@@ -1,6 +1,7 @@
 import pytest
 
 from dsh_guard.engine.history import importer
+from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.schema import CURRENCY, PRICES, PROJECTS
 from tests.engine.events import at, request, route, turn, write_log
 
@@ -103,17 +104,32 @@ def test_an_amount_that_a_typo_held_up_is_saved_unasked_only_in_its_own_currency
     assert saved(store, TASK) == amount and "While you were editing" not in user.words(field)
 
 
+@pytest.mark.parametrize("then", ["mended", "undone"])
 def test_a_save_that_waited_for_a_typo_is_no_longer_said_to_wait_once_that_is_gone(
-    user, home, store
+    user, home, store, then
 ):
     store.save({TASK: 5})
     home.settings.write_text(home.settings.read_text() + "  maxStepsPerTurn: 1O\n")
     user.sees("Settings have an error")
     user.enter(user.field(TASK).editor.box, "50")
     user.sees("applies once the file's error is corrected")
-    home.settings.write_text("turn-budget: {maxCostPerTask: 5}")
-    user.until(lambda: "have an error" not in user.words())
+    if then == "mended":
+        home.settings.write_text("turn-budget: {maxCostPerTask: 5}")
+        user.until(lambda: "have an error" not in user.words())
+    else:
+        user.press("Undo"), user.sees("Undone")
     assert "applies once" not in user.words()
+
+
+def test_keep_mine_keeps_my_row_of_a_table_that_was_converted_meanwhile(user, store):
+    prices = {"a": {"input": 14, "output": 14}, "b": {"input": 7, "output": 7}}
+    store.save({CURRENCY: "CNY", PRICES: prices})
+    field = user.field(PRICES)
+    user.until(lambda: field.editor.rows and field.editor.currency == "CNY")
+    user.type(field.editor.rows[1].cells["input"], "3")
+    store.save({CURRENCY: "USD"} | currency.converted(store.load().base, "USD"))
+    user.press("Keep mine", field)
+    assert [row["input"] for row in saved(store, PRICES).values()] == [2, 3]
 
 
 def test_the_tables_offer_what_history_has_seen_and_keep_a_mistake_for_mending(home, store, user):
