@@ -186,7 +186,7 @@ def news(meter: MeterView, old: MeterView | None) -> News | None:
         return "slow"
     if old and meter["enforced"] and not meter["parent"]:
         was, now = (fullest_limit(one, but=Scope.DAY)[0] for one in (old, meter))
-        return "near" if was < NEAR <= now <= 1 else None
+        return "near" if was < NEAR <= now else None
     return None
 
 

@@ -79,7 +79,8 @@ class EngineLink(QObject):
         names the task that it is `about`.
         """
         number = next(self._ids)
-        self._pending[number] = owner, on_result, on_error, type(command).__name__, about
+        what = f"{type(command).__name__} {getattr(command, 'session', '')}"
+        self._pending[number] = owner, on_result, on_error, what, about
         if not self._send(replace(command, id=number)):
             self._arrived.emit(Reply(number, error=self.trouble or NO_ENGINE))
         return number
@@ -111,10 +112,10 @@ class EngineLink(QObject):
             case Reply(number, result, error):
                 if number not in self._pending:
                     return
-                owner, on_result, on_error, kind, about = self._pending.pop(number)
+                owner, on_result, on_error, what, about = self._pending.pop(number)
                 if not on_error:
                     named = error and about and phrase("“{task}”: {cause}", task=about, cause=error)
-                    self.answered.emit(f"{kind} {about}", named or error or None)
+                    self.answered.emit(what, named or error or None)
                 if not shiboken6.isValid(owner):
                     return
                 if error and on_error:

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QLabel, QSystemTrayIcon
 from dsh_guard.engine import reports
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.guards import enforcement
+from dsh_guard.engine.protocol.commands import PauseSession
 from dsh_guard.engine.settings.schema import CALLS, DEBUG, ON_LIMIT, STEPS, TOKENS
 from dsh_guard.gui.shell.alerts import Alerts
 from dsh_guard.gui.shell.tray import Tray
 from dsh_guard.gui.widgets.words import compact
-from tests.engine.events import call, event, message, returned
+from tests.engine.events import call, event, message, request, returned
 from tests.engine.fake_bridge import FakeBridge
-from tests.gui.test_tasks import begin, hold, point_at
+from tests.gui.test_tasks import begin, emit, hold, point_at
 
 
 def figures(user):
@@ -296,3 +297,23 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     bridge.emit(returned("a", "ok"))
     user.sees("waiting for the model")
     assert bodies == ["Running for over five minutes: bash: npm test"]
+
+
+def test_a_turn_that_leaps_past_a_limit_is_notified_before_any_stop(user, store, bridge):
+    store.save({TOKENS: 10_000})
+    alerts, bodies = Alerts(user.workspace.turns, user.window), []
+    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bridge.step()
+    begin(bridge, "leaps", *request(input=5000))
+    user.until(lambda: ("leaps", 1) in user.workspace.turns.meters)
+    emit(bridge, "leaps", *request(input=6000))
+    user.until(lambda: bodies == ["Near its limit. Tokens: 11k / 10k"])
+
+
+def test_a_command_that_works_for_one_session_leaves_anothers_error(user, bridge):
+    bridge.step(), user.detail()
+    done = []
+    for session in ("gone", "s"):
+        user.workspace.link.request(user.window, PauseSession(session, True), done.append)
+    user.until(lambda: done)
+    assert "That session has closed" in user.words()
