@@ -168,27 +168,32 @@ def test_a_suggestion_becomes_a_draft_scored_on_unseen_cases_and_is_not_applied(
     assert not rig.home.settings.exists()
 
 
+LATER = [Case(ending_from("", ["read"], f"Later #{n}#"), "continue", "pasted") for n in range(15)]
+UNSEEN = [case.ending["text"] for case in LATER if is_held_out(case)]
+
+
+def suggesting(rig, user, answer):
+    rig.judge.answer, lab = answer, user.workspace.lab
+    lab.remove(case.id for case in lab.cases()), lab.add(LATER)
+    rig.dsh.start(), user.go("lab")
+    user.press("Suggest a prompt…"), user.press(re.compile("Start .*"))
+    return user
+
+
 @pytest.mark.only_on("0.2")
 @pytest.mark.parametrize("fails_from", ["scoring", "testing"])
 def test_a_suggestion_whose_provider_fails_says_so_and_keeps_what_won(rig, open_window, fails_from):
-    own = [Case(ending_from("", ["read"], f"Later #{n}#"), "continue", "pasted") for n in range(15)]
-    unseen = [case.ending["text"] for case in own if is_held_out(case)]
-
     def answer(request):
         (system,), (asked,) = request.texts("system"), request.texts("user")
         if system == REWRITER:
             return Reply("<prompt>Mind them.</prompt>")
-        is_testing = any(text in asked for text in unseen)
+        is_testing = any(text in asked for text in UNSEEN)
         if is_testing or (fails_from == "scoring" and system == "Mind them."):
             return Reply("No balance", status=402)
         return Reply(str(system == "Mind them."))
 
-    user, rig.judge.answer = open_window(), answer
-    lab = user.workspace.lab
-    lab.remove(case.id for case in lab.cases()), lab.add(own)
-    rig.dsh.start()
+    user = suggesting(rig, open_window(), answer)
     tab = user.go("lab").judge
-    user.press("Suggest a prompt…"), user.press(re.compile("Start .*"))
 
     user.sees("No balance", user.dialog())
     has_won = fails_from == "testing"
@@ -198,24 +203,19 @@ def test_a_suggestion_whose_provider_fails_says_so_and_keeps_what_won(rig, open_
 
 @pytest.mark.only_on("0.2")
 def test_cancelling_a_suggestion_after_calls_have_failed_leaves_the_draft(rig, open_window):
-    own = [Case(ending_from("", ["read"], f"Later #{n}#"), "continue", "pasted") for n in range(15)]
-    unseen, gate = [case.ending["text"] for case in own if is_held_out(case)], Gate(Reply("true"))
+    gate = Gate(Reply("true"))
 
     def answer(request):
         (system,), (asked,) = request.texts("system"), request.texts("user")
         if system == REWRITER:
             return Reply("<prompt>Mind them.</prompt>")
-        if any(text in asked for text in unseen):
+        if any(text in asked for text in UNSEEN):
             return gate() if system == "Mind them." else Reply("No balance", status=402)
         return Reply(str(system == "Mind them."))
 
-    user, rig.judge.answer = open_window(), answer
-    lab = user.workspace.lab
-    lab.remove(case.id for case in lab.cases()), lab.add(own)
-    rig.dsh.start()
+    user = suggesting(rig, open_window(), answer)
     tab = user.go("lab").judge
     draft = tab.editor.text()
-    user.press("Suggest a prompt…"), user.press(re.compile("Start .*"))
 
     user.until(lambda: tab.runner.run.trouble and tab.runner.is_running)
     user.press("Cancel", user.dialog())

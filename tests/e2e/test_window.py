@@ -15,6 +15,8 @@ from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import STEPS
 from dsh_guard.engine.settings.store import SettingsStore
 from dsh_guard.engine.views.meters import can_stop, offers_continue
+from dsh_guard.gui.cli import main
+from dsh_guard.gui.models.preferences import Preferences
 from tests.e2e.rig import DONE, PROMISE, WORK, Gate, bash, goal, said_by
 from tests.gui.user import User, cells
 from tests.waiting import PATIENCE, Onlooker, until_files
@@ -164,6 +166,15 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
     assert (demo.returncode, "Traceback" in errors) == (0, False)
     assert children and psutil.wait_procs(children, 5)[1] == []
     assert list(scratch.iterdir()) == list(home.path.iterdir()) == []
+
+
+def test_the_demo_speaks_and_looks_as_the_users_own_window(home, monkeypatch):
+    opened = []
+    monkeypatch.setattr("dsh_guard.gui.app.run", lambda at, *_: opened.append(Preferences.load(at)))
+    home.make_guard_folder()
+    Preferences(appearance="dark", language="zh", page="lab").save(home)
+    main(["demo"])
+    assert opened == [Preferences(appearance="dark", language="zh")]
 
 
 def test_the_demo_has_earlier_days_for_spending_to_show(qapp, qtbot, monkeypatch):

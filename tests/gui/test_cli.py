@@ -8,7 +8,6 @@ import pytest
 
 from dsh_guard.engine.settings.schema import OPTIONS, STEER_TEXT, STEPS
 from dsh_guard.gui.cli import main
-from dsh_guard.gui.models.preferences import Preferences
 from tests.engine.events import event, said, step, turn, write_log
 from tests.engine.fake_bridge import FakeBridge
 from tests.waiting import Onlooker
@@ -249,12 +248,3 @@ def test_pause_works_with_no_engine_and_the_rest_say_that_no_dsh_runs(run):
     assert run("pause", "--off")[1] == "Limits are not paused.\n"
     for command in ("stop", "allow", "continue", "pause"):
         assert run(command, "s")[2].startswith("dsh-guard: No dsh is running")
-
-
-def test_the_demo_speaks_and_looks_as_the_users_own_window(run, home, monkeypatch):
-    opened = []
-    monkeypatch.setattr("dsh_guard.gui.app.run", lambda at, *_: opened.append(Preferences.load(at)))
-    home.make_guard_folder()
-    Preferences(appearance="dark", language="zh", page="lab").save(home)
-    run("demo")
-    assert opened == [Preferences(appearance="dark", language="zh")]
