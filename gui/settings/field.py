@@ -112,7 +112,7 @@ class Field(QFrame):
 
         def write(store: SettingsStore) -> None:
             snapshot = store.load()
-            # An edit to the file a moment ago is a conflict too.
+            # An edit a moment ago, to this value or its currency, is a conflict too.
             if self._takes_amounts and currency.of_new_amounts(snapshot.base, local) != local:
                 return
             if snapshot.base.values[key] in (base, value):
