@@ -78,6 +78,11 @@ class Snapshot:
         return {}
 
     @property
+    def has_error(self) -> bool:
+        """Whether something that a file says is not in force."""
+        return any(problem["blocking"] for problem in self.problems)
+
+    @property
     def settings(self) -> Settings:
         return self.base.settings
 

@@ -154,8 +154,8 @@ class LivePage(Page):
         from dsh_guard.engine.demo.run import NO_RUNTIME, has_runtime
 
         if has_runtime():
-            # With a console, which Qt keeps hidden, so that the demo's dsh opens none of its own.
             home = str(self._workspace.home.path)
+            # With a console, which Qt keeps hidden, so that the demo's dsh opens none of its own.
             program, *arguments = launch.command("demo", "--home", home, console=True)
             QProcess.startDetached(program, arguments)
             self._demo.setEnabled(False)  # its window takes a moment: a second click would open two

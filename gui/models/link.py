@@ -114,8 +114,9 @@ class EngineLink(QObject):
                     return
                 owner, on_result, on_error, what, about = self._pending.pop(number)
                 if not on_error:
-                    named = error and about and phrase("“{task}”: {cause}", task=about, cause=error)
-                    self.answered.emit(what, named or error or None)
+                    if error and about:
+                        error = phrase("“{task}”: {cause}", task=about, cause=error)
+                    self.answered.emit(what, error)
                 if not shiboken6.isValid(owner):
                     return
                 if error and on_error:

@@ -134,7 +134,7 @@ class Field(QFrame):
         if self.editor.entered() is None or isinstance(self.editor, SwitchEditor | ChoiceEditor):
             self._take_files_value()  # typed text is kept, but a switch must not lie
         self._failure = tr("Not saved. {cause}", cause=cause)
-        self._file_was_broken = self._file_is_broken()
+        self._file_was_broken = self._settings.snapshot.has_error
 
     def _unset(self) -> None:
         key = self.option.key
@@ -193,14 +193,11 @@ class Field(QFrame):
             return False
 
     def _settings_changed(self) -> None:
-        if self._file_was_broken and not self._file_is_broken() and not self.is_saving:
+        if self._file_was_broken and not self._settings.snapshot.has_error and not self.is_saving:
             self._file_was_broken, self._failure = False, ""
             if not self.editor.isAncestorOf(QApplication.focusWidget() or self):
                 self.save()  # the user had finished with it, and now it can be written
         self._follow_file()
-
-    def _file_is_broken(self) -> bool:
-        return any(p["blocking"] for p in self._settings.snapshot.problems)
 
     def _follow_file(self) -> None:
         if self.is_saving:
@@ -254,7 +251,5 @@ class Field(QFrame):
             )
             problems = [said]
         words = self._failure or "\n".join(problems)
-        show_text(
-            self.error, words, "danger" if self._failure or self._file_is_broken() else "warning"
-        )
+        show_text(self.error, words, "danger" if self._failure or snapshot.has_error else "warning")
         self._reset.setVisible(ours or bool(problems))

@@ -83,8 +83,10 @@ class MiniMeter(QWidget):
         show_text(self._others, tr("{count} more waiting", count=len(others)) if others else "")
         self.gauge.setVisible(meter is not None)
         self._actions.setVisible(is_running := meter is not None and can_stop(meter))
-        words, tone = guarding_words(self._workspace)
-        self._guarding.set_text("" if is_running else words, tone)
+        if is_running:
+            self._guarding.set_text("")
+        else:
+            self._guarding.set_text(*guarding_words(self._workspace))
         if meter is None:
             self.title.set_text(tr("No turn yet"))
             self.activity.set_text("")

@@ -65,7 +65,7 @@ class StatusLine(QFrame):
         self.guarding.set_text(*guarding_words(self._workspace))
         self._price.setVisible(bool(self._unpriced()))
         self._connect.setVisible(not settings.connected)
-        if any(problem["blocking"] for problem in settings.snapshot.problems):
+        if settings.snapshot.has_error:
             show_text(
                 self.settings,
                 "■ " + tr("Settings have an error: last good values in force"),

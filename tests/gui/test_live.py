@@ -17,6 +17,12 @@ from tests.engine.fake_bridge import FakeBridge
 from tests.gui.test_tasks import begin, emit, hold, point_at
 
 
+def notifications(user):
+    alerts, bodies = Alerts(user.workspace.turns, user.window), []
+    alerts.raised.connect(lambda title, body: bodies.append(body))
+    return bodies
+
+
 def figures(user):
     return {name: reading.figure() for name, reading in user.gauges().items()}
 
@@ -240,8 +246,7 @@ def test_with_a_tray_the_window_closes_to_it_and_a_stop_is_notified(
 
 
 def test_a_stop_of_the_users_own_is_not_notified(user, bridge):
-    alerts, bodies = Alerts(user.workspace.turns, user.window), []
-    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bodies = notifications(user)
     bridge.step()
     user.press("Stop now")
     user.until(lambda: bridge.step() != "admit")
@@ -277,8 +282,7 @@ def test_after_its_turn_has_ended_the_mini_meter_says_whether_dsh_is_guarded(use
 
 def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, store, bridge):
     store.save({"turn-budget.maxStalledSteps": 2, "turn-budget.maxStepsPerTask": 9})
-    alerts, bodies = Alerts(user.workspace.turns, user.window), []
-    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bodies = notifications(user)
     while bridge.step() == "admit":
         bridge.emit(call("a", "bash", {"command": "cat <b>"}), returned("a", "same"))
     bridge.end("blocked")
@@ -289,8 +293,7 @@ def test_a_stall_fills_its_gauge_and_its_stop_is_notified_as_plain_text(user, st
 
 def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home):
     monkeypatch.setattr(enforcement, "SLOW_TOOL_SECONDS", 0.3)
-    alerts, bodies = Alerts(user.workspace.turns, user.window), []
-    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bodies = notifications(user)
     bridge.step(), bridge.emit(call("a", "bash", {"command": "npm test"}))
     user.sees("Still running: bash: npm test")
     assert reports.status(home)["turns"][0]["slowTool"] == "bash: npm test"
@@ -301,8 +304,7 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
 
 def test_a_turn_that_leaps_past_a_limit_is_notified_before_any_stop(user, store, bridge):
     store.save({TOKENS: 10_000})
-    alerts, bodies = Alerts(user.workspace.turns, user.window), []
-    alerts.raised.connect(lambda title, body: bodies.append(body))
+    bodies = notifications(user)
     bridge.step()
     begin(bridge, "leaps", *request(input=5000))
     user.until(lambda: ("leaps", 1) in user.workspace.turns.meters)
