@@ -31,7 +31,7 @@ def watched_projects(snapshot: Snapshot) -> Phrase | None:
     return None
 
 
-def money_gaps(state: EngineState) -> Iterator[Phrase]:
+def _money_gaps(state: EngineState) -> Iterator[Phrase]:
     if problem := state.get("cost_problem"):
         yield phrase("Money limits may be counting too little. {cause}", cause=problem)
     for gap in sorted(state.get("gaps", []), key=itemgetter("lacks")):
@@ -42,7 +42,12 @@ def money_gaps(state: EngineState) -> Iterator[Phrase]:
             yield phrase("Money limits cannot hold {model}: it reports no usage.", model=model)
 
 
-def history_gaps(state: EngineState) -> Iterator[Phrase]:
+def gaps(state: EngineState) -> list[Phrase]:
+    """What a running engine fails to count or to keep."""
+    return [*_money_gaps(state), *_history_gaps(state)]
+
+
+def _history_gaps(state: EngineState) -> Iterator[Phrase]:
     if cause := state["history_problem"]:
         yield phrase("History is not being written. {cause}", cause=cause)
 
@@ -50,7 +55,7 @@ def history_gaps(state: EngineState) -> Iterator[Phrase]:
 def guarding(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
     """For an engine that serves at least one dsh: the words, and whether all is as it should be."""
     words, all_is_well = _limiting(state, snapshot)
-    failures = [*state.get("judge_failures", [])[:1], *history_gaps(state)]
+    failures = [*state.get("judge_failures", [])[:1], *_history_gaps(state)]
     for failure in failures:
         words = phrase("{state} · {failure}", state=words, failure=failure)
     return words, all_is_well and not failures
@@ -76,7 +81,7 @@ def _limiting(state: EngineState, snapshot: Snapshot) -> tuple[Phrase, bool]:
             processes=processes,
             names=", ".join(sorted(set(unenforced))),
         ), False
-    if advice := next(money_gaps(state), None) or restart_advice(state["pid"], state):
+    if advice := next(_money_gaps(state), None) or restart_advice(state["pid"], state):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), False
     if advice := watched_projects(snapshot):
         return phrase("Guarding {processes}. {advice}", processes=processes, advice=advice), True

@@ -59,11 +59,15 @@ def examine(home: Home) -> list[Finding]:
         originals,
     )
     findings: list[Finding] = []
+    failures: list[Phrase] = []
     for check in checks:
         try:
             findings += check(home)
         except (GuardError, OSError) as error:
-            findings.append(Finding("problem", explain(error)))
+            failures.append(explain(error))
+    for failure in failures:  # several checks read one file, and so meet the same fault
+        if all(finding.what != failure for finding in findings):
+            findings.append(Finding("problem", failure))
     return findings
 
 
@@ -176,9 +180,7 @@ def _engine(home: Home) -> Iterator[Finding]:
             if advice := standing.restart_advice(client.pid, state):
                 what = phrase("A part from before the last upgrade still runs, and guards.")
                 yield Finding("warning", what, advice)
-            for gap in (
-                (*standing.money_gaps(state), *standing.history_gaps(state)) if state else ()
-            ):
+            for gap in standing.gaps(state) if state else ():
                 yield Finding("warning", gap)
     except NoEngine:
         if home.guard.exists() and election.is_taken(home):

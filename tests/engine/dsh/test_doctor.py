@@ -47,6 +47,8 @@ def test_a_sound_home_has_only_good_news(home, engine):
     [
         ("cordis.patch.yml", "[]", "problem: Not connected"),
         ("cordis.patch.yml", "- {id: dsh-guard, name: x}", "problem: The bridge row points at"),
+        ("cordis.patch.yml", "- [", "problem: {home}"),
+        ("profiles/p/cordis.patch.yml", "- [", "problem: {home}"),
         ("guard/bridge.mjs", None, "problem: The bridge file is missing"),
         ("guard/bridge.mjs", "// older", "problem: The bridge is from another version"),
         ("guard/launch.json", None, "problem: dsh does not know how to start"),
