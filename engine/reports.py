@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.engine import amounts, logs, pause
+from dsh_guard.engine import amounts, logs, pause, standing
 from dsh_guard.engine.events.usage import BUCKETS, Usage
 from dsh_guard.engine.guards import replay as replaying
 from dsh_guard.engine.guards.replay import Outcome
@@ -36,6 +36,7 @@ def status(home: Home) -> Report:
     except NoEngine:
         engine, found = None, {"turns": [], "last_stop": None}
     stop = found["last_stop"] or last_stop.read(home)
+    state = found.get("state")
     return {
         "engine": engine,
         "turns": [_open_turn(meter) for meter in found["turns"]],
@@ -43,7 +44,8 @@ def status(home: Home) -> Report:
         "pausedUntil": pause.until(home),
         "resuming": found.get("resuming", []),
         "today": (day := found.get("day")) and _today(day),
-        "judgeFailures": list(map(render, found.get("state", {}).get("judge_failures", []))),
+        "judgeFailures": list(map(render, state.get("judge_failures", []) if state else [])),
+        "warnings": list(map(render, standing.gaps(state) if state else [])),
     }
 
 
@@ -52,7 +54,7 @@ def status_lines(report: Report) -> list[str]:
     lines = [f"The engine is running (pid {engine['pid']})." if engine else "No engine is running."]
     if until := report["pausedUntil"]:
         lines.append(render(pause.words(until)))
-    lines += report["judgeFailures"]
+    lines += report["judgeFailures"] + report["warnings"]
     if day := report["today"]:
         known = amounts.amount(day["cost"] or 0), day["hasUnpriced"], day["hasUnreported"]
         limit = day["limit"] and amounts.shown(amounts.amount(day["limit"]), day["currency"])

@@ -153,6 +153,7 @@ def test_status_starts_nothing(run, home):
         "resuming": [],
         "today": None,
         "judgeFailures": [],
+        "warnings": [],
     }
     assert run("status") == (0, "No engine is running.\n", "")
     assert list(home.path.iterdir()) == []

@@ -151,6 +151,8 @@ def test_a_history_that_cannot_be_written_is_shown_and_changes_no_decision(home,
         assert bridge.step() == "admit"
         state = window.wait("state", lambda state: state["history_problem"])
         assert trouble in render(state["history_problem"])
+        (warning,) = (status := reports.status(home))["warnings"]
+        assert trouble in warning and warning in reports.status_lines(status)
         assert [bridge.step() for _ in range(3)] == ["admit", "admit", "reject"]
         bridge.end("blocked")
         assert (
