@@ -24,6 +24,8 @@ FIRST_VISIT_SECONDS = 86_400
 START_MS = 300
 GATHER_MS = 2000
 LATE_SECONDS = 2
+REMEMBER_MS = 60_000
+"""Presence is stored this soon, or after a power cut what was watched would count as missed."""
 _INPUT = frozenset(
     [
         QEvent.Type.MouseMove,
@@ -58,6 +60,8 @@ class Away(QObject):
         self._idle.timeout.connect(self._leave)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._gather)
+        self._unsaved = QTimer(self, singleShot=True)
+        self._unsaved.timeout.connect(self._remember)
         turns.recorded.connect(self._recorded)
         settings.changed.connect(self._price_anew)
 
@@ -71,7 +75,7 @@ class Away(QObject):
         self._preferences.absences.clear()
         self._gathering += 1
         self._show(None)
-        self._preferences.save_quietly(self._home)
+        self._remember()
 
     def look_again(self) -> None:
         self._soon.start(0)
@@ -87,10 +91,14 @@ class Away(QObject):
             preferences.absences.append([preferences.seen, now])
         preferences.seen, self.is_away = now, False
         self._idle.start(round(self.idle_seconds * 1000))
+        if not self._unsaved.isActive():
+            self._unsaved.start(REMEMBER_MS)
+
+    def _remember(self) -> None:
+        self._preferences.save_quietly(self._home)
 
     def _leave(self) -> None:
         self.is_away = True
-        self._preferences.save_quietly(self._home)  # the power may go before the user is back
         self._gather()
 
     def _price_anew(self) -> None:

@@ -625,10 +625,16 @@ def test_what_was_missed_outlasts_a_restart_until_it_is_dismissed(user, missed, 
     assert Preferences.load(home).absences == []
 
 
-def test_leaving_and_dismissing_are_remembered_even_if_the_power_goes(user, missed, home):
-    leave(user)
-    kept = Preferences.load(home)
-    assert kept.seen == user.workspace.preferences.seen and kept.absences
+@pytest.fixture
+def remembered_soon(monkeypatch):
+    monkeypatch.setattr(away, "REMEMBER_MS", 10)
+
+
+def test_presence_and_dismissing_are_remembered_even_if_the_power_goes(
+    remembered_soon, user, missed, home
+):
+    user.until(lambda: Preferences.load(home).seen == user.workspace.preferences.seen)
+    assert Preferences.load(home).absences and not user.workspace.away.is_away
     user.press("Dismiss", user.go("live").away)
     assert Preferences.load(home).absences == []
 
