@@ -279,19 +279,18 @@ def _get(home: Home, arguments: argparse.Namespace) -> int:
 
 def _set(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.engine import region
-    from dsh_guard.engine.settings import currency
     from dsh_guard.engine.settings.schema import CURRENCY, place_of
     from dsh_guard.engine.settings.store import SettingsStore
 
     key, store, place = arguments.key, SettingsStore(home), place_of(arguments.key)
-    before = store.load().base
-    meant = currency.of_new_amounts(before, region.currency(home))
+    before = (snapshot := store.load()).base
+    meant = snapshot.currency_of_new_amounts(region.currency(home))
     try:
         value = place.kind(meant).parse(arguments.value)
     except GuardError as error:
         raise GuardError(phrase("{key}: {problem}", key=key, problem=error.phrase)) from None
     is_news = meant != before.values[CURRENCY]
-    stated = currency.stated_with({key: value}, before, meant) if is_news else {}
+    stated = snapshot.stated_with({key: value}, meant) if is_news else {}
     _warn(after := store.save(stated | {key: value}))
     if stated:
         print(f"Amounts are in {meant}. {CURRENCY} changes that.", file=sys.stderr)

@@ -21,23 +21,6 @@ from dsh_guard.engine.settings.schema import (
 )
 
 
-def of_new_amounts(base: Resolved, local: str) -> str:
-    """The `local` currency, until the settings name one or have an amount."""
-    return str(base.values[CURRENCY]) if CURRENCY in base.sources or amounts_in(base) else local
-
-
-def stated_with(changes: Values, base: Resolved, local: str) -> Values:
-    """What is written along with `changes`, so that their amounts keep their meaning."""
-    has_amount = any(
-        _has_amount(place_of(key).kind(local), value) for key, value in changes.items()
-    )
-    return (
-        {CURRENCY: of_new_amounts(base, local)}
-        if has_amount and CURRENCY not in base.sources
-        else {}
-    )
-
-
 def require_plain_worth(
     below: list[Layer],
     good: Values,
@@ -101,6 +84,10 @@ def amounts_in(base: Resolved) -> Values:
 
 def amounts_among(values: Values) -> Values:
     return {key: one for key, one in values.items() if _has_amount(OPTIONS[key].kind, one)}
+
+
+def writes_amounts(changes: Values, currency: str) -> bool:
+    return any(_has_amount(place_of(key).kind(currency), one) for key, one in changes.items())
 
 
 def converted(base: Resolved, currency: str) -> Values:

@@ -56,9 +56,9 @@ def changes(name: str, snapshot: Snapshot, local: str) -> Values:
     """
     base, wanted = snapshot.base, PRESETS[name]
     if name != "baseline":
-        wanted = wanted | currency.usual(currency.of_new_amounts(base, local))
+        wanted = wanted | currency.usual(snapshot.currency_of_new_amounts(local))
     changed = {key: value for key, value in wanted.items() if value != base.values[key]}
-    return changed | currency.stated_with(changed, base, local)
+    return changed | snapshot.stated_with(changed, local)
 
 
 def in_force(snapshot: Snapshot) -> str | None:

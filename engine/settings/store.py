@@ -16,7 +16,12 @@ from dsh_guard.engine.limits import IN_MONEY
 from dsh_guard.engine.phrases import GuardError, phrase
 from dsh_guard.engine.readonly import readonly
 from dsh_guard.engine.settings import document, layers, prompts, splice, takeover
-from dsh_guard.engine.settings.currency import require_plain_worth, warn_of_overruled
+from dsh_guard.engine.settings.currency import (
+    amounts_among,
+    require_plain_worth,
+    warn_of_overruled,
+    writes_amounts,
+)
 from dsh_guard.engine.settings.document import Document
 from dsh_guard.engine.settings.dropped import Dropped
 from dsh_guard.engine.settings.kinds import Kind, Value
@@ -75,6 +80,22 @@ class Snapshot:
         """What a card writes along with `key`. Left unstated, reminders follow their numbers."""
         if key in REMINDER_NUMBERS and REMINDERS_ON not in self.base.sources:
             return {REMINDERS_ON: self.base.values[REMINDERS_ON]}
+        return {}
+
+    def currency_of_new_amounts(self, local: str) -> str:
+        """The `local` currency, until the settings name one or have an amount.
+
+        A profile's amounts count too, since the currency that is then written overrules theirs.
+        """
+        if CURRENCY in self.base.sources:
+            return str(self.base.values[CURRENCY])
+        priced = filter(amounts_among, self.by_profile().values())
+        return next((str(values[CURRENCY]) for values in priced), local)
+
+    def stated_with(self, changes: Values, local: str) -> Values:
+        """What is written along with `changes`, so that their amounts keep their meaning."""
+        if writes_amounts(changes, local) and CURRENCY not in self.base.sources:
+            return {CURRENCY: self.currency_of_new_amounts(local)}
         return {}
 
     @property

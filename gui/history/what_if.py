@@ -12,7 +12,6 @@ from dsh_guard.engine.history.analysis import Overview, Spread, Tokens, WhatIf
 from dsh_guard.engine.history.past import Summary
 from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.phrases import GuardError
-from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.schema import OPTIONS, STEPS, Values, cap_of, key_of
 from dsh_guard.engine.views.tasks import opening_turn
@@ -310,5 +309,5 @@ class WhatIfTab(QWidget):
         self._show_limits()
 
     def _save(self) -> None:
-        base = self._workspace.settings.snapshot.base
-        self._workspace.save(currency.stated_with(self._tried, base, self._currency) | self._tried)
+        stated = self._workspace.settings.snapshot.stated_with(self._tried, self._currency)
+        self._workspace.save(stated | self._tried)

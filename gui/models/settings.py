@@ -15,7 +15,6 @@ from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.home import Home
 from dsh_guard.engine.phrases import GuardError, Phrase, explain, phrase
-from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Value
 from dsh_guard.engine.settings.store import SettingsStore, Snapshot
 from dsh_guard.engine.settings.undo import Overtaken, Save
@@ -64,7 +63,7 @@ class SettingsModel(QObject):
     @property
     def currency(self) -> str:
         """That of any amount that is entered now."""
-        return currency.of_new_amounts(self.snapshot.base, self.local_currency)
+        return self.snapshot.currency_of_new_amounts(self.local_currency)
 
     def value(self, key: str) -> Value:
         return self.snapshot.base.values[key]

@@ -6,7 +6,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame
 
 from dsh_guard.engine.phrases import GuardError, Phrase, verbatim
-from dsh_guard.engine.settings import currency
 from dsh_guard.engine.settings.kinds import Price, Prompt, Value
 from dsh_guard.engine.settings.layers import Resolved
 from dsh_guard.engine.settings.schema import Option, Values
@@ -113,10 +112,10 @@ class Field(QFrame):
         def write(store: SettingsStore) -> None:
             snapshot = store.load()
             # An edit a moment ago, to this value or its currency, is a conflict too.
-            if self._takes_amounts and currency.of_new_amounts(snapshot.base, local) != local:
+            if self._takes_amounts and snapshot.currency_of_new_amounts(local) != local:
                 return
             if snapshot.base.values[key] in (base, value):
-                stated = currency.stated_with({key: value}, snapshot.base, local)
+                stated = snapshot.stated_with({key: value}, local)
                 store.save(stated | along(snapshot.base) | {key: value} | snapshot.pinned_by(key))
                 written.append(True)
 

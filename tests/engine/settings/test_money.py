@@ -298,6 +298,22 @@ def test_a_preset_writes_the_currency_out_with_its_amounts(
     assert presets.in_force(store.load()) == "recommended"
 
 
+@pytest.mark.parametrize(
+    ("system", "own", "kept"),
+    [("zh_CN.UTF-8", "maxCostPerTask: 5", "USD"), ("en_US.UTF-8", YUAN, "CNY")],
+)
+def test_a_first_amount_leaves_a_profiles_amounts_their_worth(
+    home, store, cli, monkeypatch, system, own, kept
+):
+    monkeypatch.setenv("LANG", system)
+    (folder := home.profiles / "sdk").mkdir(parents=True)
+    (folder / "cordis.patch.yml").write_text(f"- {{id: turn-budget, config: {{{own}}}}}\n")
+    assert cli("config", "set", DAY, "30").returncode == 0
+    assert store.load().resolved("sdk").values[CURRENCY] == kept
+    home.settings.write_text("turn-budget: {}\n")
+    assert presets.apply("recommended", store)[CURRENCY] == kept
+
+
 def test_a_table_with_a_typo_is_not_replaced_but_can_be_mended(home, store):
     store.save({PRICES: {"a": {"input": 1, "output": 2}}})
     rows = "{a: {input: 1, output: 2}, b: {input: 2, output: 2}, c: {input: x, output: 4}}"
