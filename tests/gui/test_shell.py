@@ -1,10 +1,11 @@
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QProcess, Qt
 from PySide6.QtWidgets import QAbstractButton, QSystemTrayIcon
 
 from dsh_guard.engine import records
+from dsh_guard.engine.demo import run as demo
 from dsh_guard.engine.dsh import connection
 from dsh_guard.engine.phrases import phrase
 from dsh_guard.engine.settings.schema import CALLS, ON_LIMIT, OPTIONS, STEPS, TOKENS
@@ -62,6 +63,18 @@ def test_a_connect_that_fails_takes_back_its_preset_alone(user, store, monkeypat
     user.press(choice, dialog := user.dialog()), user.press("Connect", dialog)
     user.sees("No room", dialog)
     assert store.load().base.values == before | {"turn-budget.askSeconds": 33}
+
+
+def test_try_the_demo_starts_one_for_this_home_or_says_what_it_lacks(user, home, monkeypatch):
+    started = []
+    monkeypatch.setattr(QProcess, "startDetached", lambda *command: started.append(command))
+    monkeypatch.setattr(demo, "has_runtime", lambda: False)
+    user.press("Try the demo")
+    user.sees("The demo needs the dsh runtime")
+    monkeypatch.setattr(demo, "has_runtime", lambda: True)
+    (button := user.button("Try the demo")).click(), button.click()
+    ((_, arguments),) = started
+    assert arguments[-3:] == ["demo", "--home", str(home.path)]
 
 
 def test_the_status_line_follows_the_connection(user, home):
