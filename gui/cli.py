@@ -168,12 +168,13 @@ def _demo(home: Home, arguments: argparse.Namespace) -> int:
     from dsh_guard.gui import signals
 
     with signals.caught() as signalled:
+        from dsh_guard.engine import region
         from dsh_guard.engine.demo.run import Demo
         from dsh_guard.gui import app
         from dsh_guard.gui.models.preferences import Preferences
 
-        own = Preferences.load(_windows_home(home, arguments))
-        with Demo() as demo:
+        own = Preferences.load(home := _windows_home(home, arguments))
+        with Demo(region.currency(home)) as demo:
             Preferences(appearance=own.appearance, language=own.language).save(demo.home)
             return app.run(demo.home, signalled, demo)
 

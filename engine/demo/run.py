@@ -32,6 +32,9 @@ def has_runtime() -> bool:
 class Demo:
     """A connected throwaway home. `start` boots dsh once an engine is there to guard it."""
 
+    def __init__(self, currency: str = "USD") -> None:
+        self._settings = scenes.SETTINGS.format(currency=currency, cost=scenes.TASK_COST[currency])
+
     def __enter__(self) -> Self:
         if not has_runtime():
             raise GuardError(NO_RUNTIME)
@@ -53,7 +56,7 @@ class Demo:
                 (project / name).write_text(text, encoding="utf-8")
             self.home = Home(folder / "home")
             connection.connect(self.home)
-            self.home.settings.write_text(scenes.SETTINGS, encoding="utf-8")
+            self.home.settings.write_text(self._settings, encoding="utf-8")
             model = ScriptedModel(lambda request: scenes.answer(request, self._closing))
             cleanup.callback(model.close)
             self._dsh = DeepSeekHarness(

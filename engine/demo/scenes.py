@@ -19,10 +19,12 @@ turn-budget:
   enabled: true
   maxStepsPerTask: 60
   maxStalledSteps: 4
-  maxCostPerTask: 0.05
+  currency: {currency}
+  maxCostPerTask: {cost}
   onLimit: ask
   askSeconds: 12
 """
+TASK_COST = {"USD": 0.05, "CNY": 0.35}
 AT_ONCE = 3
 _READ = Reply(calls=[("read", {"file_path": "parser.py"})])
 _SEARCH = Reply(calls=[("grep", {"pattern": "offset"})])

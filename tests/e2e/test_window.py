@@ -169,12 +169,15 @@ def test_the_demo_shows_varied_turns_obeys_its_settings_and_cleans_up(home, tmp_
 
 
 def test_the_demo_speaks_and_looks_as_the_users_own_window(home, monkeypatch):
+    def opens(at, *_):
+        opened.append((Preferences.load(at), SettingsStore(at).load().settings.budget.currency))
+
     opened = []
-    monkeypatch.setattr("dsh_guard.gui.app.run", lambda at, *_: opened.append(Preferences.load(at)))
+    monkeypatch.setattr("dsh_guard.gui.app.run", opens)
     home.make_guard_folder()
     Preferences(appearance="dark", language="zh", page="lab").save(home)
     main(["demo"])
-    assert opened == [Preferences(appearance="dark", language="zh")]
+    assert opened == [(Preferences(appearance="dark", language="zh"), "CNY")]
 
 
 def test_the_demo_has_earlier_days_for_spending_to_show(qapp, qtbot, monkeypatch):
