@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QDialog, QWidget
 from dsh_guard.engine.limits import LIMITS
 from dsh_guard.engine.phrases import GuardError, Phrase
 from dsh_guard.engine.speech.wishes import amount_of
+from dsh_guard.gui.widgets import seconds
 from dsh_guard.gui.widgets.basics import button, column, label, row, show_text
 from dsh_guard.gui.widgets.inputs import LineBox, Picker
 from dsh_guard.gui.widgets.words import exact, say, tr
 
 WIDTH = 440
-TICK_MS = 1000
 
 
 class AllowDialog(QDialog):
@@ -62,12 +62,14 @@ class AllowDialog(QDialog):
         self._accept.setDefault(True)
         self.limit.currentIndexChanged.connect(self._offer)
         self.amount.textChanged.connect(self._check)
-        clock = QTimer(self, interval=TICK_MS)
-        clock.timeout.connect(self._check)
-        clock.start()
+        QTimer.singleShot(seconds.ms_to_next(), self, self._tick)
         self._offer()
         self.amount.setFocus()
         self.resize(WIDTH, self.heightForWidth(WIDTH) + 2 * self.fontMetrics().height())
+
+    def _tick(self) -> None:
+        self._check()
+        QTimer.singleShot(seconds.ms_to_next(), self, self._tick)
 
     def _offer(self) -> None:
         name = self.limit.currentData()

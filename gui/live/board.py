@@ -11,6 +11,7 @@ from dsh_guard.engine.views.tasks import key_of, session_of, task_of
 from dsh_guard.gui.live.detail import TaskDetail
 from dsh_guard.gui.live.tasks import TaskList
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets import seconds
 from dsh_guard.gui.widgets.attention import Attention
 from dsh_guard.gui.widgets.tree import Item
 from dsh_guard.gui.widgets.words import say
@@ -42,7 +43,7 @@ class Board(QSplitter):
         self._attention, self._at_detail = Attention(self), Attention(self.detail)
         for attention in (self._attention, self._at_detail):
             attention.left.connect(self._settle, Qt.ConnectionType.QueuedConnection)
-        self._clock = QTimer(self, singleShot=True, interval=1000)
+        self._clock = QTimer(self, singleShot=True)
         self._clock.timeout.connect(self._tick)
         self.list.settled.connect(self._settle)
         self.list.tree.itemSelectionChanged.connect(self._chosen)
@@ -105,7 +106,7 @@ class Board(QSplitter):
 
     def _keep_time(self) -> None:
         if self._running and self.isVisible() and not self._clock.isActive():
-            self._clock.start()
+            self._clock.start(seconds.ms_to_next())
 
     def _settle(self) -> None:
         tasks, chosen = self._turns.tasks, self.list.chosen_task()

@@ -19,6 +19,7 @@ from dsh_guard.engine.views.tasks import (
     task_of,
 )
 from dsh_guard.gui.models.turns import Turns
+from dsh_guard.gui.widgets import seconds
 from dsh_guard.gui.widgets.tree import Cell
 from dsh_guard.gui.widgets.words import (
     duration,
@@ -135,7 +136,7 @@ def held(meter: MeterView, hold: HoldView) -> str:
 
 
 def countdown(hold: HoldView) -> str:
-    left = duration(hold["until"] - time.time())
+    left = duration(seconds.left_until(hold["until"]))
     if hold.get("wraps_up"):
         return tr("Wraps up in {left}.", left=left)
     return tr("Stops in {left}.", left=left)
@@ -143,21 +144,21 @@ def countdown(hold: HoldView) -> str:
 
 def countdown_and_cause(meter: MeterView, hold: HoldView) -> Cell:
     """For one line, where a long cause must not push the countdown out of sight."""
-    return signed("held", f"{countdown(hold)} {held(meter, hold)}")
+    return signed("held", tr("{first} {more}", first=countdown(hold), more=held(meter, hold)))
 
 
 def doing(meter: MeterView) -> str:
     """What a turn is at, or how it ended."""
     now = time.time()
     if when := meter.get("resumes_at"):
-        resumes = tr("Resumes in {left}", left=duration(when - now))
+        resumes = tr("Resumes in {left}", left=duration(seconds.left_until(when)))
         return joined(resumes, outcome_words(meter["outcome"]))
     if meter.get("awaits_round"):
         return tr("Starting the goal's next round")
     if meter["end"]:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:
-        return f"{held(meter, hold)} {countdown(hold)}"
+        return tr("{first} {more}", first=held(meter, hold), more=countdown(hold))
     what, since = meter.get("slow_tool") or meter["tool"], meter["step_started"]
     if what:
         running = (act for act in acts(meter, NEWEST_CALLS) if act.state == "running")

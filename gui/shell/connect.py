@@ -54,7 +54,9 @@ class ConnectDialog(QDialog):
         self.choices.chosen.connect(self._show_changes)
         has_own = presets.has_own_limits(workspace.settings.snapshot)
         self.choices.start_at(OWN if has_own else "recommended")
-        found = [f"{say(f.what)} {say(f.fix)}" for f in doctor.originals(home) if f.fix]
+        found = [
+            tr("{first} {more}", first=f.what, more=f.fix) for f in doctor.originals(home) if f.fix
+        ]
         self.originals.set_text("\n".join(found))
         self.resize(540, self.heightForWidth(540))
 

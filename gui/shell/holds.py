@@ -15,6 +15,7 @@ from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
 from dsh_guard.gui.live.words import activity_of, countdown_and_cause, title_and_project
 from dsh_guard.gui.models.workspace import Workspace
+from dsh_guard.gui.widgets import seconds
 from dsh_guard.gui.widgets.basics import LOW_WINDOW, Line, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import tr
 
@@ -85,4 +86,4 @@ class Holds(QWidget):
         for key, banner in self.banners.items():
             banner.show_meter(meters[key], len(waiting) * (key == next(reversed(self.banners))))
         if holds:
-            self._clock.start(1000)
+            self._clock.start(seconds.ms_to_next())

@@ -15,6 +15,7 @@ from dsh_guard.gui.live.readings import reading_of
 from dsh_guard.gui.live.words import activity_of, countdown_and_cause, title_in_task
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
+from dsh_guard.gui.widgets import seconds
 from dsh_guard.gui.widgets.basics import Line, button, column, label, row, show_text
 from dsh_guard.gui.widgets.words import tr
 
@@ -99,4 +100,4 @@ class MiniMeter(QWidget):
         if is_running:
             self._last_running = time.monotonic()
         if self.isVisible() and (is_running or lingers):
-            self._timer.start(1000)
+            self._timer.start(seconds.ms_to_next())

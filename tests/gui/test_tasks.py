@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
@@ -25,6 +26,7 @@ from dsh_guard.gui.live.board import Board
 from dsh_guard.gui.models import away
 from dsh_guard.gui.models.link import Lost
 from dsh_guard.gui.models.preferences import Preferences
+from dsh_guard.gui.widgets import seconds
 from tests.engine.events import call, event, header, message, request, returned, route, said, usage
 from tests.engine.fake_bridge import FakeBridge
 from tests.gui.user import cells
@@ -734,7 +736,7 @@ def test_other_amount_counts_down_and_takes_no_answer_once_the_turn_has_ended(us
 def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
     user, store, bridge, board, monkeypatch
 ):
-    monkeypatch.setattr("dsh_guard.gui.live.allow.TICK_MS", 10**6)
+    monkeypatch.setattr("dsh_guard.gui.widgets.seconds.SLACK_MS", 10**6)
     store.save({STEPS: 1, ON_LIMIT: "ask"})
     hold(bridge, "late")
     holds = user.until(lambda: user.window.holds)
@@ -747,6 +749,16 @@ def test_an_amount_that_is_allowed_too_late_is_refused_aloud_and_moves_no_row(
     user.sees("“late”: That turn has already ended.")
     user.window.grab()
     assert board.mapTo(user.window, QPoint()) == top
+
+
+def test_countdowns_change_only_just_before_every_one_of_them_is_redrawn(monkeypatch):
+    def at(now):
+        monkeypatch.setattr(seconds, "time", SimpleNamespace(time=lambda: now))
+        return seconds.left_until(1120.4), round(now * 1000) + seconds.ms_to_next()
+
+    redrawn = 1_001_000 + seconds.SLACK_MS
+    assert at(1000.05) == at(1000.4) == at(1000.95) == (120, redrawn)
+    assert at(redrawn / 1000) == (119, redrawn + 1000)
 
 
 def test_a_held_subagent_is_named_after_its_task_wherever_it_can_be_stopped(
