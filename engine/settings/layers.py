@@ -162,6 +162,11 @@ def patch_layer(document: Document, last_good: Values) -> Layer:
             continue
         if typo := next((k for k in map(str, row) if k != "config" and near(k, ["config"])), None):
             _misspelt(layer, node.line, typo, "config", within(section, last_good))
+        for key, _ in node.entries:
+            if (name := f"{section}.{key.data}") in OPTIONS:
+                hint = phrase("Indent this under {section}.", section="config")
+                layer.report(key.line, name, hint, blocking=False)
+                layer.values = within(section, last_good) | layer.values
         entry = node.entry("config")
         config = entry[1] if entry else None
         values = _section(layer, section, row.get("config"), config, node.line, last_good)

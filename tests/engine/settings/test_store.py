@@ -225,6 +225,7 @@ def test_with_no_last_good_values_the_valid_fields_apply_and_setting_mends_the_r
         "{id: turn-budgte, config: {maxStepsPerTurn: 9}}",
         "{id: turn-budget, confg: {maxStepsPerTurn: 9}}",
         "{id: turn-budget, config: {maxStepPerTurn: 9}}",
+        "{id: turn-budget, config: null, maxStepsPerTurn: 9}",
     ],
 )
 def test_a_mistake_in_a_patch_keeps_its_last_good_values(home, store, row):
@@ -233,6 +234,16 @@ def test_a_mistake_in_a_patch_keeps_its_last_good_values(home, store, row):
     home.patch.write_text(f"- {row}")
     snapshot = SettingsStore(home).load()
     assert (limits(snapshot.base), len(snapshot.problems)) == ((7, None, None), 1)
+
+
+def test_a_patch_key_that_loses_its_indent_lifts_no_limit(home, store):
+    row = "- id: turn-budget\n  config:\n    maxToolCallsPerTurn: {}\n{}maxStepsPerTurn: 10\n"
+    home.patch.write_text(row.format(50, "    "))
+    store.load()
+    home.patch.write_text(row.format(60, "  "))
+    (problem,) = (snapshot := store.load()).problems
+    assert "line 4: turn-budget.maxStepsPerTurn: Indent" in render(problem["message"])
+    assert limits(snapshot.base) == (10, 60, None)
 
 
 def test_reset_beats_a_near_miss_key_and_leaves_it_in_the_file(home, store):
