@@ -15,7 +15,11 @@ def language(home: Home) -> str:
 
 
 def currency(home: Home) -> str:
-    return "CNY" if _system_is_chinese() or language(home) == "zh" else "USD"
+    return "CNY" if is_chinese(home) else "USD"
+
+
+def is_chinese(home: Home) -> bool:
+    return _system_is_chinese() or language(home) == "zh"
 
 
 def _system_is_chinese() -> bool:

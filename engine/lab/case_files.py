@@ -72,8 +72,11 @@ class _Record(BaseModel):
     model_labelled: bool = Field(False, alias="modelLabelled")
 
 
-def read(path: Path) -> Read:
-    """All of the file's cases, or an error that names the first bad line."""
+def read(path: Path, *, in_chinese: bool = False) -> Read:
+    """All of the file's cases, or an error that names the first bad line.
+
+    `in_chinese` is whether the user works in Chinese, and so has spreadsheets that save GBK.
+    """
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise GuardError(phrase("{file} is over the limit of 200 MB.", file=str(path)))
@@ -86,7 +89,11 @@ def read(path: Path) -> Read:
     labels: dict[str, Label] = {}
     overruled = []
     try:
-        records = splitting.from_json(content) if is_json else splitting.from_csv(content, _fit)
+        records = (
+            splitting.from_json(content)
+            if is_json
+            else splitting.from_csv(content, _fit, in_chinese=in_chinese)
+        )
         for line, record in records:
             found.append(case := _case(line, _fields(line, record, ignored)))
             if case.label and labels.setdefault(case.id, case.label) != case.label:

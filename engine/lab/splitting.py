@@ -12,7 +12,8 @@ from dsh_guard.engine.phrases import Phrase, phrase
 
 MOST_TITLE_ROWS = 20
 Records = Iterator[tuple[int, object]]
-_SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_IN_CHINA = ["utf_8", "utf_16", "gb18030"]
+"""Offered Windows-1252 as well, the library takes English text with Chinese labels for that."""
 _SPACE = re.compile(r"[\s\ufeff]*")
 _NOT_UTF_8 = phrase("This is not UTF-8 text. Save the file as UTF-8.")
 _BAD_JSON = phrase("This is not valid JSON. Look for a missing quote, comma or bracket.")
@@ -58,11 +59,12 @@ def from_json(content: bytes) -> Records:
         raise BadLine(line, _BAD_JSON)
 
 
-def from_csv(content: bytes, fit: Callable[[list[str]], int]) -> Records:
+def from_csv(content: bytes, fit: Callable[[list[str]], int], *, in_chinese: bool) -> Records:
     """The header is the row that has the best `fit`. Empty cells and rows are left out."""
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(content, steps=200, cp_isolation=_SPREADSHEET_ENCODINGS).best()
+    encodings = _IN_CHINA if in_chinese else [*_IN_CHINA, "cp1252"]
+    decoded = from_bytes(content, steps=200, threshold=1, cp_isolation=encodings).best()
     if decoded is None:
         raise BadLine(1, _NOT_UTF_8)
     text = _with_plain_lines(str(decoded))

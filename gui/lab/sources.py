@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMenu, QWidget
 
+from dsh_guard.engine import region
 from dsh_guard.engine.history.endings import Offer
 from dsh_guard.engine.lab import case_files, cases
 from dsh_guard.engine.lab.cases import Case
@@ -61,7 +62,7 @@ class Sources(QObject):
         self._add([Case(ending, None, "history") for ending in offer["endings"]], more)
 
     def _add(self, found: list[Case], remark: str = "") -> None:
-        self._workspace.attempt(lambda: self._store(found, remark))
+        self._workspace.attempt(lambda: self._store(found, remark), "add cases")
 
     def _store(self, found: list[Case], remark: str = "", tone: str = "good") -> None:
         before = {case.id: case.label for case in self._shelf.cases}
@@ -91,7 +92,9 @@ class Sources(QObject):
 
         def read() -> case_files.Read | GuardError:
             try:
-                return case_files.read(Path(name))
+                return case_files.read(
+                    Path(name), in_chinese=region.is_chinese(self._workspace.home)
+                )
             except GuardError as error:
                 return error
 

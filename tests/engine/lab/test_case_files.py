@@ -124,3 +124,14 @@ def test_a_file_past_a_limit_is_refused_before_the_rest_is_read(read, monkeypatc
     monkeypatch.setattr(case_files, "MAX_FILE_BYTES", 10)
     with pytest.raises(GuardError, match="over the limit"):
         read(LINES)
+
+
+@pytest.mark.parametrize("rows", [1, 3, 200])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-16"])
+def test_english_endings_with_chinese_labels_are_read_for_a_chinese_user(tmp_path, rows, encoding):
+    texts = [f"Now I will run test number {number} of the suite." for number in range(rows)]
+    lines = ["文本,标签", *(f"{text},继续" for text in texts), "測試通過——好,完成"]
+    (path := tmp_path / "cases.csv").write_bytes("\r\n".join(lines).encode(encoding))
+    found = case_files.read(path, in_chinese=True).cases
+    assert [one.ending["text"] for one in found] == [*texts, "測試通過——好"]
+    assert [one.label for one in found] == ["continue"] * rows + ["finished"]
