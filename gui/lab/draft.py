@@ -117,7 +117,10 @@ class DraftEditor(QWidget):
             values = {}
         if values != self.along:
             self.along, stored = values, json.dumps(values) if values else None
-            self._workspace.attempt(lambda: self._workspace.lab.keep_draft(f"{self._key}+", stored))
+            self._workspace.attempt(
+                lambda: self._workspace.lab.keep_draft(f"{self._key}+", stored),
+                f"draft {self._key}+",
+            )
             self._compare()
             self.changed.emit()
 
@@ -130,7 +133,7 @@ class DraftEditor(QWidget):
         if text != self._kept:
             stored = None if text == self._saved_text else text
             if kept := self._workspace.attempt(
-                lambda: self._workspace.lab.keep_draft(self._key, stored)
+                lambda: self._workspace.lab.keep_draft(self._key, stored), f"draft {self._key}"
             ):
                 self._kept = text
             self._compare()

@@ -28,7 +28,7 @@ class Shelf(QObject):
         return bool(self._before)
 
     def load(self) -> None:
-        self._workspace.attempt(self._read)
+        self._workspace.attempt(self._read, "read cases")
         if ids := [case.id for case in self.cases if not case.is_example]:
             self._history.ask("scenes", self._take_scenes, ids=ids)
 
@@ -39,7 +39,9 @@ class Shelf(QObject):
         return count
 
     def remove(self, cases: list[Case]) -> None:
-        self._workspace.attempt(lambda: self._workspace.lab.remove(case.id for case in cases))
+        self._workspace.attempt(
+            lambda: self._workspace.lab.remove(case.id for case in cases), "remove cases"
+        )
         self._before.clear()
         self.load()
 
@@ -59,7 +61,7 @@ class Shelf(QObject):
         return restored
 
     def _keep(self, changed: list[Case]) -> bool:
-        if not self._workspace.attempt(lambda: self._workspace.lab.relabel(changed)):
+        if not self._workspace.attempt(lambda: self._workspace.lab.relabel(changed), "label"):
             return False
         by_id = {case.id: case for case in changed}
         for case in self.cases:

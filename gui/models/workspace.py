@@ -124,4 +124,4 @@ class Workspace(QObject):
     def label(self, ending: Ending, label: "Label", origin: "Origin") -> bool:
         from dsh_guard.engine.lab.cases import Case
 
-        return self.attempt(lambda: self.lab.add([Case(ending, label, origin)]))
+        return self.attempt(lambda: self.lab.add([Case(ending, label, origin)]), "label")

@@ -194,6 +194,20 @@ def test_a_draft_that_could_not_be_read_is_kept_and_comes_back(user, store):
     assert editor.text() == "My draft"
 
 
+def test_the_error_of_a_label_or_draft_goes_when_it_can_be_kept(user):
+    lab = user.go("lab")
+    lab.judge.cases.table.selectAll()
+    for act in (
+        lambda: user.qtbot.keyClick(lab.judge.cases.table, "u"),
+        lambda: (lab.judge.editor.draft.setPlainText("Mine"), lab.judge.editor.settle()),
+    ):
+        with unreadable(user.workspace.lab.path):
+            act()
+            user.sees("lab.sqlite cannot be used")
+        act()
+        assert "cannot be used" not in user.words()
+
+
 def test_a_pasted_ending_that_cannot_be_stored_stays_in_its_dialog(user):
     user.choose(menu_of(user.go("lab"), "Cases"), "Paste")
     (dialog := user.dialog()).text.setPlainText("Long to type.")
