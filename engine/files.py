@@ -38,6 +38,16 @@ def replace_file(path: Path, content: bytes) -> None:
         patiently(lambda: os.replace(temporary, target))
 
 
+def export(path: Path, content: bytes) -> None:
+    """An earlier file survives a failure. A new one gets the usual mode, and a pipe will do."""
+    if path.is_file():
+        return replace_file(path, content)
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise write_failure(path, error) from error
+
+
 def replace_unless_changed(path: Path, content: bytes, was: Identity | None) -> bool:
     """Like `replace_file`, but returns False if someone has saved the file since it `was` so.
 

@@ -198,7 +198,7 @@ def _connect(home: Home, arguments: argparse.Namespace) -> int:
     print(f"Connected: the bridge is mounted in {home.patch}. Restart any dsh that is open.")
     for finding in (*doctor.originals(home), *doctor.other_homes(home)):
         if finding.fix:
-            print(f"warning: {render(finding.what)} {render(finding.fix)}", file=sys.stderr)
+            print(f"warning: {render(finding.what)}\n  {render(finding.fix)}", file=sys.stderr)
     return 0
 
 
@@ -349,7 +349,7 @@ def _replay(home: Home, arguments: argparse.Namespace) -> int:
 
 
 def _usage(home: Home, arguments: argparse.Namespace) -> int:
-    from dsh_guard.engine import usage
+    from dsh_guard.engine import files, usage
     from dsh_guard.engine.settings.store import SettingsStore
 
     if arguments.output and not arguments.csv:
@@ -359,7 +359,7 @@ def _usage(home: Home, arguments: argparse.Namespace) -> int:
     snapshot = SettingsStore(home).load()
     report, bad_logs = usage.report(home, snapshot.settings.budget, arguments.by, arguments.since)
     if arguments.output:
-        arguments.output.write_bytes(usage.spreadsheet(report))
+        files.export(arguments.output, usage.spreadsheet(report))
     elif arguments.csv:
         sys.stdout.buffer.write(usage.spreadsheet(report))
     else:

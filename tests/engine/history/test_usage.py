@@ -1,8 +1,10 @@
 """Each input token of model `m` costs $1 here."""
 
 import csv
+import errno
 import io
 import json
+import os
 from datetime import datetime
 
 import pytest
@@ -82,6 +84,19 @@ def test_the_csv_keeps_chinese_and_a_title_that_looks_like_a_formula(past, print
     assert (first["title"], first["cost"], first["currency"]) == ("'=修复(1)", "15", "USD")
     printed("--csv", "--by", "session", "--output", str(tmp_path / "out.csv"))
     assert (tmp_path / "out.csv").read_bytes() == data
+
+
+def test_an_export_that_fails_names_the_file_and_spares_the_earlier_one(
+    home, tmp_path, monkeypatch, capsys
+):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "out.csv").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    assert main(["usage", "--csv", "--output", str(path)]) == 1
+    assert f"Could not write {path}: No space" in capsys.readouterr().err
+    assert path.read_text() == "earlier"
 
 
 def test_a_compaction_after_a_turn_was_recorded_is_added_from_its_log(home, store, rows):
