@@ -197,7 +197,7 @@ def _settings(home: Home) -> Iterator[Finding]:
     snapshot = SettingsStore(home).load()
     for problem in snapshot.problems:
         if problem["blocking"]:
-            fix = phrase("Correct the file. Until then the last good values are in force.")
+            fix = phrase("Until that is mended, the last good values are in force.")
             yield Finding("problem", problem["message"], fix)
         else:
             yield Finding("warning", problem["message"])

@@ -17,6 +17,9 @@ from dsh_guard.engine.files import patiently, read_failure
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase
 from dsh_guard.engine.readonly import readonly
 
+_NO_KEY = ("could not find expected ':'", "mapping values are not allowed here")
+_COLON_SLIP = re.compile(r" *(- )?[\w-]+ *(：|=|:\S)")
+_KEY_AND_VALUE = phrase("Write key: value, with a half-width colon and a space after it.")
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 20_000
@@ -126,13 +129,22 @@ def parse(path: Path, text: str) -> Document:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         at = mark.index if mark else getattr(error, "position", 0)
+        line = mark.line if mark else text.count("\n", 0, at)
+        detail = getattr(error, "problem", None) or str(error).splitlines()[0]
         if text[at : at + 1] == "\t":
             problem = phrase("YAML does not allow a tab here. Use spaces.")
+        elif detail in _NO_KEY and (slip := _colon_slip(text[:at])) is not None:
+            line, problem = slip, _KEY_AND_VALUE
         else:
-            detail = getattr(error, "problem", None) or str(error).splitlines()[0]
             problem = phrase("This is not valid YAML ({detail}).", detail=detail)
-        line = mark.line if mark else text.count("\n", 0, at)
         raise GuardError(located(path, line + 1, problem)) from error
+
+
+def _colon_slip(read: str) -> int | None:
+    """The line whose colon is mistyped. The parser notices only at the entry after it."""
+    lines = enumerate(read.split("\n"))
+    last = [one for one in lines if one[1].strip()[:1] not in ("", "#")][-2:]
+    return next((number for number, line in last if _COLON_SLIP.match(line)), None)
 
 
 def plain_scalar(text: str) -> Any:

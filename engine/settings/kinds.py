@@ -60,6 +60,8 @@ class Count(Kind):
         number = self._number(raw)
         if number is not None and self.low <= number <= self.high and number == int(number):
             return int(number)
+        if number is not None and number > self.high == MAX_SAFE_INTEGER:
+            raise GuardError(phrase("That number is too large."))
         raise self._refusal()
 
     def _number(self, raw: object) -> Decimal | float | None:
@@ -106,6 +108,8 @@ class Price(Kind):
     def parse(self, raw: object) -> int | float | None:
         text = f"{Decimal(str(raw)):f}" if isinstance(raw, float) else _word(raw)
         if not (found := _MONEY.fullmatch(text)):
+            if re.fullmatch(r"\d+(\.\d+)?", text):
+                raise GuardError(phrase("An amount has up to nine digits and six decimals."))
             raise self._refusal()
         for sign in filter(None, (found["before"], found["after"])):
             named = "USD" if sign in _DOLLAR else "CNY"

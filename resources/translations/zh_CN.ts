@@ -116,6 +116,10 @@
         <translation>升级前的某个组件仍在运行，守护仍然有效。</translation>
     </message>
     <message>
+        <source>Until that is mended, the last good values are in force.</source>
+        <translation>修复之前，沿用最后一次有效的值。</translation>
+    </message>
+    <message>
         <source>Until it works, no turn there is steered. On the Loop continue card, choose another judge model or mend the cause, and press Test judge.</source>
         <translation>恢复之前，该路由上的回合都不会被引导。请在“自动续跑”卡片中另选判定模型或排除原因，然后点击“测试判定”。</translation>
     </message>
@@ -138,10 +142,6 @@
     <message>
         <source>No engine is running. dsh starts one when it needs it.</source>
         <translation>当前没有引擎在运行，dsh 会在需要时自动启动。</translation>
-    </message>
-    <message>
-        <source>Correct the file. Until then the last good values are in force.</source>
-        <translation>请修正该文件。在此之前沿用最后一次有效的值。</translation>
     </message>
     <message>
         <source>Watching only: no limit is enforced.</source>
@@ -664,6 +664,10 @@
         <translation>有一个带引号的单元格没有正确结束。其中的引号请各写两遍。</translation>
     </message>
     <message>
+        <source>Write key: value, with a half-width colon and a space after it.</source>
+        <translation>请写成“键: 值”，冒号须为半角，后面加一个空格。</translation>
+    </message>
+    <message>
         <source>This is not valid YAML ({detail}).</source>
         <translation>这不是有效的 YAML（{detail}）。</translation>
     </message>
@@ -692,6 +696,10 @@
         <translation>{key} 出现了两次。</translation>
     </message>
     <message>
+        <source>That number is too large.</source>
+        <translation>这个数太大了。</translation>
+    </message>
+    <message>
         <source>Use a whole number, 1 or more.</source>
         <translation>请输入不小于 1 的整数。</translation>
     </message>
@@ -706,6 +714,10 @@
     <message>
         <source>Use a token count such as 250000, 250k or 2M, or off.</source>
         <translation>请输入 token 数，例如 250000、250k 或 2M，或 off。</translation>
+    </message>
+    <message>
+        <source>An amount has up to nine digits and six decimals.</source>
+        <translation>金额最多九位整数、六位小数。</translation>
     </message>
     <message>
         <source>This amount is in {named}, but the currency is {currency}. Set turn-budget.currency to {named}, or give the amount in {currency}.</source>

@@ -44,7 +44,7 @@ def test_amounts_are_read_as_people_type_them(store, money, typed, value):
 
 @pytest.mark.parametrize("typed", [0, "-1", "4,50", "1e3", "€5", True, float("inf"), "9" * 30, ""])
 def test_what_is_no_amount_is_refused(store, typed):
-    with pytest.raises(GuardError, match="Use an amount"):
+    with pytest.raises(GuardError, match=r"[Aa]n amount"):
         store.save({DAY: typed})
 
 

@@ -108,3 +108,16 @@ def test_a_key_that_is_near_to_none_gets_no_suggestion(typed):
 def test_a_shortened_key_suggests_the_one_that_has_all_its_words():
     with pytest.raises(GuardError, match=f"Did you mean {TOKENS}"):
         option_for("maxTokensPerTurn")
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "cause"),
+    [
+        ("maxStepsPerTurn", str(2**53), "too large"),
+        ("maxCostPerTask", "1000000000", "nine digits"),
+        ("maxCostPerTask", "0.0000001", "six decimals"),
+    ],
+)
+def test_a_number_past_its_bounds_is_refused_for_that(key, typed, cause):
+    with pytest.raises(GuardError, match=cause):
+        OPTIONS[f"turn-budget.{key}"].kind.parse(typed)
