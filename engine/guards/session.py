@@ -307,6 +307,8 @@ class Session:
                 noted[self.turn.number] = self.turn
         for number, turn in noted.items():
             turn.notes, turn.restored = notes[number], True
+        if self.turn and self.turn.end:
+            self.turn.is_only_logged = not self.turn.restored
         self.earlier = {number: turn for number, turn in noted.items() if turn is not self.turn}
         self.paused = checkpoint.paused
         self._begin_unlogged_tasks(math.inf)

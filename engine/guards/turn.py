@@ -106,6 +106,8 @@ class Turn:
     """For a subagent's turn, the root session's turn that it works for."""
     restored: bool = False
     """Its notes came from a checkpoint."""
+    is_only_logged: bool = False
+    """It had ended when its session joined with no notes on it, as after a restart of dsh."""
     steps: list[Step] = field(default_factory=list)
     logged_calls: int = 0
     activity: list[Act] = field(default_factory=list)

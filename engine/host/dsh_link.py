@@ -348,15 +348,15 @@ class DshLink:
         for session in changes.sessions:
             self._show(family, session)
         for session, turn in changes.followed:
-            services.feed.ended(partial(self.meter, family, session, turn))
+            self._show(family, session, turn)
 
-    def _show(self, family: Family, session: Session) -> None:
-        if newest := session.turn:
-            feed, meter = self._services.feed, partial(self.meter, family, session, newest)
-            if newest.end:
-                feed.ended(meter)
+    def _show(self, family: Family, session: Session, earlier: Turn | None = None) -> None:
+        if turn := earlier or session.turn:
+            feed, meter = self._services.feed, partial(self.meter, family, session, turn)
+            if turn.end:
+                feed.ended(meter, is_only_logged=turn.is_only_logged)
             else:
-                feed.running((session.id, newest.number), meter, is_held=bool(newest.hold))
+                feed.running((session.id, turn.number), meter, is_held=bool(turn.hold))
 
     def _account(self, rules: Rules, changes: Changes) -> None:
         ledger = self._services.conditions.ledger

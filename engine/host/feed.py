@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 from dsh_guard.engine.events.values import TurnKey
@@ -71,14 +72,21 @@ class Feed:
             self._due[key] = meter
             self._changed()
 
-    def ended(self, meter: Meter) -> None:
+    def ended(self, meter: Meter, *, is_only_logged: bool = False) -> None:
         """An ended turn goes out at once, and is kept for windows that attach later.
 
         The news that another turn has followed it goes out behind that turn's meter, so that a
         goal is never seen to end between its rounds.
+
+        What was seen of a turn as it ran stands against its log, which lacks the guards' part.
         """
-        view = meter()
-        key, news = key_of(view), MeterChanged(view)
+        key = key_of(view := meter())
+        if is_only_logged and key in self._ended:
+            if view["is_newest"]:
+                return
+            meter = partial(_followed, self._ended[key][1])
+            view = meter()
+        news = MeterChanged(view)
         self._due.pop(key, None)
         self._held.discard(key)
         if self.windows and not view["is_newest"]:
@@ -135,3 +143,7 @@ class Feed:
             news.append(MeterChanged(self._due.pop(key)()))
         self.broadcast(*news)
         self._pace.pushed(now, has_backlog=bool(self._backlog))
+
+
+def _followed(meter: Meter) -> MeterView:
+    return meter() | {"is_newest": False}
