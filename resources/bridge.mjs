@@ -93,7 +93,8 @@ export function apply(ctx) {
         runErrand(order.id, async () => {
           const found = agent ?? (order.load ? await load(order.session) : undefined)
           if (found) sessions.sync(sessions.track(found.session, found.status !== 'idle'))
-          return { type: 'answer' }
+          const archived = ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(order.session)
+          return { type: 'answer', archived }
         })
         break
       case 'withdraw':

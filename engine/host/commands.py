@@ -103,6 +103,7 @@ class Commands:
                 self._pause(command.session, command.paused)
             case commands.Grant():
                 link, name = await self._named(command.session, command.wish)
+                await self._require_unarchived(link, name, command.wish)
                 outcome = link.grant(name, command.wish)
                 if command.wish.action in ("pause", "unpause"):
                     self._pause(name, command.wish.action == "pause")
@@ -186,8 +187,7 @@ class Commands:
         may_load = wish.opens_turn
         speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
-            with link.peer.question(partial(TakeUp, session=name, load=bool(load))) as answer:
-                await asyncio.wait([answer], timeout=LOAD_SECONDS)
+            await _take_up(link, name, load=bool(load))
             if name in link.families:
                 return link, name
         if not may_load:
@@ -195,6 +195,15 @@ class Commands:
         raise GuardError(
             phrase("No running dsh has session {name}. Start `dsh web`, and try again.", name=name)
         )
+
+    async def _require_unarchived(self, link: DshLink, name: str, wish: Wish) -> None:
+        """dsh 0.2 would open the turn, and refuse its first step."""
+        if not (link.speaks and wish.opens_turn) or link.families[name].sessions[name].open_turn:
+            return
+        if (await _take_up(link, name, load=False)).get("archived"):
+            raise GuardError(phrase("That session is archived. Restore it in dsh first."))
+        if name not in link.families:
+            raise GuardError(phrase("That session has closed."))
 
     def _pause(self, name: str, paused: bool) -> None:
         if not (links := self._having(name)):
@@ -270,3 +279,9 @@ def _only(start: str, names: set[str]) -> str:
             phrase("That fits {count} sessions, such as {some}.", count=len(found), some=some)
         )
     return found[0]
+
+
+async def _take_up(link: DshLink, name: str, *, load: bool) -> Fields:
+    with link.peer.question(partial(TakeUp, session=name, load=load)) as answer:
+        await asyncio.wait([answer], timeout=LOAD_SECONDS)
+        return (answer.done() and answer.result()) or {}

@@ -238,7 +238,10 @@ class Ask(Message):
 
 @readonly
 class TakeUp(Message):
-    """The bridge sends this idle session if dsh has it or is to `load` it, and then answers."""
+    """The bridge sends this idle session if dsh has it or is to `load` it.
+
+    Then it answers, with whether the session is `archived`.
+    """
 
     id: str
     session: str

@@ -144,6 +144,7 @@ export interface Context {
   get(name: 'jobs'): Jobs | undefined
   get(name: 'goals'): Goals | undefined
   get(name: 'userQuestions'): UserQuestions | undefined
+  get(name: 'workspaceRegistry'): { archivedSessionIds?: string[] } | undefined
   get(name: 'headlessStartup'): object | undefined
   get(
     name: 'sessionController',

@@ -65,6 +65,14 @@ class Page:
         self.tab.get_by_placeholder("Type your answer").fill(text)
         self.press("Submit")
 
+    def archive(self):
+        """The one session, by its row in the sidebar."""
+        actions = self.tab.get_by_label("Session actions for")
+        self.tab.get_by_role("treeitem").filter(has=actions).last.hover()
+        actions.click()
+        self.tab.get_by_role("menuitem", name="Archive session").click()
+        self.sees("Session archived.")
+
     def sees(self, text):
         self.tab.get_by_text(text).first.wait_for()
 

@@ -5,6 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from dsh_guard.engine import reports
 from dsh_guard.engine.demo.model import Reply
+from dsh_guard.engine.phrases import render
 from tests.e2e import page as web
 from tests.e2e.rig import DONE, WORK, bash
 
@@ -136,3 +137,32 @@ def test_continue_loads_a_session_after_dsh_has_been_restarted(rig, dsh, page, l
     assert cli("continue", session.removeprefix("session-")[:6]).stderr == ""
     assert onlooker.turn_ended(2, session)["end"] == "completed"
     assert len(task.requests) == 2
+
+
+def test_a_stop_keeps_its_reason_on_live_when_a_restarted_dsh_goes_on(rig, dsh, page, line, cli):
+    rig.set(maxStepsPerTurn=1)
+    watching = rig.onlooker(starting_dsh=False)  # which keeps the engine alive
+    page.send(rig.task(WORK, DONE).prompt)
+    page.sees("dsh-guard stopped this turn")
+    session = reports.status(rig.home)["lastStop"]["session"]
+    web.end(dsh[0])
+    watching.wait("state", lambda state: not state["dsh"])
+    web.serve(rig, line)
+    (later := rig.onlooker(starting_dsh=False)).wait("state", lambda state: state["dsh"])
+
+    assert cli("continue", session).stderr == ""
+    first = later.wait("meter", lambda meter: meter["turn"] == 1 and not meter["is_newest"])
+    assert render(first["outcome"]) == "Stopped: 1 of 1 steps"
+
+
+def test_continue_says_that_a_session_is_archived(rig, page, line, cli):
+    if line != "0.2":
+        pytest.skip("earlier lines run an archived session")
+    rig.set(maxStepsPerTurn=1)
+    page.send(rig.task(WORK, DONE).prompt)
+    page.sees("dsh-guard stopped this turn")
+    session = reports.status(rig.home)["lastStop"]["session"]
+    page.archive()
+
+    refused = cli("continue", session)
+    assert refused.returncode == 1 and "is archived" in refused.stderr
