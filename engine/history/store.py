@@ -156,9 +156,9 @@ def _store_endings(db: sqlite3.Connection, row: int | None, record: Record) -> N
 def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
     """Gives a turn what only its log can tell.
 
-    That is what an earlier version of the file did not store, what became of its goal, any
-    compaction after its end, and any response that repeated itself while the engine was not
-    reading streams.
+    That is what an earlier version of the file did not store, what became of its goal, its
+    session's present title, any compaction after its end, and any response that repeated itself
+    while the engine was not reading streams.
     """
     _store_endings(db, row, record)
     stored, kept_charges, view = db.execute(
@@ -171,6 +171,10 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
             "UPDATE turns SET request = :request, goal_round = :is_goal_round WHERE id = :id",
             view | {"id": row},
         )
+    if not record.late and (title := record.view["title"]) != view["title"]:  # a whole log
+        view |= {"title": title}
+        db.execute("UPDATE details SET view = ? WHERE id = ?", (to_json(view), row))
+        db.execute("UPDATE turns SET title = ? WHERE id = ?", (title, row))
     ending, told = tasks.ending_of(view), tasks.ending_of(record.view)
     if ending in ("completed", "open") and told in {"completed", "open", "unreached"} - {ending}:
         view |= {"outcome": record.view["outcome"]}

@@ -113,6 +113,13 @@ def test_a_live_record_wins_over_the_log(home, live_first):
     assert column(home, "stopped") == [True]
 
 
+def test_a_session_that_is_renamed_later_gets_its_new_title_from_the_log(home):
+    add_live(home, record(events := turn(1, READ, end="blocked"), stopped=True))
+    write_log(home, "s", [*events, event("session/title", title="新名字")])
+    imported(home)
+    assert (column(home, "title"), column(home, "stopped")) == (["新名字"], [True])
+
+
 def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
     add_live(home, record(turn(1, READ, end="interrupted")))
     write_log(home, "s", turn(1, READ))
