@@ -203,6 +203,8 @@ def action_button(text: str, on_click: Callable[[], object], tone: str = "") -> 
     That is one that comes before a person could have seen it there, or half of a double click.
     """
     made = _AimedAt(text)
+    # After a click it often goes, and the focus that it passed on would count as the user's.
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setProperty("tone", tone)
     made.clicked.connect(on_click)
     return made

@@ -423,6 +423,18 @@ def test_the_detail_follows_the_running_task_but_never_under_the_pointer(user, b
     user.until(lambda: board.detail.title.text() == "other")
 
 
+def test_a_click_on_a_button_leaves_no_focus_to_hold_the_detail_back(
+    user, bridge, board, monkeypatch
+):
+    monkeypatch.setattr("dsh_guard.gui.widgets.basics.AIMING_SECONDS", 0)
+    user.window.activateWindow(), user.until(user.window.isActiveWindow)
+    at = (stop := user.button("Stop now")).mapTo(user.window, stop.rect().center())
+    QTest.mouseClick(user.window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
+    bridge.end("aborted"), begin(bridge, "next")
+    QTest.mouseMove(user.window.windowHandle(), QPoint(5, 5))
+    user.until(lambda: board.detail.title.text() == "next")
+
+
 def test_the_detail_tells_a_loop_from_work(user, bridge, board):
     todos = [{"content": text, "status": text} for text in ("completed", "in_progress", "pending")]
     bridge.step("Installing."), bridge.emit(event("todo/write", todos=todos))
