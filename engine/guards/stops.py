@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from dsh_guard.engine.events.values import WRAP_UP
 from dsh_guard.engine.guards import enforcement
 from dsh_guard.engine.guards.account import budget_of, spend_of
 from dsh_guard.engine.guards.hooks import EndWorkflows, Order, PauseGoal, Reject, Rules, Stop, Tell
@@ -21,10 +22,13 @@ def follow_up(
     sessions: Iterable[Session], session: Session, turn: Turn, stop: Stop
 ) -> Iterator[Order]:
     """Some limits reach further than the turn that met them."""
-    breach = stop.breach
-    if turn.task.notes.stop:  # it has been told of already
+    breach, task = stop.breach, turn.task
+    is_own_stop = turn.opener == WRAP_UP and turn.notes.stop != task.notes.stop
+    if task.notes.stop and not is_own_stop:  # it has been told of already
         return
     if breach is None:
+        if task.notes.wraps_up and not task.notes.stop and session.id == task.session:
+            return  # `on_ending` tells of it
         words = phrase("dsh-guard stopped this turn after its step to wrap up in.")
         yield _row(session, words, GO_ON)
         return
