@@ -112,6 +112,8 @@ class Limit:
     """Takes `amount`."""
     one: Phrase | None = None
     """An amount of exactly one, where English words it otherwise."""
+    more: Phrase | None = None
+    """An amount that is allowed on top, where `amount` would read as a lasting raise."""
     advice: Phrase | None = None
     """What to do after it has stopped a turn."""
 
@@ -141,6 +143,11 @@ class Limit:
         if amount == 1 and self.one:
             return self.one
         return filled(self.amount, amount=self.figure(amount, currency, count))
+
+    def more_words(self, amount: int, currency: str, count: Count = "{:,}".format) -> Phrase:
+        if self.more:
+            return filled(self.more, amount=self.figure(amount, currency, count))
+        return self.amount_words(amount, currency, count)
 
 
 def own_tokens(spend: Spend, counting: Counting) -> int:
@@ -232,6 +239,7 @@ _DECLARED = (
         meter=phrase("Task cost"),
         spent=phrase("{used} of {limit} for the task"),
         amount=phrase("{amount} a task"),
+        more=phrase("{amount} for this task"),
     ),
     Limit(
         name="stalled",
@@ -288,6 +296,7 @@ _DECLARED = (
         meter=phrase("Today"),
         spent=phrase("{used} of {limit} today"),
         amount=phrase("{amount} a day"),
+        more=phrase("{amount} for today"),
     ),
     Limit(
         name="seconds",

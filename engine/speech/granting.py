@@ -7,6 +7,7 @@ from dsh_guard.engine.guards.account import spend_of
 from dsh_guard.engine.guards.budget import Budget
 from dsh_guard.engine.guards.family import Family
 from dsh_guard.engine.guards.hooks import Now, Rules
+from dsh_guard.engine.guards.notes import NOT_WOKEN
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.stops import NEXT_ROUND
 from dsh_guard.engine.guards.turn import Turn
@@ -31,8 +32,12 @@ class Granter:
             return _done(self._pause(session, wish.action == "pause"))
         if (turn := session.turn) is None:
             if wish.action == "show":
-                return _done(phrase("dsh-guard is on. This session has had no turn yet."))
-            raise GuardError(phrase("This session has had no turn yet."))
+                return _done(
+                    phrase("dsh-guard is on. This session has had no turn of its own yet.")
+                )
+            raise GuardError(
+                phrase("This session has had no turn of its own yet. Send it a message to go on.")
+            )
         if wish.turn is not None and wish.turn < session.last_worked and wish.action != "stop":
             raise GuardError(phrase("The session has gone on since that turn."))
         if wish.action in ("more", "wrap") and wish.turn in (None, turn.number):
@@ -55,7 +60,7 @@ class Granter:
         amount = Budget(self.rules.settings.budget).offer(limit)
         if wish.amount:
             amount = amount_of(limit, wish.amount, self._currency)
-        more = limit.amount_words(amount, self._currency)
+        more = limit.more_words(amount, self._currency)
         return amount, phrase("Allowed more: +{amount}.", amount=more)
 
     def meter(self, session: Session, turn: Turn) -> MeterView:
@@ -103,6 +108,8 @@ class Granter:
             said.append(phrase("Tokens are unknown for {count} of the steps.", count=count))
         if meter["stopped"] and meter["outcome"]:
             said.append(phrase("{clause}.", clause=meter["outcome"]))
+        elif turn.notes.stop == NOT_WOKEN and (why := turn.task.notes.stop):
+            said.append(phrase("{clause}.", clause=why))
         if meter["resumes_at"]:
             said.append(phrase("It is about to be resumed."))
         if self.family.rules_for(session, self.rules).paused:

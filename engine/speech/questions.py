@@ -9,10 +9,16 @@ from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Turn
 from dsh_guard.engine.phrases import GuardError, Phrase, phrase, sentences
 from dsh_guard.engine.speech.granting import Granter
-from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, amount_of, typed
+from dsh_guard.engine.speech.wishes import WRAP_UP_HELP, Action, amount_of, typed
 from dsh_guard.engine.views import meters
 
 Choice = Literal["more", "wrap", "stop"]
+_CHOSEN_BY: dict[Action, Choice] = {
+    "more": "more",
+    "continue": "more",
+    "wrap": "wrap",
+    "stop": "stop",
+}
 
 
 class Question(NamedTuple):
@@ -61,8 +67,8 @@ def answer(granter: Granter, name: str, choice: Choice | None, text: str) -> Que
     turn, session = waiting[0], family.sessions[waiting[0].session]
     assert turn.hold
     with suppress(GuardError):  # the user may type what `/guard` takes
-        if (wish := typed(text)).action in ("more", "wrap", "stop"):
-            choice, text = wish.action, wish.amount
+        if (wish := typed(text.strip().removeprefix("/guard"))).action in _CHOSEN_BY:
+            choice, text = _CHOSEN_BY[wish.action], wish.amount
     if choice == "stop":
         family.stop(family.tasks_meant(session, turn.number))
     elif choice == "wrap":
@@ -113,7 +119,7 @@ def _question(granter: Granter, session: Session, turn: Turn) -> Question:
     more = [
         phrase(
             "+{amount}. Or type another amount below.",
-            amount=breach.limit.amount_words(amount, breach.currency),
+            amount=breach.limit.more_words(amount, breach.currency),
         ),
         *filter(None, [meters.sooner(meter, breach.limit.name, amount)]),
     ]

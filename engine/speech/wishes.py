@@ -1,5 +1,6 @@
 """What a user can ask for, by `/guard`, a command or a button."""
 
+import re
 import unicodedata
 from contextlib import suppress
 from typing import Literal, NamedTuple
@@ -20,7 +21,17 @@ _TYPED: dict[str, Action] = {
     "stop": "stop",
     "pause": "pause",
     "pause off": "unpause",
+    "继续": "continue",
+    "收尾": "wrap",
+    "停止": "stop",
+    "暂停": "pause",
 }
+_MORE = re.compile(r"(?:(?:allow )?more\b|追加(?:额度)?):? ?(.*)")
+_TOKENS = re.compile(r"个? ?(会话|session)? ?tokens?$")
+_COUNTED = re.compile(
+    r"(个?(任务|停滞)?步骤?|次(工具调用)?|(task |stalled )?steps?|(tool )?calls?)$"
+)
+"""The units with which an offer is shown, and so may be typed."""
 WRAP_UP_HELP = phrase("One more step, without tools, to say what is done and what is left.")
 _USAGE = phrase("Type /guard alone, or with: more [AMOUNT], continue, wrap, stop, pause [off].")
 
@@ -48,17 +59,19 @@ class Outcome(TypedDict):
 
 def typed(text: str) -> Wish:
     """What follows `/guard`."""
-    words = unicodedata.normalize("NFKC", text).lower().split()
-    if words[:1] == ["more"]:
-        return Wish("more", " ".join(words[1:]))
-    if " ".join(words) not in _TYPED:
+    words = _plain(text)
+    if more := _MORE.fullmatch(words):
+        return Wish("more", more[1])
+    if words not in _TYPED:
         raise GuardError(_USAGE)
-    return Wish(_TYPED[" ".join(words)])
+    return Wish(_TYPED[words])
 
 
 def amount_of(limit: Limit, text: str, currency: str) -> int:
     """How much more to allow."""
-    kind, text = OPTIONS[key_of(limit)].kind.within(currency), text.strip().lstrip("+＋")
+    kind, text = OPTIONS[key_of(limit)].kind.within(currency), _plain(text).lstrip("+")
+    if not limit.in_money:
+        text = (_TOKENS if limit.in_tokens else _COUNTED).sub("", text)
     try:
         if amount := cap_of(limit, kind.parse(text)):
             return amount
@@ -76,3 +89,7 @@ def _any_amount(text: str) -> Value:
     with suppress(GuardError):
         return Price().parse(text)
     return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())

@@ -125,7 +125,7 @@ class TurnActions(QWidget):
         self._meter = meter
         if offer := meters.offer(meter):
             name, amount = offer
-            more = LIMITS[name].amount_words(amount, meters.currency_of(meter), compact)
+            more = LIMITS[name].more_words(amount, meters.currency_of(meter), compact)
             self._allow.setText(tr("Allow more: +{amount}", amount=more))
         is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
         can_raise = bool(meters.raisable(meter))

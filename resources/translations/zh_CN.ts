@@ -265,7 +265,7 @@
     </message>
     <message>
         <source>All that one message of yours sets off: goal rounds, wake-ups and subagents.</source>
-        <translation>你的一条消息引发的全部步骤：包括目标的各轮、唤醒和子代理。</translation>
+        <translation>你的一条消息引发的全部步骤：包括目标的各轮、唤醒和子智能体。</translation>
     </message>
     <message>
         <source>Task steps</source>
@@ -273,7 +273,7 @@
     </message>
     <message>
         <source>{used:,} of {limit:,} task steps</source>
-        <translation>任务步骤 {used:,}/{limit:,}</translation>
+        <translation>任务步骤 {used:,} / {limit:,}</translation>
     </message>
     <message>
         <source>{amount} task steps</source>
@@ -304,6 +304,10 @@
         <translation>每任务 {amount}</translation>
     </message>
     <message>
+        <source>{amount} for this task</source>
+        <translation>{amount}（仅本任务）</translation>
+    </message>
+    <message>
         <source>Stalled steps in a row</source>
         <translation>连续停滞步骤数</translation>
     </message>
@@ -317,7 +321,7 @@
     </message>
     <message>
         <source>{used:,} of {limit:,} stalled steps</source>
-        <translation>停滞步骤 {used:,}/{limit:,}</translation>
+        <translation>停滞步骤 {used:,} / {limit:,}</translation>
     </message>
     <message>
         <source>{amount} stalled steps</source>
@@ -380,6 +384,10 @@
         <translation>每天 {amount}</translation>
     </message>
     <message>
+        <source>{amount} for today</source>
+        <translation>{amount}（仅今日）</translation>
+    </message>
+    <message>
         <source>Seconds</source>
         <translation>秒数</translation>
     </message>
@@ -437,7 +445,7 @@
     </message>
     <message>
         <source>A subagent or background job that this turn started still runs.</source>
-        <translation>本回合启动的子代理或后台任务仍在运行。</translation>
+        <translation>本回合启动的子智能体或后台任务仍在运行。</translation>
     </message>
     <message>
         <source>The judge call failed: {error}</source>
@@ -490,6 +498,10 @@
     <message>
         <source>That turn has already ended.</source>
         <translation>该回合已经结束。</translation>
+    </message>
+    <message>
+        <source>That session is archived. Restore it in dsh first.</source>
+        <translation>该会话已归档，请先在 dsh 中取消归档。</translation>
     </message>
     <message>
         <source>dsh did not answer.</source>
@@ -913,11 +925,11 @@
     </message>
     <message>
         <source>Include subagents</source>
-        <translation>包含子代理</translation>
+        <translation>包含子智能体</translation>
     </message>
     <message>
         <source>Their tokens also count against the turn that started them.</source>
-        <translation>子代理的 token 也计入启动它们的回合。</translation>
+        <translation>子智能体的 token 也计入启动它们的回合。</translation>
     </message>
     <message>
         <source>Tokens per session</source>
@@ -1025,7 +1037,7 @@
     </message>
     <message>
         <source>New turns after a response was cut at the output cap, or a passing error.</source>
-        <translation>回复被输出上限截断或遇到临时错误后，自动开启的新回合数。</translation>
+        <translation>响应被输出上限截断或遇到临时错误后，自动开启的新回合数。</translation>
     </message>
     <message>
         <source>Steps shown to the judge</source>
@@ -1197,7 +1209,7 @@
     </message>
     <message>
         <source>Resumed, since the last response broke off</source>
-        <translation>上一条回复中断，已续接</translation>
+        <translation>上一次响应中断，已续接</translation>
     </message>
     <message>
         <source>Wrapped up at {spent}</source>
@@ -2253,7 +2265,7 @@ token：{tokens}
     </message>
     <message>
         <source>Subagent: {title}</source>
-        <translation>子代理：{title}</translation>
+        <translation>子智能体：{title}</translation>
     </message>
     <message>
         <source>turn {turn}</source>
@@ -2361,7 +2373,7 @@ token：{tokens}
     </message>
     <message>
         <source>subagents {tokens} tokens</source>
-        <translation>子代理 {tokens} token</translation>
+        <translation>子智能体 {tokens} token</translation>
     </message>
     <message>
         <source>judge {tokens} tokens</source>
@@ -3225,7 +3237,7 @@ token：{tokens}
     </message>
     <message>
         <source>Its response had fallen into a loop.</source>
-        <translation>它的回复已陷入循环。</translation>
+        <translation>它的响应已陷入循环。</translation>
     </message>
     <message>
         <source>Waiting would not mend this error ({code}).</source>
@@ -3233,7 +3245,7 @@ token：{tokens}
     </message>
     <message>
         <source>Its last response was whole.</source>
-        <translation>它的最后一条回复是完整的。</translation>
+        <translation>它的最后一次响应是完整的。</translation>
     </message>
     <message>
         <source>dsh-guard did not resume this turn: it is at {spent}.</source>
@@ -3241,7 +3253,7 @@ token：{tokens}
     </message>
     <message>
         <source>the response was again cut off at the output cap</source>
-        <translation>回复再次被输出上限截断</translation>
+        <translation>响应再次被输出上限截断</translation>
     </message>
     <message>
         <source>the provider failed again ({code})</source>
@@ -3317,7 +3329,7 @@ token：{tokens}
     </message>
     <message>
         <source>Subagent “{title}” is held at {spent}.</source>
-        <translation>子代理“{title}”已挂起：{spent}。</translation>
+        <translation>子智能体“{title}”已挂起：{spent}。</translation>
     </message>
     <message>
         <source>This turn is held at {spent}.</source>
@@ -3360,20 +3372,12 @@ token：{tokens}
         <translation>请单独输入 /guard，或在其后加上：more [额度]、continue、wrap、stop、pause [off]。</translation>
     </message>
     <message>
-        <source>dsh-guard is on. This session has had no turn yet.</source>
-        <translation>dsh-guard 已开启。此会话还没有回合。</translation>
-    </message>
-    <message>
-        <source>This session has had no turn yet.</source>
-        <translation>此会话还没有回合。</translation>
-    </message>
-    <message>
         <source>The session has gone on since that turn.</source>
         <translation>该回合之后，会话已继续进行。</translation>
     </message>
     <message>
         <source>A subagent is paused through the session that started it.</source>
-        <translation>子代理的上限需通过启动它的会话来暂停。</translation>
+        <translation>子智能体的上限需通过启动它的会话来暂停。</translation>
     </message>
     <message>
         <source>This session&apos;s limits are paused until it closes in dsh.</source>
@@ -3424,6 +3428,14 @@ token：{tokens}
         <translation>已追加额度：+{amount}。</translation>
     </message>
     <message>
+        <source>dsh-guard is on. This session has had no turn of its own yet.</source>
+        <translation>dsh-guard 已开启。此会话还没有自己的回合。</translation>
+    </message>
+    <message>
+        <source>This session has had no turn of its own yet. Send it a message to go on.</source>
+        <translation>此会话还没有自己的回合，请发送一条消息以继续。</translation>
+    </message>
+    <message>
         <source>“At least” leaves out a model with no price.</source>
         <translation>“不完整”的数字不含没有价格的模型。</translation>
     </message>
@@ -3465,7 +3477,7 @@ token：{tokens}
     </message>
     <message>
         <source>A subagent goes on only if its parent asks it to.</source>
-        <translation>子代理只有在其上级要求时才会继续。</translation>
+        <translation>子智能体只有在其上级要求时才会继续。</translation>
     </message>
     <message>
         <source>That turn is held. Allow more to let it go on.</source>
@@ -3705,7 +3717,7 @@ token：{tokens}
     </message>
     <message>
         <source>subagents: {count}</source>
-        <translation>{count} 个子代理</translation>
+        <translation>{count} 个子智能体</translation>
     </message>
     <message>
         <source>Undo</source>

@@ -256,7 +256,15 @@ def test_a_row_says_whether_a_goal_goes_on_by_itself(pursues, advice):
     assert dsh.rows()[0].endswith(advice)
 
 
-@pytest.mark.parametrize(("text", "then"), [("Stop", Reject), ("wrap up", Admit), ("huh", Wait)])
+@pytest.mark.parametrize(
+    ("text", "then"),
+    [
+        *((text, Reject) for text in ("Stop", "停止", "/guard stop")),
+        *((text, Admit) for text in ("wrap up", "Allow more", "追加额度", "继续", "/guard more 2")),
+        *((text, Admit) for text in ("2步", "+2 步", "2 steps")),
+        *((text, Wait) for text in ("huh", "2 tokens", "/guard", "moreover")),
+    ],
+)
 def test_a_question_takes_its_options_as_typed_words(text, then):
     dsh = held()
     answer(granter(dsh), dsh.turn().hold.id, None, text)
@@ -295,3 +303,37 @@ def test_more_for_a_goal_warns_of_no_limit_that_each_round_starts_afresh(sender,
     dsh = Dsh(speaks=True, maxStepsPerTask=1, onLimit="ask")
     dsh.step(sources=(sender,)), dsh.step()
     assert ("sooner: it is at 1 of 24 steps" in guard(dsh, "more 50")) == warns
+
+
+@pytest.mark.parametrize("text", ["20,000 token", "2万token", "+20k tokens"])
+def test_tokens_may_be_typed_with_the_unit_that_the_offer_shows(text):
+    dsh = held(50, maxProviderTokensPerTurn=20)
+    assert guard(dsh, f"more {text}").startswith("Allowed more: +20,000 tokens.")
+
+
+def test_a_step_to_wrap_up_a_task_in_that_calls_a_tool_leaves_one_row():
+    dsh = held(50, maxStepsPerTask=1)
+    guard(dsh, "wrap")
+    dsh.step(), dsh.call("c"), dsh.step(), dsh.end("blocked")
+    (row,) = dsh.rows()
+    assert row.startswith("dsh-guard had this task wrap up at 1 of 1 task steps.")
+
+
+def test_a_stopped_tasks_step_to_wrap_up_in_that_calls_a_tool_leaves_a_row():
+    dsh = held()
+    dsh.stop(), dsh.end("aborted"), guard(dsh, "wrap")
+    (opened,) = dsh.orders(OpenTurn)
+    dsh.next_turn(opened.message), dsh.call("c"), dsh.step()
+    (row,) = dsh.rows()
+    assert row.startswith("dsh-guard stopped this turn after its step to wrap up in.")
+
+
+def test_guard_says_why_a_task_was_stopped_though_news_has_opened_an_empty_turn_since():
+    dsh = Dsh(speaks=True, maxStepsPerTask=1)
+    dsh.step(sources=("user",)), dsh.step(), dsh.end("blocked")
+    (
+        dsh.emit(event("turn/start", turn=2)),
+        dsh.step(sources=("subagent-settled",)),
+        dsh.end("blocked"),
+    )
+    assert guard(dsh, "").endswith("Stopped: 1 of 1 task steps.")
