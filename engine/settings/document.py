@@ -142,9 +142,11 @@ def parse(path: Path, text: str) -> Document:
 
 def _colon_slip(read: str) -> int | None:
     """The line whose colon is mistyped. The parser notices only at the entry after it."""
-    lines = enumerate(read.split("\n"))
-    last = [one for one in lines if one[1].strip()[:1] not in ("", "#")][-2:]
-    return next((number for number, line in last if _COLON_SLIP.match(line)), None)
+    lines = read.split("\n")
+    if ": " in lines[-1]:  # this entry is at fault, and the line above it may be a prompt's
+        return None
+    last = [one for one in enumerate(lines) if one[1].strip()[:1] not in ("", "#")][-2:]
+    return next((number for number, line in reversed(last) if _COLON_SLIP.match(line)), None)
 
 
 def plain_scalar(text: str) -> Any:

@@ -166,7 +166,8 @@ def patch_layer(document: Document, last_good: Values) -> Layer:
             if (name := f"{section}.{key.data}") in OPTIONS:
                 hint = phrase("Indent this under {section}.", section="config")
                 layer.report(key.line, name, hint, blocking=False)
-                layer.values = within(section, last_good) | layer.values
+                kept = [name] if row.get("config") else within(section, last_good)
+                layer.held |= {one: last_good[one] for one in kept if one in last_good}
         entry = node.entry("config")
         config = entry[1] if entry else None
         values = _section(layer, section, row.get("config"), config, node.line, last_good)

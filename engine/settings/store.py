@@ -87,10 +87,10 @@ class Snapshot:
 
         A profile's amounts count too, since the currency that is then written overrules theirs.
         """
-        if CURRENCY in self.base.sources:
+        in_use = {str(one[CURRENCY]) for one in self.by_profile().values() if amounts_among(one)}
+        if CURRENCY in self.base.sources or len(in_use) > 1:
             return str(self.base.values[CURRENCY])
-        priced = filter(amounts_among, self.by_profile().values())
-        return next((str(values[CURRENCY]) for values in priced), local)
+        return next(iter(in_use), local)
 
     def stated_with(self, changes: Values, local: str) -> Values:
         """What is written along with `changes`, so that their amounts keep their meaning."""

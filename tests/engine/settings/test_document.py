@@ -37,6 +37,7 @@ def test_yaml_means_what_it_means_to_dsh(home, text, data):
         ("s:\r\n  a:1\r\n  b: 2\r\n", "line 2: Write key: value"),
         ("s：\n  a: 1\n", "line 1: Write key: value"),
         ("a: 1\nb = 2", "line 2: Write key: value"),
+        ("a: |\n  注意：只答是否\nb: c: d\n", "line 3: This is not valid YAML"),
         ("a: 1\nb: c: d\n", "line 2: This is not valid YAML"),
         ('a: 1\nb: 2\nc: "\\U00110000"\n', r"line \d: This is not valid YAML"),
         ('a: "\\UFFFFFFFF"\n', "line 1: This is not valid YAML"),

@@ -314,6 +314,13 @@ def test_a_first_amount_leaves_a_profiles_amounts_their_worth(
     assert presets.apply("recommended", store)[CURRENCY] == kept
 
 
+def test_a_first_amount_turns_no_dollars_into_yuan_where_profiles_differ(home, store):
+    for name, own in {"a": YUAN, "b": "maxCostPerTask: 5"}.items():
+        (folder := home.profiles / name).mkdir(parents=True)
+        (folder / "cordis.patch.yml").write_text(f"- {{id: turn-budget, config: {{{own}}}}}\n")
+    assert store.load().stated_with({DAY: 30}, "CNY") == {CURRENCY: "USD"}
+
+
 def test_a_table_with_a_typo_is_not_replaced_but_can_be_mended(home, store):
     store.save({PRICES: {"a": {"input": 1, "output": 2}}})
     rows = "{a: {input: 1, output: 2}, b: {input: 2, output: 2}, c: {input: x, output: 4}}"

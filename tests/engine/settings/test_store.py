@@ -246,6 +246,14 @@ def test_a_patch_key_that_loses_its_indent_lifts_no_limit(home, store):
     assert limits(snapshot.base) == (10, 60, None)
 
 
+def test_a_stray_key_in_a_patch_keeps_no_other_limit_in_force(home, store):
+    row = "- {{id: turn-budget, enabled: true, config: {{maxStalledSteps: 3{}}}}}"
+    home.patch.write_text(row.format(", maxStepsPerTask: 7"))
+    store.load()
+    home.patch.write_text(row.format(""))
+    assert store.load().base.values["turn-budget.maxStepsPerTask"] is None
+
+
 def test_reset_beats_a_near_miss_key_and_leaves_it_in_the_file(home, store):
     home.settings.write_text("turn-budget:\n  maxStepPerTurn: 9\n")
     store.save({STEPS: 5})
