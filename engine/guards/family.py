@@ -118,6 +118,8 @@ class Family:
             self.fold(session_id, GoalEnded(now.wall, "lost"), now.steady)
         self.fold(session_id, TurnEnded(now.wall, "interrupted"), now.steady)
         self._judging.pop(session_id, None)
+        if turn:
+            turn.resumes_at = None
         self._touch(self.sessions.pop(session_id)).paused = False
 
     def decide(self, hook: Hook, rules: Rules, now: Now) -> Decision:

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 
 from dsh_guard.engine.events.values import TurnKey
@@ -13,7 +12,7 @@ from dsh_guard.engine.host.peer import Peer
 from dsh_guard.engine.protocol import wire
 from dsh_guard.engine.protocol.commands import CaughtUp, DayChanged, Evaluated, MeterChanged
 from dsh_guard.engine.protocol.messages import Message, lines_of
-from dsh_guard.engine.views.meters import with_amounts_of
+from dsh_guard.engine.views.meters import with_amounts_of, with_present_of
 from dsh_guard.engine.views.shapes import DayView, MeterView
 from dsh_guard.engine.views.tasks import Ended, key_of
 
@@ -80,20 +79,19 @@ class Feed:
 
         What was seen of a turn as it ran stands against its log, which lacks the guards' part.
         """
-        key = key_of(view := meter())
+        key, priced = key_of(view := meter()), meter
         if is_only_logged and key in self._ended:
-            if view["is_newest"]:
-                return
-            meter = partial(_followed, self._ended[key][1])
-            view = meter()
+            line, priced = self._ended[key]
+            view = with_present_of(view, wire.decode(line)["meter"])
+            meter = view.copy
         news = MeterChanged(view)
         self._due.pop(key, None)
         self._held.discard(key)
         if self.windows and not view["is_newest"]:
-            self._ended[key], self._due[key] = (news.encode(), meter), meter
+            self._ended[key], self._due[key] = (news.encode(), priced), meter
             self._changed()
         else:
-            self._ended[key] = self.broadcast(news), meter
+            self._ended[key] = self.broadcast(news), priced
         for old in self._kept.add(view):
             del self._ended[old]
 
@@ -143,7 +141,3 @@ class Feed:
             news.append(MeterChanged(self._due.pop(key)()))
         self.broadcast(*news)
         self._pace.pushed(now, has_backlog=bool(self._backlog))
-
-
-def _followed(meter: Meter) -> MeterView:
-    return meter() | {"is_newest": False}

@@ -78,6 +78,16 @@ def with_amounts_of(fresh: MeterView, meter: MeterView) -> MeterView:
     }
 
 
+def with_present_of(fresh: MeterView, meter: MeterView) -> MeterView:
+    """An ended turn as it ended, in its session as that stands now."""
+    return meter | {
+        "is_newest": fresh["is_newest"],
+        "paused": fresh["paused"],
+        "enforced": fresh["enforced"],
+        "resumes_at": fresh["resumes_at"],
+    }
+
+
 def with_day(meter: MeterView, day: DayView) -> MeterView:
     """With the day as it stands now: other tasks add to it, and its limit may have changed."""
     limits = meter["limits"]

@@ -24,7 +24,7 @@ from dsh_guard.engine.speech.wishes import Wish
 from tests.engine.events import event, steer
 from tests.engine.fake_bridge import FakeBridge
 from tests.systems import ON_WINDOWS
-from tests.waiting import PATIENCE, Onlooker
+from tests.waiting import PATIENCE, Onlooker, client_of
 
 
 @pytest.fixture
@@ -261,3 +261,19 @@ def test_a_sessions_pause_comes_and_goes_in_every_dsh_that_has_it(home, bridge, 
         for command, answer in ((PauseSession("s", True), "admit"), (off, "reject")):
             client.request(command)
             assert (bridge.step(), other.step()) == (answer, answer)
+
+
+def test_a_turn_that_a_restarted_dsh_tells_of_keeps_its_ending_but_shows_its_pause(home, bridge):
+    assert stops_at_three_steps(bridge)
+    bridge.end("blocked")
+    with closing(Onlooker(home)) as window:
+        window.ended()
+        bridge.close()
+        window.wait("state", lambda state: not state["dsh"])
+        bridge.checkpoint = None
+        bridge.connect()
+        bridge.ask("tool", callId="c", name="read")  # by its answer, the session has joined
+        with client_of(home, "command") as client:
+            client.request(PauseSession("s", True))
+        paused = window.wait("meter", lambda meter: meter["paused"])
+    assert render(paused["outcome"]) == "Stopped: 3 of 3 steps"
