@@ -112,6 +112,8 @@ class Limit:
     """Takes `amount`."""
     one: Phrase | None = None
     """An amount of exactly one, where English words it otherwise."""
+    unit: str = ""
+    """A pattern for what may be typed after an amount, in either language."""
     more: Phrase | None = None
     """An amount that is allowed on top, where `amount` would read as a lasting raise."""
     advice: Phrase | None = None
@@ -179,6 +181,7 @@ _DECLARED = (
         meter=phrase("Steps"),
         spent=phrase("{used:,} of {limit:,} steps"),
         amount=phrase("{amount} steps"),
+        unit="steps?|步",
         one=phrase("1 step"),
     ),
     Limit(
@@ -194,6 +197,7 @@ _DECLARED = (
         meter=phrase("Tool calls"),
         spent=phrase("{used:,} of {limit:,} tool calls"),
         amount=phrase("{amount} tool calls"),
+        unit="(tool )?calls?|次(工具调用)?",
         one=phrase("1 tool call"),
     ),
     Limit(
@@ -210,6 +214,7 @@ _DECLARED = (
         meter=phrase("Tokens"),
         spent=phrase("{used:,} of {limit:,} tokens"),
         amount=phrase("{amount} tokens"),
+        unit="tokens?",
     ),
     Limit(
         name="task_steps",
@@ -224,6 +229,7 @@ _DECLARED = (
         meter=phrase("Task steps"),
         spent=phrase("{used:,} of {limit:,} task steps"),
         amount=phrase("{amount} task steps"),
+        unit="(task )?steps?|步|个任务步骤",
         one=phrase("1 task step"),
     ),
     Limit(
@@ -253,6 +259,7 @@ _DECLARED = (
         meter=phrase("Stalled"),
         spent=phrase("{used:,} of {limit:,} stalled steps"),
         amount=phrase("{amount} stalled steps"),
+        unit="(stalled )?steps?|步|个停滞步骤",
         one=phrase("1 stalled step"),
     ),
     Limit(
@@ -282,6 +289,7 @@ _DECLARED = (
         meter=phrase("Session tokens"),
         spent=phrase("{used:,} of {limit:,} session tokens"),
         amount=phrase("{amount} session tokens"),
+        unit="(session |会话 ?)?tokens?",
     ),
     Limit(
         name="day_cost",

@@ -25,13 +25,9 @@ _TYPED: dict[str, Action] = {
     "收尾": "wrap",
     "停止": "stop",
     "暂停": "pause",
+    "暂停 off": "unpause",
 }
 _MORE = re.compile(r"(?:(?:allow )?more\b|追加(?:额度)?):? ?(.*)")
-_TOKENS = re.compile(r"个? ?(会话|session)? ?tokens?$")
-_COUNTED = re.compile(
-    r"(个?(任务|停滞)?步骤?|次(工具调用)?|(task |stalled )?steps?|(tool )?calls?)$"
-)
-"""The units with which an offer is shown, and so may be typed."""
 WRAP_UP_HELP = phrase("One more step, without tools, to say what is done and what is left.")
 _USAGE = phrase("Type /guard alone, or with: more [AMOUNT], continue, wrap, stop, pause [off].")
 
@@ -70,8 +66,7 @@ def typed(text: str) -> Wish:
 def amount_of(limit: Limit, text: str, currency: str) -> int:
     """How much more to allow."""
     kind, text = OPTIONS[key_of(limit)].kind.within(currency), _plain(text).lstrip("+")
-    if not limit.in_money:
-        text = (_TOKENS if limit.in_tokens else _COUNTED).sub("", text)
+    text = re.sub(f"({limit.unit})$", "", text)
     try:
         if amount := cap_of(limit, kind.parse(text)):
             return amount

@@ -6,10 +6,11 @@ from dsh_guard.engine import records
 from dsh_guard.engine.guards import hooks
 from dsh_guard.engine.guards.hooks import Admit, BeforeStep, Deny, OpenTurn, Reject, Wait
 from dsh_guard.engine.host import language
+from dsh_guard.engine.limits import METERED
 from dsh_guard.engine.phrases import GuardError, phrase, render
 from dsh_guard.engine.speech.granting import Granter
 from dsh_guard.engine.speech.questions import Questions, answer
-from dsh_guard.engine.speech.wishes import Wish, typed
+from dsh_guard.engine.speech.wishes import Wish, amount_of, typed
 from tests.engine.events import event
 from tests.engine.guards.dsh import Dsh
 
@@ -262,7 +263,10 @@ def test_a_row_says_whether_a_goal_goes_on_by_itself(pursues, advice):
         *((text, Reject) for text in ("Stop", "停止", "/guard stop")),
         *((text, Admit) for text in ("wrap up", "Allow more", "追加额度", "继续", "/guard more 2")),
         *((text, Admit) for text in ("2步", "+2 步", "2 steps")),
-        *((text, Wait) for text in ("huh", "2 tokens", "/guard", "moreover")),
+        *(
+            (text, Wait)
+            for text in ("huh", "2 tokens", "2 tool calls", "2 task steps", "/guard", "moreover")
+        ),
     ],
 )
 def test_a_question_takes_its_options_as_typed_words(text, then):
@@ -337,3 +341,13 @@ def test_guard_says_why_a_task_was_stopped_though_news_has_opened_an_empty_turn_
         dsh.end("blocked"),
     )
     assert guard(dsh, "").endswith("Stopped: 1 of 1 task steps.")
+
+
+@pytest.mark.parametrize("shown_in", ["en", "zh"])
+@pytest.mark.parametrize("limit", [one for one in METERED if not one.in_money])
+def test_an_offer_may_be_typed_just_as_it_is_shown(home, limit, shown_in):
+    home.make_guard_folder()
+    records.WINDOW.write(home, {"shown_in": shown_in})
+    for amount in (1, 2500):
+        shown = language.say(home, limit.more_words(amount, "USD"))
+        assert amount_of(limit, f"+{shown}", "USD") == amount
