@@ -1,4 +1,4 @@
-"""Whole-file writes that never leave half a file."""
+"""Whole-file writes. Those that replace a file never leave half of one."""
 
 import json
 import os
@@ -39,9 +39,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def export(path: Path, content: bytes) -> None:
-    """An earlier file survives a failure. A new one gets the usual mode, and a pipe will do."""
-    if path.is_file():
-        return replace_file(path, content)
+    """Written in place, as a shell would: a script may name a pipe, or a file with other links."""
     try:
         path.write_bytes(content)
     except OSError as error:

@@ -171,7 +171,8 @@ def _complete(db: sqlite3.Connection, row: int | None, record: Record) -> None:
             "UPDATE turns SET request = :request, goal_round = :is_goal_round WHERE id = :id",
             view | {"id": row},
         )
-    if not record.late and (title := record.view["title"]) != view["title"]:  # a whole log
+    # A late record may be from the log's tail alone, and a refused first step logs no title.
+    if not record.late and (title := record.view["title"]) not in ("", view["title"]):
         view |= {"title": title}
         db.execute("UPDATE details SET view = ? WHERE id = ?", (to_json(view), row))
         db.execute("UPDATE turns SET title = ? WHERE id = ?", (title, row))

@@ -118,6 +118,9 @@ def test_a_session_that_is_renamed_later_gets_its_new_title_from_the_log(home):
     write_log(home, "s", [*events, event("session/title", title="新名字")])
     imported(home)
     assert (column(home, "title"), column(home, "stopped")) == (["新名字"], [True])
+    write_log(home, "s", turn(1, end="blocked"))
+    imported(home)
+    assert column(home, "title") == ["新名字"], "a log with no title takes none away"
 
 
 def test_the_log_completes_a_turn_that_the_engine_lost_sight_of(home):
