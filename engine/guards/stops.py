@@ -26,9 +26,9 @@ def follow_up(
     is_own_stop = turn.opener == WRAP_UP and turn.notes.stop != task.notes.stop
     if task.notes.stop and not is_own_stop:  # it has been told of already
         return
+    if _ends_wrapped_task(turn) and not (breach and breach.limit.stops_task):
+        return  # `on_ending` tells of it
     if breach is None:
-        if task.notes.wraps_up and not task.notes.stop and session.id == task.session:
-            return  # `on_ending` tells of it
         words = phrase("dsh-guard stopped this turn after its step to wrap up in.")
         yield _row(session, words, GO_ON)
         return
@@ -83,9 +83,14 @@ def on_closing(
 
 def on_ending(sessions: Iterable[Session], turn: Turn) -> Iterator[Order]:
     """The user's Wrap up ends the task even if dsh cancels that step, which asks no hook."""
-    spent, task = turn.notes.wrapped_at, turn.task
-    if spent and task.notes.wraps_up and turn.session == task.session and not task.notes.stop:
+    if (spent := turn.notes.wrapped_at) and _ends_wrapped_task(turn):
         yield from _close_task(sessions, turn, spent)
+
+
+def _ends_wrapped_task(turn: Turn) -> bool:
+    task = turn.task
+    is_roots_step = bool(turn.notes.wrapped_at) and turn.session == task.session
+    return is_roots_step and task.notes.wraps_up and not task.notes.stop
 
 
 def for_wrap_up(turn: Turn) -> Iterator[Order]:

@@ -187,7 +187,8 @@ class Commands:
         may_load = wish.opens_turn
         speaking = [link for link in self._links if link.speaks]
         for load, link in product(range(1 + may_load), speaking):  # first, any that has it open
-            await _take_up(link, name, load=bool(load))
+            with link.peer.question(partial(TakeUp, session=name, load=bool(load))) as answer:
+                await asyncio.wait([answer], timeout=LOAD_SECONDS)
             if name in link.families:
                 return link, name
         if not may_load:
@@ -200,7 +201,7 @@ class Commands:
         """dsh 0.2 would open the turn, and refuse its first step."""
         if not (link.speaks and wish.opens_turn) or link.families[name].sessions[name].open_turn:
             return
-        if (await _take_up(link, name, load=False)).get("archived"):
+        if (await _answer(link, partial(TakeUp, session=name, load=False))).get("archived"):
             raise GuardError(phrase("That session is archived. Restore it in dsh first."))
         if name not in link.families:
             raise GuardError(phrase("That session has closed."))
@@ -279,9 +280,3 @@ def _only(start: str, names: set[str]) -> str:
             phrase("That fits {count} sessions, such as {some}.", count=len(found), some=some)
         )
     return found[0]
-
-
-async def _take_up(link: DshLink, name: str, *, load: bool) -> Fields:
-    with link.peer.question(partial(TakeUp, session=name, load=load)) as answer:
-        await asyncio.wait([answer], timeout=LOAD_SECONDS)
-        return (answer.done() and answer.result()) or {}

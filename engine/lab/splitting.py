@@ -64,7 +64,7 @@ def from_csv(content: bytes, fit: Callable[[list[str]], int], *, in_chinese: boo
     from charset_normalizer import from_bytes
 
     encodings = _IN_CHINA if in_chinese else [*_IN_CHINA, "cp1252"]
-    decoded = from_bytes(content, steps=200, threshold=1, cp_isolation=encodings).best()
+    decoded = from_bytes(content, steps=200, cp_isolation=encodings).best()
     if decoded is None:
         raise BadLine(1, _NOT_UTF_8)
     text = _with_plain_lines(str(decoded))
