@@ -113,6 +113,12 @@ class Compacted(NamedTuple):
     model: str
 
 
+class Pruned(NamedTuple):
+    """dsh has cut the middle out of an earlier result, to make room."""
+
+    time: float
+
+
 class RouteChosen(NamedTuple):
     time: float
     provider: str
@@ -184,6 +190,7 @@ Event = (
     TurnEvent
     | TurnStarted
     | Compacted
+    | Pruned
     | RouteChosen
     | Titled
     | PlanModeSet

@@ -23,11 +23,16 @@ _SUBJECTS = (
     "action",
 )
 _REWORDED = ("description", "justification")
-_EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
+_WRITTEN = ("content", "new_string", "new_str", "file_text")
+"""The arguments in which dsh's file tools are given new text."""
+_EXIT_CODE = re.compile(r"\[(?:exit code:|Command finished with exit code) -?[1-9]\d*\]\s*\Z")
+_SUCCEEDED = "[Command finished with exit code 0]"
+"""The shell of dsh's Minimal mode says this too."""
 _NO_ERROR_TEXT = re.compile(r"(?:\(no output\)|\[stderr\]|[\W\d])*+")
 _EDITS = re.compile(
     r"\b(?:(?:sed|perl) +-\w*i|(?:cat|echo|printf) [^|;&>]{0,500}+>>? *(?![ &]|/dev/)|tee |patch "
-    r"|git +(?:apply|bisect|checkout|revert|stash|switch)|(?:Set|Add)-Content|Out-File)"
+    r"|git +(?:apply|bisect|checkout|revert|stash|switch)|(?:Set|Add)-Content|Out-File"
+    r"""|write_(?:text|bytes)\(|writeFile(?:Sync)?\(|open\([^()]{0,200}, *["'][wa]b?["'])"""
 )
 # What differs with each run of one failing command: ids, addresses, and the names of scratch files.
 _ACCIDENTS = re.compile(
@@ -77,7 +82,7 @@ class Call:
     since: float
     """On the steady clock."""
     edits: bool = False
-    """A command that changes files and then fails as before has still tried something new."""
+    """It changes files. A command that does, and then fails as before, has tried something new."""
     is_command: bool = False
     place: int = 0
     """In its turn's activity."""
@@ -102,7 +107,9 @@ class Call:
                 label = f"{name}: {one_line(subject, LABEL_CHARS)}"
                 break
         command = given.get("command")
-        edits = isinstance(command, str) and bool(_EDITS.search(command))
+        edits = not given.keys().isdisjoint(_WRITTEN) or (
+            isinstance(command, str) and bool(_EDITS.search(command))
+        )
         return Call(name, label, hash(repr(sorted(compared))), time, now, edits, bool(command))
 
     def ended(self, act: Act, result: Returned, time: float, repeats: bool) -> Act:
@@ -112,7 +119,7 @@ class Call:
         if result.is_error or _exit_code(text):
             return Act(*act[:3], "failed", seconds, repeats, error_line(result))
         if self.is_command:
-            last = text[-2 * LABEL_CHARS :].rstrip().rpartition("\n")[2]
+            last = text.removesuffix(_SUCCEEDED)[-2 * LABEL_CHARS :].rstrip().rpartition("\n")[2]
             return Act(*act[:3], "done", seconds, repeats, one_line(last, LABEL_CHARS))
         return Act(*act[:3], "done", seconds, repeats, "", text.count("\n") + bool(text))
 
@@ -127,7 +134,7 @@ class Call:
             words = text[: exit_code.start()] if exit_code else text
             words = _ACCIDENTS.sub("", words)
             text = words + (exit_code[0] if exit_code else "")
-            if not (self.edits or _NO_ERROR_TEXT.fullmatch(words)):
+            if not ((self.edits and not result.is_error) or _NO_ERROR_TEXT.fullmatch(words)):
                 error = hash((self.name, words))
         return hash((self.name, not self.has_nested_calls and self.arguments, text)), error
 
@@ -139,7 +146,7 @@ def error_line(result: Returned) -> str:
 
 
 def _exit_code(text: str) -> re.Match[str] | None:
-    return _EXIT_CODE.search(text, max(0, len(text) - 40))
+    return _EXIT_CODE.search(text, max(0, len(text) - 50))
 
 
 def _without_times(text: str) -> str:

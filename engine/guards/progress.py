@@ -18,21 +18,27 @@ class Progress:
         self.told = False
         """The model has had the notice about this streak."""
         self._repeated: list[Phrase] = []
-        self._seen: dict[int, None] = {}
+        self._seen: dict[int, int] = {}
+        """Each fingerprint, with the era in which it was last seen."""
+        self._era = 0
+        """A new one begins when there is a reason to make any earlier call once more."""
+        self._has_news = False
         # The open step:
         self._repeats: list[Phrase] = []
         self._excused = False
 
     def returned(self, call: Call, result: Returned, time: float) -> bool:
         """Whether the call repeats."""
-        same_call = same_error = False
+        call_era = error_era = None
         if call.arguments is not None:
             whole, error = call.fingerprints(result)
-            same_call, same_error = self._recall(whole), error is not None and self._recall(error)
+            self._era += call.edits and not result.is_error and whole not in self._seen
+            call_era, error_era = self._recall(whole), error and self._recall(error)
+        same_call, same_error = call_era is not None, error_era is not None
         if not (same_call or same_error):
             self.end_streak()
-            self._excused = True
-        elif time - call.started >= WAIT_SECONDS:
+            self._excused = self._has_news = True
+        elif time - call.started >= WAIT_SECONDS or self._era not in (call_era, error_era):
             self._excused = True
         elif len(self._repeats) < NAMED_REPEATS and not (call.has_nested_calls and self._repeats):
             self._repeats.append(
@@ -62,6 +68,11 @@ class Progress:
         self.end_streak()
         self._seen.clear()
 
+    def note_pruning(self) -> None:
+        """Results may be fetched again, but a loop that dsh prunes each time gains nothing."""
+        self._era += self._has_news
+        self._has_news = False
+
     def repeated(self) -> Phrase | None:
         return listed(self._repeated) if self._repeated else None
 
@@ -82,11 +93,11 @@ class Progress:
             if what not in self._repeated:
                 self._repeated = [*self._repeated[1 - NAMED_REPEATS :], what]
 
-    def _recall(self, fingerprint: int) -> bool:
-        """Whether it has been seen. The one seen longest ago makes room."""
+    def _recall(self, fingerprint: int) -> int | None:
+        """The era in which it was last seen, if any. The one seen longest ago makes room."""
         seen = self._seen
-        is_known = seen.pop(fingerprint, True) is None
-        seen[fingerprint] = None
+        era = seen.pop(fingerprint, None)
+        seen[fingerprint] = self._era
         if len(seen) > KEPT_FINGERPRINTS:
             del seen[next(iter(seen))]
-        return is_known
+        return era

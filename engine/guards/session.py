@@ -20,6 +20,7 @@ from dsh_guard.engine.events.values import (
     Header,
     Inherited,
     PlanModeSet,
+    Pruned,
     Responded,
     RetryStarted,
     Returned,
@@ -148,6 +149,8 @@ class Session:
                 self.provider, self.model = event.provider, event.model
                 if turn := self.open_turn:
                     turn.provider, turn.model = event.provider, event.model
+            case Pruned():
+                self._progress.note_pruning()
             case Compacted():  # also between turns, at the user's command
                 self._progress.forget()
                 if event.report:

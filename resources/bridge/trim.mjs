@@ -151,6 +151,7 @@ const TRIM = {
       ),
     },
   }),
+  'compaction/prune': () => ({}),
   'compaction/summary': ({ usage, provider, model }) => ({ usage, provider, model }),
 }
 

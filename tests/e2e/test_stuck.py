@@ -56,6 +56,14 @@ def test_an_agent_that_repeats_itself_is_told_and_then_blocked(rig):
     assert rig.replay("3")[0]["wouldStop"]["step"] == 7
 
 
+def test_checks_that_pass_after_each_edit_are_never_stopped(rig):
+    rig.set(maxStalledSteps=4)
+    checks = [bash(f"echo check {number} passed") for number in range(5)]
+    edits = [Reply(calls=[("write", {"file_path": "a", "content": str(n)})]) for n in range(3)]
+    task = rig.task(*(step for edit in edits for step in (edit, *checks)), DONE)
+    assert (rig.run(task).finish_reason, told(task)[-1]) == ("completed", 0)
+
+
 def test_useful_work_that_looks_alike_is_never_stopped(rig):
     rig.set(maxStalledSteps=4, maxStepsPerTurn=50)
     long = "head -c 21000 /dev/zero | tr '\\0' x"

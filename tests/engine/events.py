@@ -72,9 +72,9 @@ def call(call_id, name, arguments):
     return event("tool/call", callId=call_id, name=name, arguments=json.dumps(arguments))
 
 
-def returned(call_id, text):
+def returned(call_id, text, **more):
     content = [{"type": "text", "text": text}]
-    return event("tool/result", message={"source": {"callId": call_id}, "content": content})
+    return event("tool/result", message={"source": {"callId": call_id}, "content": content} | more)
 
 
 def finish(kind):

@@ -79,6 +79,9 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("grep -c word{n} a.txt", "0", None),
         ("cat > a.py <<E\nx = {n}\nE\npytest", "AssertionError", None),
         ("sed -i s/{n}/0/ a.py && pytest", "AssertionError", None),
+        ("python - <<E\nPath('a').write_text('{n}')\nE\npytest", "AssertionError", None),
+        ("python -c \"open('a', 'w').write('{n}')\"; pytest", "AssertionError", None),
+        ("python -c \"open('a{n}', 'r').read()\"; pytest", "AssertionError", 5),
         ("git checkout v{n} && make", "AssertionError", None),
         ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
         ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
@@ -210,6 +213,45 @@ def test_after_a_compaction_the_model_may_read_everything_again():
     for _ in range(2):
         assert requests_made(dsh, lambda n: [("read", {"file_path": str(n)}, "")], 9) is None
         dsh.emit(event("compaction/summary"))
+
+
+@pytest.mark.parametrize(("text", "requests"), [(str, None), (lambda n: "same", 11)])
+def test_checks_that_pass_as_before_are_no_stall_after_a_new_edit(text, requests):
+    def steps(n):
+        if n % 7:
+            return [("bash", {"command": f"check {n % 7}"}, "ok")]
+        return [("edit", {"file_path": "a.py", "new_string": text(n)}, "Done")]
+
+    assert requests_made(roomy(), steps) == requests
+
+
+def test_edits_that_go_back_and_forth_or_fail_alike_still_stall():
+    assert requests_made(roomy(), lambda n: [("edit", {"new_string": str(n % 2)}, "Done")]) == 7
+    dsh = roomy()
+    for number in range(5):
+        assert isinstance(dsh.step(), Admit)
+        dsh.emit(
+            call("c", "edit", {"new_string": str(number)}), returned("c", "Not found", isError=True)
+        )
+    assert isinstance(dsh.step(), Reject)
+
+
+def test_results_that_dsh_has_pruned_may_be_fetched_again_but_not_for_ever():
+    def steps(n):
+        if n >= 8:
+            dsh.emit(event("compaction/prune"))
+        return [("read", {"file_path": str(n % 8)}, "long")]
+
+    dsh = roomy()
+    assert requests_made(dsh, steps) == 8 + 8 + 4
+
+
+def test_the_exit_code_of_minimal_modes_shell_is_understood():
+    dsh, text = roomy(), "boom\n[Command finished with exit code {}]"
+    dsh.step(), dsh.work("bash", {"command": "true"}, text.format(0))
+    assert requests_made(dsh, lambda n: [("bash", {"command": str(n)}, text.format(127))]) == 5
+    acts = dsh.turn().activity
+    assert [(act.state, act.result) for act in acts[:2]] == [("done", "boom"), ("failed", "boom")]
 
 
 def test_under_watch_the_model_is_not_told_and_the_limit_is_marked():
