@@ -9,9 +9,9 @@ import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
-import { forEngine, requestOf, toMessage } from './bridge/turns.mjs'
+import { forEngine, isNews, requestOf, toMessage } from './bridge/turns.mjs'
 import { endWorkflows, pauseGoal, pursuesGoal, resumeGoal, runningJobs } from './bridge/work.mjs'
-/** @import { Agent, Context, Decision, Order } from './bridge/types.d.ts' */
+/** @import { Agent, Context, Decision, Message, Order } from './bridge/types.d.ts' */
 
 export const name = 'dsh-guard'
 export const inject = ['llm']
@@ -131,10 +131,11 @@ export function apply(ctx) {
   /**
    * @param {Agent} agent
    * @param {Decision} decision
+   * @param {Message} [late]
    */
-  function end(agent, { cancel, wake }) {
+  function end(agent, { cancel, wake }, late) {
     if (cancel) cancelTurn(agent, cancel)
-    if (wake) runQueuedMessage(agent)
+    if (wake) runQueuedMessage(agent, late)
   }
 
   /**
@@ -245,9 +246,10 @@ export function apply(ctx) {
       startSaving(agent)
       const decision = await asked
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
+        const late = agent.inbox.nextStep.filter(isNews).at(-1) // the step had claimed all others
         keepForNextTurn(agent, messages)
         if (decision.failure) throw new Error(`dsh-guard: ${decision.failure}.`)
-        end(agent, decision)
+        end(agent, decision, late)
         return { kind: 'reject' }
       }
       if (decision.goalPhases) resumeGoal(ctx, agent, decision.goalPhases)

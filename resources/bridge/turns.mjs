@@ -71,13 +71,13 @@ export function cancelTurn(agent, reason) {
  * After a turn that is blocked or cancelled, dsh leaves its queue alone until more comes.
  * Sending the last message again wakes it, and keeps the order.
  * @param {Agent} agent
+ * @param {Message} [late] came while the turn was held, and would have woken it after its stop
  */
-export function runQueuedMessage(agent) {
+export function runQueuedMessage(agent, late) {
   const wake = () => {
     const queue = agent.inbox.nextTurn
-    const last = queue.at(-1)
-    if (!last || !queue.some(message => senderOf(message) === 'user')) return
-    if (agent.status === 'idle' && agent.inbox.remove(last.id)) agent.followup(last)
+    const last = queue.some(message => senderOf(message) === 'user') ? queue.at(-1) : late
+    if (last && agent.status === 'idle' && agent.inbox.remove(last.id)) agent.followup(last)
   }
   agent
     .whenIdle()

@@ -45,7 +45,12 @@ export interface Agent {
   id: string
   status: 'idle' | 'running'
   session: Session
-  inbox: { nextTurn: readonly Message[]; remove(id: string): boolean; clear(): void }
+  inbox: {
+    nextStep: readonly Message[]
+    nextTurn: readonly Message[]
+    remove(id: string): boolean
+    clear(): void
+  }
   cancel(cause: { kind: 'hook'; reason: string }, options: { keepInbox: boolean }): void
   followup(message: Message): void
   inject(message: Message): void

@@ -102,3 +102,22 @@ def test_a_workflow_goes_on_when_its_subagent_is_stopped_with_news_in_its_inbox(
 
     assert running.result(PATIENCE).finish_reason == "completed"
     assert onlooker.wait("meter", lambda m: m["parent"] and m["end"])["stopped"]
+
+
+@pytest.mark.also_early
+@pytest.mark.parametrize("what", ["a job's ending", "a typed message"])
+def test_what_comes_during_a_hold_opens_a_turn_once_the_hold_has_run_out(rig, what):
+    rig.set(maxStalledSteps=1, onLimit="ask", askSeconds=3)
+    rig.with_remote()
+    onlooker, typed = rig.onlooker(), rig.task(DONE)
+    task = rig.task(Reply(calls=[JOB]), WORK, WORK, DONE)
+    rig.start(task)
+    onlooker.wait("meter", lambda m: m["hold"])
+    if what == "a typed message":
+        rig.in_dsh("type", "main", typed.prompt)
+    else:
+        (rig.project / "go").touch()
+
+    assert [onlooker.turn_ended(turn)["end"] for turn in (1, 2)] == ["blocked", "completed"]
+    assert len(task.requests) + len(typed.requests) == 4
+    (rig.project / "go").touch()
