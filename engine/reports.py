@@ -71,6 +71,8 @@ def status_lines(report: Report) -> list[str]:
         name = turn["title"] or turn["session"]
         lines.append(f"{name}, turn {turn['turn']}: {', '.join(figures)}{state}")
         lines.append(f"  Session: {turn['session']}")
+        if turn["asksInDsh"]:
+            lines.append(f"  Waiting for your answer in dsh: {turn['asksInDsh']}")
         if turn["slowTool"]:
             lines.append(f"  Running for over five minutes: {turn['slowTool']}")
     for turn in report["resuming"]:
@@ -184,7 +186,8 @@ def _open_turn(meter: MeterView) -> Report:
         "hasUnpriced": meter.get("unpriced", False),
         "used": _by_key(meter["used"]),
         "limits": _by_key(meter["limits"]),
-        "slowTool": meter.get("slow_tool") or None,
+        "slowTool": (not meter.get("asks") and meter.get("slow_tool")) or None,
+        "asksInDsh": meter.get("asks") or None,
         "held": meter["hold"] is not None,
         "enforced": meter["enforced"],
     }

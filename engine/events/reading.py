@@ -5,6 +5,7 @@ of it, and nothing here raises.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ from dsh_guard.engine.events.values import (
     NEWEST_LOG_FORMAT,
     RESUME,
     WRAP_UP,
+    Approval,
     Called,
     Compacted,
     Event,
@@ -52,7 +54,8 @@ _NOT_RUN = (
     "Error: tool call aborted before dispatch",
 )
 _OURS = ("turn-budget", "loop-continue")
-_QUOTED_SENDERS = ("user", *_OURS)
+_QUOTED_SENDERS = ("user", "schedule", *_OURS)
+_SCHEDULED_PROMPT = re.compile(r'reminder_prompt(?:_json|"): ?("(?:[^"\\]|\\.)*+")')
 _GOAL_ENDS: dict[str, GoalEnd] = {"complete": "reached", "pause": "paused", "clear": "cleared"}
 Data = dict[str, Any]
 
@@ -186,10 +189,18 @@ def _result(time: float, call_id: object, result: Data) -> Returned:
     return Returned(time, clean(call_id, ID_CHARS), ran, text, is_error)
 
 
+def _approval(time: float, data: Data) -> Event:
+    return Approval(time, *(clean(data.get(key), ID_CHARS) for key in ("id", "callId", "outcome")))
+
+
 def _said(time: float, data: Data) -> Event:
     source = _object(data.get("source"))
     sender = sender_of(source)
     text = _text(data.get("content")) if sender in _QUOTED_SENDERS else ""
+    if sender == "schedule":  # dsh frames the prompts that are due, each as JSON
+        with suppress(ValueError):
+            prompts = map(json.loads, _SCHEDULED_PROMPT.findall(text))
+            text = clean("\n".join(prompts), KEPT_TEXT_CHARS) or text
     return Said(time, sender, text, source.get("form") == "notice", source)
 
 
@@ -238,6 +249,8 @@ READERS: dict[str, Callable[[float, Data], Event | None]] = {
     "tool/result": _returned,
     "tool/code-dispatch": _nested_returned,
     "tool/ptc-dispatch": _nested_returned,
+    "approval/asked": _approval,
+    "approval/decided": _approval,
     "user/message": _said,
     "compaction/summary": _compacted,
     "compaction/prune": lambda time, data: Pruned(time),

@@ -96,6 +96,15 @@ class Returned(NamedTuple):
     is_error: bool = False
 
 
+class Approval(NamedTuple):
+    """dsh asks the user whether the call may run, or, with an `outcome`, has been answered."""
+
+    time: float
+    id: str
+    call_id: str
+    outcome: str
+
+
 class Said(NamedTuple):
     """A message to the model. `sender` is its kind, or the plugin that signed `source`."""
 
@@ -184,6 +193,7 @@ TurnEvent = (
     | Responded
     | Called
     | Returned
+    | Approval
     | Said
 )
 Event = (

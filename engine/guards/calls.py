@@ -40,6 +40,7 @@ _ACCIDENTS = re.compile(
     r"|(?:node:|(?i:pid)[ =:]+|pytest-)\d+|\d{4}-\d\d-\d\dT\d\d[_-][\d_-]+)"
 )
 _FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")
+_QUESTIONS = ("ask_user_question", "exit_plan_mode")
 _COUNTS_ROUNDS = "get_goal"
 _UNIT = r" ?(?:[nµum]?s|(?:milli)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?|毫?秒|分钟?|小时)(?![a-z])"
 # It begins with a plain digit, which lets the search pass over all other text quickly.
@@ -88,6 +89,13 @@ class Call:
     """In its turn's activity."""
     has_nested_calls: bool = False
     is_slow: bool = False
+    approval: str = ""
+    """Names the user's approval, while the call waits for it."""
+    approved: float = 0
+
+    @property
+    def asks_user(self) -> bool:
+        return bool(self.approval) or self.name in _QUESTIONS
 
     @staticmethod
     def of(called: Called, time: float, now: float) -> "Call":
@@ -113,7 +121,7 @@ class Call:
         return Call(name, label, hash(repr(sorted(compared))), time, now, edits, bool(command))
 
     def ended(self, act: Act, result: Returned, time: float, repeats: bool) -> Act:
-        seconds, text = round(max(0, time - self.started), 2), result.text
+        seconds, text = round(max(0, time - (self.approved or self.started)), 2), result.text
         if not result.ran:
             return act._replace(state="denied")
         if result.is_error or _exit_code(text):

@@ -111,6 +111,8 @@ def _reason_to_close(
     breach = budget_of(turn, rules).before_step_and_call(spend, len(notes.denied_steps))
     if breach and rules.enforced:
         return phrase("The budget has no room: {spent}.", spent=breach.words())
+    if turn.refused_step == len(turn.steps) - 1:
+        return phrase("You have just refused one of its calls.")
     if session.plan_mode:
         return phrase("The session is in plan mode.")
     if any(since >= turn.started for since in hook.running):

@@ -189,6 +189,8 @@ def while_calling(turn: Turn, now: Now) -> Admit | Wait:
                 return Wait(until)
             call.is_slow = True
             words = phrase("“{call}” has run for over five minutes", call=call.label)
+            if call.asks_user:
+                words = phrase("“{call}” has waited five minutes for you in dsh", call=call.label)
             turn.notes.mark(len(turn.steps), "notice", words)
     return Admit()
 

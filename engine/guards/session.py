@@ -12,6 +12,7 @@ from dsh_guard.engine.events.values import (
     CONTINUE,
     RESUME,
     WRAP_UP,
+    Approval,
     Called,
     Compacted,
     Event,
@@ -340,6 +341,8 @@ class Session:
                 turn.call(event, self.time, now)
             case Returned():
                 turn.take_result(event, self.time)
+            case Approval():
+                turn.note_approval(event, self.time, now)
             case RetryStarted():
                 turn.open_step(self.time)
                 turn.start_attempt(self.time)
@@ -370,6 +373,8 @@ class Session:
         if said.sender == "user":
             is_nudge = self._is_bare(said.text.strip()) and bool(_GO_ON.search(said.text))
             turn.nudged |= is_nudge and len(turn.steps) < 2
+            turn.request = self._request = self.request_after(said.text)
+        elif said.sender == "schedule":
             turn.request = self._request = self.request_after(said.text)
         elif said.sender in (CONTINUE, WRAP_UP, RESUME):
             turn.opener = said.sender

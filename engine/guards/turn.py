@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_guard.engine.events.usage import Usage
-from dsh_guard.engine.events.values import Called, Responded, Returned, Streamed, Todo
+from dsh_guard.engine.events.values import Approval, Called, Responded, Returned, Streamed, Todo
 from dsh_guard.engine.guards import goals
 from dsh_guard.engine.guards.calls import Act, Call
 from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_evidence
@@ -139,6 +139,8 @@ class Turn:
     """Its newest whole response came with no report."""
     cut_short: bool = False
     """It was told to wrap up, or was denied a call. Unlike its notes, a log tells this too."""
+    refused_step: int | None = None
+    """The newest step in which the user refused to approve a call."""
     opener: str = ""
     """The sender of our message that opened it, if one did."""
     nudged: bool = False
@@ -340,6 +342,16 @@ class Turn:
             if not result.ran:
                 self.notes.deny(self.call_numbers[result.id])
                 self.cut_short = True
+
+    def note_approval(self, approval: Approval, time: float, now: float) -> None:
+        """The wait for it is no part of the call's own time."""
+        if approval.outcome == "rejected":
+            self.refused_step = len(self.steps)
+        for call_id, call in self.running.items():
+            if not approval.outcome and call_id == approval.call_id:
+                call.approval = approval.id
+            elif approval.outcome and call.approval == approval.id:
+                call.approval, call.approved, call.since, call.is_slow = "", time, now, False
 
     def charge(self, charge: Charge) -> None:
         if charge.purpose == "judge":

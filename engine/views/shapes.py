@@ -111,6 +111,8 @@ class MeterView(GaugedView):
     repeated: NotRequired[Phrase | None]
     """What its stalled steps repeat."""
     slow_tool: NotRequired[str]
+    asks: NotRequired[str]
+    """The call that waits for the user's approval or answer in dsh."""
     cost: NotRequired[tuple[int, int]]
     """The turn's own: the amount, and the tokens that have no price."""
     day_warning: NotRequired[Phrase | None]

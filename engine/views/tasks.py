@@ -25,7 +25,7 @@ LIVE_TURNS = 150
 Ending = Literal[
     "completed", "open", "wrapped", "unreached", "stopped", "failed", "interrupted", "cancelled"
 ]
-State = Literal["held", "stuck", "slow", "running", "resuming"] | Ending
+State = Literal["held", "asks", "stuck", "slow", "running", "resuming"] | Ending
 T = TypeVar("T")
 _TOLD: dict[str, Ending] = {
     COMPLETED["template"]: "completed",
@@ -102,6 +102,8 @@ def state_of(meter: MeterView) -> State:
         return "resuming" if meter.get("resumes_at") else ending_of(meter)
     if meter["hold"]:
         return "held"
+    if meter.get("asks"):
+        return "asks"
     if is_stuck(meter):
         return "stuck"
     return "slow" if meter.get("slow_tool") else "running"
@@ -166,7 +168,7 @@ class LiveTask:
             if self.root.get("awaits_round"):
                 return self.root
             return telling(self.turns, _facts)
-        worst_first = ("held", "stuck", "slow", "running")
+        worst_first = ("held", "asks", "stuck", "slow", "running")
         return min(self.open, key=lambda t: (worst_first.index(state_of(t)), bool(t["parent"])))
 
 

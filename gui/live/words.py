@@ -34,6 +34,7 @@ from dsh_guard.gui.widgets.words import (
 
 _LOOKS: dict[State, tuple[str, str]] = {
     "held": ("▲", "warning"),
+    "asks": ("▲", "warning"),
     "stuck": ("↻", "warning"),
     "slow": ("▲", "warning"),
     "running": ("●", "accent"),
@@ -53,6 +54,7 @@ NEWEST_CALLS = 20
 def state_names() -> dict[State, str]:
     return {
         "held": tr("Waits for you"),
+        "asks": tr("Asks in dsh"),
         "stuck": tr("Repeating"),
         "slow": tr("Slow tool"),
         "running": tr("Running"),
@@ -159,7 +161,10 @@ def doing(meter: MeterView) -> str:
         return outcome_words(meter["outcome"])
     if hold := meter["hold"]:
         return tr("{first} {more}", first=held(meter, hold), more=countdown(hold))
-    what, since = meter.get("slow_tool") or meter["tool"], meter["step_started"]
+    what, since = (
+        meter.get("asks") or meter.get("slow_tool") or meter["tool"],
+        meter["step_started"],
+    )
     if what:
         running = (act for act in acts(meter, NEWEST_CALLS) if act.state == "running")
         since = next((act.started for act in running if act.label == what), since)
@@ -173,7 +178,9 @@ def activity_of(meter: MeterView) -> Cell:
     state, words = state_of(meter), doing(meter)
     if meter["end"]:
         return signed(state, words) if is_under_way(meter) else outcome_of(meter)
-    if state == "slow":
+    if state == "asks":
+        words = tr("Waiting for your answer in dsh: {what}", what=words)
+    elif state == "slow":
         words = tr("Still running: {what}", what=words)
     elif state in ("running", "stuck"):
         words = joined(tr("Step {step}", step=max(meter["steps"], 1)), words)

@@ -114,7 +114,7 @@ const TRIM = {
     header: { config: { provider: config.provider, model: config.model } },
   }),
   'user/message': ({ source, content }) =>
-    /^user$|turn-budget$|loop-continue$/.test(source.plugin ?? source.kind)
+    /^(user|schedule)$|turn-budget$|loop-continue$/.test(source.plugin ?? source.kind)
       ? { source, content: trimText(content) }
       : { source: { kind: source.kind, plugin: source.plugin } },
   'todo/write': ({ todos }) => ({
@@ -151,6 +151,8 @@ const TRIM = {
       ),
     },
   }),
+  'approval/asked': ({ id, callId }) => ({ id, callId }),
+  'approval/decided': ({ id, outcome }) => ({ id, outcome }),
   'compaction/prune': () => ({}),
   'compaction/summary': ({ usage, provider, model }) => ({ usage, provider, model }),
 }

@@ -440,6 +440,10 @@
         <translation>预算已无余量：{spent}。</translation>
     </message>
     <message>
+        <source>You have just refused one of its calls.</source>
+        <translation>你刚刚拒绝了它的一次调用。</translation>
+    </message>
+    <message>
         <source>The session is in plan mode.</source>
         <translation>会话处于计划模式。</translation>
     </message>
@@ -538,6 +542,10 @@
     <message>
         <source>“{call}” has run for over five minutes</source>
         <translation>“{call}”已运行超过五分钟</translation>
+    </message>
+    <message>
+        <source>“{call}” has waited five minutes for you in dsh</source>
+        <translation>“{call}”已在 dsh 中等你五分钟</translation>
     </message>
     <message>
         <source>Stopped after its step to wrap up in</source>
@@ -2276,6 +2284,10 @@ token：{tokens}
         <translation>等你决定</translation>
     </message>
     <message>
+        <source>Asks in dsh</source>
+        <translation>待你答复</translation>
+    </message>
+    <message>
         <source>Slow tool</source>
         <translation>工具缓慢</translation>
     </message>
@@ -2326,6 +2338,10 @@ token：{tokens}
     <message>
         <source>{what}, {time}</source>
         <translation>{what}，{time}</translation>
+    </message>
+    <message>
+        <source>Waiting for your answer in dsh: {what}</source>
+        <translation>正在 dsh 中等你答复：{what}</translation>
     </message>
     <message>
         <source>Still running: {what}</source>

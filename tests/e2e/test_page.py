@@ -155,9 +155,8 @@ def test_a_stop_keeps_its_reason_on_live_when_a_restarted_dsh_goes_on(rig, dsh, 
     assert render(first["outcome"]) == "Stopped: 1 of 1 steps"
 
 
-def test_continue_says_that_a_session_is_archived(rig, page, line, cli):
-    if line != "0.2":
-        pytest.skip("earlier lines run an archived session")
+@pytest.mark.only_on("0.2")
+def test_continue_says_that_a_session_is_archived(rig, page, cli):
     rig.set(maxStepsPerTurn=1)
     page.send(rig.task(WORK, DONE).prompt)
     page.sees("dsh-guard stopped this turn")
@@ -166,3 +165,28 @@ def test_continue_says_that_a_session_is_archived(rig, page, line, cli):
 
     refused = cli("continue", session)
     assert refused.returncode == 1 and "is archived" in refused.stderr
+
+
+@pytest.mark.only_on("0.2")
+def test_an_approval_shows_as_waiting_and_its_refusal_is_not_steered_past(
+    rig, open_window, request
+):
+    rig.environment["DSH_PERMISSION_MODE"] = "workspace-write"
+    user, page = open_window(), request.getfixturevalue("page")
+    push = bash("echo push", sandbox_permissions="danger-full-access", justification="To push")
+    page.send(rig.task(push, Reply("Now I will push another way.")).prompt)
+    user.sees("Waiting for your answer in dsh: bash: echo push")
+    (turn,) = reports.status(rig.home)["turns"]
+    assert (turn["asksInDsh"], turn["slowTool"]) == ("bash: echo push", None)
+    page.press("Reject")
+
+    user.sees("✓ Completed")
+    assert rig.judge.requests == []
+
+
+@pytest.mark.only_on("0.2")
+def test_a_scheduled_prompt_is_the_request_of_its_task(rig, page):
+    onlooker, due = rig.onlooker(starting_dsh=False), rig.task(WORK, DONE)
+    plan = "schedule_create", {"title": "CI", "prompt": due.prompt, "after_seconds": 2}
+    page.send(rig.task(Reply(calls=[plan]), DONE).prompt)
+    assert onlooker.wait("meter", lambda m: m["turn"] == 2 and m["end"])["request"] == due.prompt

@@ -3,7 +3,7 @@ import pytest
 from dsh_guard.engine.guards import judge
 from dsh_guard.engine.guards.hooks import AskJudge, BeforeStopping, Close, Judged, SteerOn
 from dsh_guard.engine.phrases import render
-from tests.engine.events import event, finish, message, steer, step, usage
+from tests.engine.events import event, finish, message, said, steer, step, usage
 from tests.engine.guards.dsh import Dsh
 
 READ, TEXT, STEERED = step("read"), step(text="Now I edit."), step("edit", after=[steer()])
@@ -35,6 +35,7 @@ def words(dsh):
         ([READ, TEXT], {"maxContinuations": 0}, "all 0 of its steers"),
         ([READ, TEXT], {"maxStepsPerTurn": 2}, "no room: 2 of 2 steps"),
         ([READ, step(), [event("plan/mode", active=True)]], {}, "plan mode"),
+        ([READ, [event("approval/decided", id="a", outcome="rejected")], TEXT], {}, "just refused"),
         ([READ, CUT_OFF], {}, "cut off by the output cap"),
         ([READ, CUT_OFF, TEXT], {}, "cut off by the output cap"),
     ],
@@ -88,3 +89,25 @@ def test_broken_calls_are_steered_without_a_judge_only_when_asked(text, off, on)
     steps = [READ, step(text=text)]
     decisions = [after(steps, steerBrokenCalls=b).ask(STOPPING) for b in (False, True)]
     assert list(map(type, decisions)) == [off, on]
+
+
+def test_a_turn_that_has_worked_on_since_a_refusal_is_judged():
+    dsh = after([READ, [event("approval/decided", id="a", outcome="rejected")], READ, TEXT])
+    assert isinstance(dsh.ask(STOPPING), AskJudge)
+
+
+@pytest.mark.parametrize(
+    ("framed", "asked"),
+    [
+        ('[SCHEDULE REMINDER]\nreminder_prompt_json: "Is \\"CI\\" green?"', 'Is "CI" green?'),
+        ('reminders_json: [{"reminder_prompt":"查 CI"},{"reminder_prompt":"b"}]', "查 CI\nb"),
+        ("Some later framing", "Some later framing"),
+        ("", "Delete it"),
+    ],
+)
+def test_a_scheduled_turn_is_judged_against_its_own_prompt(framed, asked):
+    due = event(
+        "user/message", source={"kind": "schedule"}, content=[{"type": "text", "text": framed}]
+    )
+    dsh = after([step(after=[said("Delete it")]), step("read", after=[due]), TEXT])
+    assert dsh.turn().ending()["request"] == asked

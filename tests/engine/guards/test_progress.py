@@ -305,3 +305,19 @@ def test_a_tool_is_pointed_out_after_five_minutes_and_left_running():
     assert [render(mark["words"]) for mark in dsh.turn().notes.marks] == [
         "“bash: npm test” has run for over five minutes"
     ]
+
+
+def test_the_wait_for_an_approval_is_told_as_that_and_is_not_the_tools_time():
+    dsh, running = roomy(), WhileRunning("s")
+    dsh.step(), dsh.emit(call("a", "bash", {"command": "push"}))
+    dsh.emit(event("approval/asked", id="x", callId="a"))
+    dsh.seconds += 330
+    assert dsh.ask(running) == Admit()
+    dsh.emit(event("approval/decided", id="x", outcome="allowed-once"))
+    assert dsh.ask(running) == Wait(dsh.seconds + 300)
+    dsh.seconds += 2
+    dsh.emit(returned("a", "ok"))
+    assert dsh.turn().activity[0].seconds == 2
+    assert [render(mark["words"]) for mark in dsh.turn().notes.marks] == [
+        "“bash: push” has waited five minutes for you in dsh"
+    ]
