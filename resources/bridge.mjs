@@ -9,7 +9,7 @@ import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
-import { forEngine, isNews, requestOf, toMessage } from './bridge/turns.mjs'
+import { forEngine, isNews, isPrompt, requestOf, toMessage } from './bridge/turns.mjs'
 import { endWorkflows, pauseGoal, pursuesGoal, resumeGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Message, Order } from './bridge/types.d.ts' */
 
@@ -246,7 +246,9 @@ export function apply(ctx) {
       startSaving(agent)
       const decision = await asked
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
-        const late = agent.inbox.nextStep.filter(isNews).at(-1) // the step had claimed all others
+        // A prompt that its own turn's first step refuses would only be refused again.
+        const prompts = step > 1 ? messages.filter(isPrompt) : []
+        const late = [...prompts, ...agent.inbox.nextStep.filter(isNews)].at(-1)
         keepForNextTurn(agent, messages)
         if (decision.failure) throw new Error(`dsh-guard: ${decision.failure}.`)
         end(agent, decision, late)

@@ -44,6 +44,9 @@ export function requestOf(messages) {
 /** @param {Message} message */
 export const isNews = message => SAID_ONCE.includes(senderOf(message))
 
+/** @param {Message} message */
+export const isPrompt = message => ['user', 'schedule'].includes(senderOf(message))
+
 /** @param {Agent} agent */
 export const isSubagent = agent => agent.session.header.origin === 'subagent'
 
@@ -55,7 +58,9 @@ export const isSubagent = agent => agent.session.header.origin === 'subagent'
  */
 export function keepForNextTurn(agent, claimed) {
   if (isSubagent(agent)) return agent.inbox.clear()
-  for (const message of claimed) if (isNews(message)) agent.inject(message)
+  const kept = claimed.filter(isNews)
+  const later = kept.length ? [...agent.inbox.nextStep].filter(m => agent.inbox.remove(m.id)) : []
+  for (const message of [...kept, ...later]) agent.inject(message)
 }
 
 /**
@@ -71,12 +76,12 @@ export function cancelTurn(agent, reason) {
  * After a turn that is blocked or cancelled, dsh leaves its queue alone until more comes.
  * Sending the last message again wakes it, and keeps the order.
  * @param {Agent} agent
- * @param {Message} [late] came while the turn was held, and would have woken it after its stop
+ * @param {Message} [late] is in its inbox, and would have woken it had it come after the stop
  */
 export function runQueuedMessage(agent, late) {
   const wake = () => {
     const queue = agent.inbox.nextTurn
-    const last = queue.some(message => senderOf(message) === 'user') ? queue.at(-1) : late
+    const last = queue.some(isPrompt) ? queue.at(-1) : late
     if (last && agent.status === 'idle' && agent.inbox.remove(last.id)) agent.followup(last)
   }
   agent

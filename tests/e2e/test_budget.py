@@ -89,22 +89,6 @@ def test_a_retried_attempt_adds_to_the_one_that_failed(rig):
     assert onlooker.ended()["used"]["tokens"] == 300
 
 
-@pytest.mark.also_early
-def test_a_message_typed_into_a_rejected_step_reaches_the_next_turn(rig):
-    rig.set(maxStepsPerTurn=2)
-    rig.with_remote()
-    gate = Gate()
-    running = rig.start(rig.task(WORK, gate))
-    gate.reached()
-    rig.in_dsh("type", "main", "Mind the changelog")
-    gate.open()
-    assert running.result().finish_reason == "blocked"
-
-    following = rig.task(DONE)
-    rig.run(following)
-    assert "".join(following.requests[0].texts("user")).count("Mind the changelog") == 1
-
-
 def test_watching_only_records_the_limit_and_shows_the_real_number(rig):
     rig.set(maxStepsPerTurn=2, maxToolCallsPerTurn=2, onLimit="watch")
     onlooker = rig.onlooker()

@@ -1,6 +1,7 @@
 """What is waiting for a turn when we stop it."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -121,3 +122,31 @@ def test_what_comes_during_a_hold_opens_a_turn_once_the_hold_has_run_out(rig, wh
     assert [onlooker.turn_ended(turn)["end"] for turn in (1, 2)] == ["blocked", "completed"]
     assert len(task.requests) + len(typed.requests) == 4
     (rig.project / "go").touch()
+
+
+@pytest.mark.also_early
+def test_messages_typed_into_a_step_that_is_rejected_run_next_and_in_order(rig):
+    rig.set(maxStepsPerTurn=1, onLimit="ask", askSeconds=3)
+    rig.with_remote()
+    onlooker, gate, last = rig.onlooker(), Gate(), rig.task(DONE)
+    rig.start(rig.task(gate))
+    gate.reached()
+    rig.in_dsh("type", "main", "FIRST"), gate.open()
+    onlooker.wait("meter", lambda m: m["hold"])
+    rig.in_dsh("type", "main", "SECOND"), rig.in_dsh("type", "main", last.prompt)
+
+    assert onlooker.turn_ended(2)["end"] == "completed"
+    said = "".join(last.requests[0].texts("user"))
+    assert re.findall(f"FIRST|SECOND|{last.prompt}", said) == ["FIRST", "SECOND", last.prompt]
+
+
+@pytest.mark.also_early
+def test_a_message_typed_into_a_turns_last_step_runs_as_the_next_turn(rig):
+    rig.set(maxStepsPerTurn=1)
+    rig.with_remote()
+    onlooker, gate, typed = rig.onlooker(), Gate(), rig.task(DONE)
+    rig.start(rig.task(gate))
+    gate.reached()
+    rig.in_dsh("type", "main", typed.prompt), gate.open()
+    assert [onlooker.turn_ended(turn)["end"] for turn in (1, 2)] == ["blocked", "completed"]
+    assert "".join(typed.requests[0].texts("user")).count(typed.prompt) == 1

@@ -185,8 +185,9 @@ def test_an_approval_shows_as_waiting_and_its_refusal_is_not_steered_past(
 
 
 @pytest.mark.only_on("0.2")
-def test_a_scheduled_prompt_is_the_request_of_its_task(rig, page):
+def test_a_prompt_that_falls_due_during_a_hold_runs_next_as_its_tasks_request(rig, page):
+    rig.set(maxStepsPerTurn=2, onLimit="ask", askSeconds=4)
     onlooker, due = rig.onlooker(starting_dsh=False), rig.task(WORK, DONE)
     plan = "schedule_create", {"title": "CI", "prompt": due.prompt, "after_seconds": 2}
-    page.send(rig.task(Reply(calls=[plan]), DONE).prompt)
+    page.send(rig.task(Reply(calls=[plan]), WORK).prompt)
     assert onlooker.wait("meter", lambda m: m["turn"] == 2 and m["end"])["request"] == due.prompt
