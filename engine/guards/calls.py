@@ -31,9 +31,12 @@ _SUCCEEDED = "[Command finished with exit code 0]"
 _NO_ERROR_TEXT = re.compile(r"(?:\(no output\)|\[stderr\]|[\W\d])*+")
 _EDITS = re.compile(
     r"\b(?:(?:sed|perl) +-\w*i|(?:cat|echo|printf) [^|;&>]{0,500}+>>? *(?![ &]|/dev/)|tee |patch "
-    r"|git +(?:apply|bisect|checkout|revert|stash|switch)|(?:Set|Add)-Content|Out-File"
-    r"""|write_(?:text|bytes)\(|writeFile(?:Sync)?\(|open\([^()]{0,200}, *["'][wa]b?["'])"""
+    r"|git +(?:apply|bisect|checkout|revert|stash|switch)|(?:Set|Add)-Content|Out-File)"
 )
+_SCRIPT_WRITES = re.compile(
+    r"""\b(?:write_(?:text|bytes)\(|writeFile(?:Sync)?\(|open\([^()]{0,200}, *["'][wa]b?["'])"""
+)
+_AFTER_SCRIPT = re.compile(r'\n[A-Z]{1,10}\n+\w|\)" *(?:;|&&) *\w')
 # What differs with each run of one failing command: ids, addresses, and the names of scratch files.
 _ACCIDENTS = re.compile(
     r"\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]{8,}"
@@ -83,7 +86,9 @@ class Call:
     since: float
     """On the steady clock."""
     edits: bool = False
-    """It changes files. A command that does, and then fails as before, has tried something new."""
+    """A command that changes files and then fails as before has still tried something new."""
+    writes: bool = False
+    """It is a file tool's, with new text."""
     is_command: bool = False
     place: int = 0
     """In its turn's activity."""
@@ -91,6 +96,7 @@ class Call:
     is_slow: bool = False
     approval: str = ""
     """Names the user's approval, while the call waits for it."""
+    asked: float = 0
     approved: float = 0
 
     @property
@@ -115,10 +121,11 @@ class Call:
                 label = f"{name}: {one_line(subject, LABEL_CHARS)}"
                 break
         command = given.get("command")
-        edits = not given.keys().isdisjoint(_WRITTEN) or (
-            isinstance(command, str) and bool(_EDITS.search(command))
+        edits = isinstance(command, str) and _edits_files(command)
+        writes = not given.keys().isdisjoint(_WRITTEN)
+        return Call(
+            name, label, hash(repr(sorted(compared))), time, now, edits, writes, bool(command)
         )
-        return Call(name, label, hash(repr(sorted(compared))), time, now, edits, bool(command))
 
     def ended(self, act: Act, result: Returned, time: float, repeats: bool) -> Act:
         seconds, text = round(max(0, time - (self.approved or self.started)), 2), result.text
@@ -142,7 +149,7 @@ class Call:
             words = text[: exit_code.start()] if exit_code else text
             words = _ACCIDENTS.sub("", words)
             text = words + (exit_code[0] if exit_code else "")
-            if not ((self.edits and not result.is_error) or _NO_ERROR_TEXT.fullmatch(words)):
+            if not (self.edits or _NO_ERROR_TEXT.fullmatch(words)):
                 error = hash((self.name, words))
         return hash((self.name, not self.has_nested_calls and self.arguments, text)), error
 
@@ -151,6 +158,14 @@ def error_line(result: Returned) -> str:
     """The end of an error mostly names its cause."""
     words = _EXIT_CODE.sub("", result.text[-1000:]).strip()
     return one_line(_FOLDERS.sub("", words.rpartition("\n")[2]), LABEL_CHARS)
+
+
+def _edits_files(command: str) -> bool:
+    """A script that fails may not have come to its write, so it counts only before a command."""
+    written = _SCRIPT_WRITES.search(command)
+    return bool(
+        _EDITS.search(command) or (written and _AFTER_SCRIPT.search(command, written.end()))
+    )
 
 
 def _exit_code(text: str) -> re.Match[str] | None:

@@ -32,7 +32,8 @@ class Progress:
         call_era = error_era = None
         if call.arguments is not None:
             whole, error = call.fingerprints(result)
-            self._era += call.edits and not result.is_error and whole not in self._seen
+            has_edited = call.edits or (call.writes and not result.is_error)
+            self._era += has_edited and whole not in self._seen
             call_era, error_era = self._recall(whole), error and self._recall(error)
         same_call, same_error = call_era is not None, error_era is not None
         if not (same_call or same_error):

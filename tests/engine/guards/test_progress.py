@@ -82,6 +82,8 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("python - <<E\nPath('a').write_text('{n}')\nE\npytest", "AssertionError", None),
         ("python -c \"open('a', 'w').write('{n}')\"; pytest", "AssertionError", None),
         ("python -c \"open('a{n}', 'r').read()\"; pytest", "AssertionError", 5),
+        ("python -c \"r = get({n}); open('a', 'w').write(r)\"", "No route to host", 5),
+        ("python - <<E\nr = get({n})\nPath('a').write_text(r)\nE", "No route to host", 5),
         ("git checkout v{n} && make", "AssertionError", None),
         ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
         ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
