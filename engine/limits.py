@@ -181,7 +181,7 @@ _DECLARED = (
         meter=phrase("Steps"),
         spent=phrase("{used:,} of {limit:,} steps"),
         amount=phrase("{amount} steps"),
-        unit="steps?|步",
+        unit="steps?|步骤?",
         one=phrase("1 step"),
     ),
     Limit(
@@ -229,7 +229,7 @@ _DECLARED = (
         meter=phrase("Task steps"),
         spent=phrase("{used:,} of {limit:,} task steps"),
         amount=phrase("{amount} task steps"),
-        unit="(task )?steps?|步|个任务步骤",
+        unit="(task )?steps?|(任务)?步骤?",
         one=phrase("1 task step"),
     ),
     Limit(
@@ -259,7 +259,7 @@ _DECLARED = (
         meter=phrase("Stalled"),
         spent=phrase("{used:,} of {limit:,} stalled steps"),
         amount=phrase("{amount} stalled steps"),
-        unit="(stalled )?steps?|步|个停滞步骤",
+        unit="(stalled )?steps?|(停滞)?步骤?",
         one=phrase("1 stalled step"),
     ),
     Limit(

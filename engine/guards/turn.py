@@ -19,6 +19,9 @@ from dsh_guard.engine.money.tally import Tally
 from dsh_guard.engine.phrases import Phrase, phrase
 from dsh_guard.engine.settings.schema import Settings
 
+QUICKEST_ANSWER_SECONDS = 0.05
+"""Where its policy is never to ask, dsh logs a refusal of its own at once."""
+
 
 class Breach(NamedTuple):
     """A limit that has been reached. `cap` is its setting plus any allowance."""
@@ -345,13 +348,13 @@ class Turn:
 
     def note_approval(self, approval: Approval, time: float, now: float) -> None:
         """The wait for it is no part of the call's own time."""
-        if approval.outcome == "rejected":
-            self.refused_step = len(self.steps)
         for call_id, call in self.running.items():
             if not approval.outcome and call_id == approval.call_id:
-                call.approval = approval.id
+                call.approval, call.asked = approval.id, time
             elif approval.outcome and call.approval == approval.id:
                 call.approval, call.approved, call.since, call.is_slow = "", time, now, False
+                if approval.outcome == "rejected" and time - call.asked >= QUICKEST_ANSWER_SECONDS:
+                    self.refused_step = len(self.steps)
 
     def charge(self, charge: Charge) -> None:
         if charge.purpose == "judge":

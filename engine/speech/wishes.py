@@ -66,7 +66,7 @@ def typed(text: str) -> Wish:
 def amount_of(limit: Limit, text: str, currency: str) -> int:
     """How much more to allow."""
     kind, text = OPTIONS[key_of(limit)].kind.within(currency), _plain(text).lstrip("+")
-    text = re.sub(f"({limit.unit})$", "", text)
+    text = re.sub(f"个? ?({limit.unit})$", "", text)
     try:
         if amount := cap_of(limit, kind.parse(text)):
             return amount

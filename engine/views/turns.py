@@ -137,7 +137,7 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
         "tool": calls[0].label if calls else "",
         "slow_tool": next((call.label for call in calls if call.is_slow), ""),
-        "asks": next((call.label for call in calls if call.asks_user), ""),
+        "asks": next((call.label for call in calls if call.asks_user and not turn.held), ""),
         "repeated": turn.progress.repeated(),
         "step_started": turn.steps[-1].started if turn.steps else turn.started,
         "judging": family.is_judging(session) and turn.end is None,

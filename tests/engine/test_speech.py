@@ -262,7 +262,7 @@ def test_a_row_says_whether_a_goal_goes_on_by_itself(pursues, advice):
     [
         *((text, Reject) for text in ("Stop", "停止", "/guard stop")),
         *((text, Admit) for text in ("wrap up", "Allow more", "追加额度", "继续", "/guard more 2")),
-        *((text, Admit) for text in ("2步", "+2 步", "2 steps")),
+        *((text, Admit) for text in ("2步", "2个步骤", "+2 步", "2 steps")),
         *(
             (text, Wait)
             for text in ("huh", "2 tokens", "2 tool calls", "2 task steps", "/guard", "moreover")
@@ -309,7 +309,7 @@ def test_more_for_a_goal_warns_of_no_limit_that_each_round_starts_afresh(sender,
     assert ("sooner: it is at 1 of 24 steps" in guard(dsh, "more 50")) == warns
 
 
-@pytest.mark.parametrize("text", ["20,000 token", "2万token", "+20k tokens"])
+@pytest.mark.parametrize("text", ["20,000 token", "2万token", "2万个 token", "+20k tokens"])
 def test_tokens_may_be_typed_with_the_unit_that_the_offer_shows(text):
     dsh = held(50, maxProviderTokensPerTurn=20)
     assert guard(dsh, f"more {text}").startswith("Allowed more: +20,000 tokens.")

@@ -3,7 +3,7 @@ import pytest
 from dsh_guard.engine.guards import judge
 from dsh_guard.engine.guards.hooks import AskJudge, BeforeStopping, Close, Judged, SteerOn
 from dsh_guard.engine.phrases import render
-from tests.engine.events import event, finish, message, said, steer, step, usage
+from tests.engine.events import call, event, finish, message, said, steer, step, usage
 from tests.engine.guards.dsh import Dsh
 
 READ, TEXT, STEERED = step("read"), step(text="Now I edit."), step("edit", after=[steer()])
@@ -35,7 +35,6 @@ def words(dsh):
         ([READ, TEXT], {"maxContinuations": 0}, "all 0 of its steers"),
         ([READ, TEXT], {"maxStepsPerTurn": 2}, "no room: 2 of 2 steps"),
         ([READ, step(), [event("plan/mode", active=True)]], {}, "plan mode"),
-        ([READ, [event("approval/decided", id="a", outcome="rejected")], TEXT], {}, "just refused"),
         ([READ, CUT_OFF], {}, "cut off by the output cap"),
         ([READ, CUT_OFF, TEXT], {}, "cut off by the output cap"),
     ],
@@ -91,9 +90,17 @@ def test_broken_calls_are_steered_without_a_judge_only_when_asked(text, off, on)
     assert list(map(type, decisions)) == [off, on]
 
 
-def test_a_turn_that_has_worked_on_since_a_refusal_is_judged():
-    dsh = after([READ, [event("approval/decided", id="a", outcome="rejected")], READ, TEXT])
-    assert isinstance(dsh.ask(STOPPING), AskJudge)
+@pytest.mark.parametrize(
+    ("seconds", "then", "decision"),
+    [(3, [], Close), (3, READ, AskJudge), (0, [], AskJudge)],
+    ids=["by the user", "and it has worked on", "by dsh's policy"],
+)
+def test_only_a_call_that_the_user_has_just_refused_keeps_the_judge_away(seconds, then, decision):
+    dsh = after([[event("step/start"), call("c", "bash", {})]])
+    dsh.emit(event("approval/asked", id="a", callId="c"))
+    dsh.seconds += seconds
+    dsh.emit(event("approval/decided", id="a", outcome="rejected"), *then, *TEXT)
+    assert isinstance(dsh.ask(STOPPING), decision)
 
 
 @pytest.mark.parametrize(
