@@ -9,7 +9,14 @@ from dsh_guard.engine.guards.notes import STOPPED_BY_USER
 from dsh_guard.engine.limits import IN_MONEY, LIMITS, METERED, NEAR, Limit, Scope
 from dsh_guard.engine.phrases import Phrase, mentions, phrase, verbatim
 from dsh_guard.engine.views.shapes import DayView, GaugedView, Lack, MeterView, TurnView
-from dsh_guard.engine.views.tasks import ending_of, is_under_way, key_of, task_of, with_total
+from dsh_guard.engine.views.tasks import (
+    ending_of,
+    is_under_way,
+    key_of,
+    state_of,
+    task_of,
+    with_total,
+)
 
 News = Literal["stopped", "held", "slow", "day", "near"]
 
@@ -111,17 +118,24 @@ def cost_words(
 
 
 def most_pressing(meters: Iterable[MeterView]) -> MeterView | None:
-    """The held turn whose time runs out first, or else the fullest."""
+    """The held turn whose time runs out first, or one that asks in dsh, or else the fullest."""
 
-    def urgency(meter: MeterView) -> tuple[float, tuple[float, str]]:
-        return -hold["until"] if (hold := meter["hold"]) else -math.inf, fullest_limit(meter)
+    def urgency(meter: MeterView) -> tuple[float, bool, tuple[float, str]]:
+        return -deadline_of(meter), bool(question_of(meter)), fullest_limit(meter)
 
     return max(meters, key=urgency, default=None)
 
 
+def deadline_of(meter: MeterView) -> float:
+    """For the user's answer. dsh's own questions have none."""
+    return hold["until"] if (hold := meter["hold"]) else math.inf
+
+
 def question_of(meter: MeterView) -> object:
-    """Equal for held turns that one answer would release. None for a turn that is not held."""
-    return hold.get("id", key_of(meter)) if (hold := meter["hold"]) else None
+    """Equal for turns that one answer would release. None for a turn that waits for none."""
+    if hold := meter["hold"]:
+        return hold.get("id", key_of(meter))
+    return (key_of(meter), "asks") if state_of(meter) == "asks" else None
 
 
 def raisable(meter: MeterView) -> dict[str, int]:

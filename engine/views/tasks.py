@@ -151,10 +151,10 @@ class LiveTask:
 
     @property
     def rank(self) -> tuple[int, float]:
-        """Held tasks, then those that go on from the oldest, then the rest from the newest."""
+        """Those that wait, then those that go on from the oldest, then the rest from the newest."""
         if self.is_active:
-            return self.state != "held", self.turns[0]["started"]
-        return 2, -(self.root["ended"] or self.root["started"])
+            return {"held": 0, "asks": 1}.get(self.state, 2), self.turns[0]["started"]
+        return 3, -(self.root["ended"] or self.root["started"])
 
     @property
     def earlier(self) -> Iterator[TurnView]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from dsh_guard.engine.events.values import TurnKey
-from dsh_guard.engine.views.meters import question_of
+from dsh_guard.engine.views.meters import deadline_of, question_of
 from dsh_guard.engine.views.shapes import MeterView
 from dsh_guard.engine.views.tasks import key_of, task_of
 from dsh_guard.gui.live.actions import TurnActions
@@ -32,6 +32,7 @@ class HoldBanner(QFrame):
         self.title, self.state = Line(bold=True), Line()
         self._others = label(tone="warning", bold=True)
         self._actions = TurnActions(workspace)
+        self._actions.hide()  # a question of dsh's is answered there
         show = button(tr("Show"), lambda: on_show(self._task), "link")
         words = column(self.title, self.state, spacing=0)
         self.setLayout(row(words, self._others, show, self._actions, margins=(4, 4, 4, 4)))
@@ -44,6 +45,7 @@ class HoldBanner(QFrame):
         if hold := meter["hold"]:
             self.state.set_text(countdown_and_cause(meter, hold).text)
             self._actions.show_meter(meter)
+            self._actions.show()
         self._actions.setEnabled(bool(meter["hold"]))
 
 
@@ -65,25 +67,28 @@ class Holds(QWidget):
         self._clock.start(0)
 
     def _turn_changed(self, meter: MeterView) -> None:
-        if meter["hold"] or key_of(meter) in self.banners:
+        if question_of(meter) or key_of(meter) in self.banners:
             self._clock.start(0)
 
     def _refresh(self) -> None:
         meters = self._workspace.turns.meters
-        holds = [(hold, key) for key, meter in meters.items() if (hold := meter["hold"])]
         questions: dict[object, TurnKey] = {}
-        for _, key in sorted(holds, key=lambda one: (one[1] not in self.banners, one[0]["until"])):
-            questions.setdefault(question_of(meters[key]), key)
-        for key in self.banners.keys() - questions.values():
+        for meter in sorted(filter(question_of, meters.values()), key=self._place):
+            questions.setdefault(question_of(meter), key_of(meter))
+        most = MOST_BANNERS - (self.window().height() < LOW_WINDOW)
+        for key in self.banners.keys() - list(questions.values())[:most]:
             if not (self.underMouse() and key in meters):
                 (gone := self.banners.pop(key)).hide()
                 gone.deleteLater()
         waiting = [key for key in questions.values() if key not in self.banners]
-        most = MOST_BANNERS - (self.window().height() < LOW_WINDOW)
         while waiting and len(self.banners) < most:
             banner = self.banners[waiting.pop(0)] = HoldBanner(self._workspace, self._on_show)
             self._column.insertWidget(0, banner)
         for key, banner in self.banners.items():
             banner.show_meter(meters[key], len(waiting) * (key == next(reversed(self.banners))))
-        if holds:
+        if questions:
             self._clock.start(seconds.ms_to_next())
+
+    def _place(self, meter: MeterView) -> tuple[bool, bool, float]:
+        """A hold runs out, so a question of dsh's gives way to it. No other banner gives way."""
+        return not meter["hold"], key_of(meter) not in self.banners, deadline_of(meter)

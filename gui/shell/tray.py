@@ -6,8 +6,10 @@ from PySide6.QtCore import QObject, QRectF, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
-from dsh_guard.engine.views.meters import fullest_limit
+from dsh_guard.engine.views.meters import fullest_limit, question_of
+from dsh_guard.engine.views.tasks import state_of
 from dsh_guard.gui.live.readings import reading_of, tone_of
+from dsh_guard.gui.live.words import state_names
 from dsh_guard.gui.models.workspace import Workspace
 from dsh_guard.gui.shell.status import guarding_words
 from dsh_guard.gui.widgets import theme
@@ -47,13 +49,13 @@ class Tray(QSystemTrayIcon):
             return
         share, name = fullest_limit(meter)
         reading = reading_of(meter, name)
-        self.setIcon(_ring(share, held=bool(meter["hold"])))
-        self.setToolTip(
-            tr("Fullest turn. {name}: {figure}", name=reading.name, figure=reading.figure())
-        )
+        waits = bool(question_of(meter))
+        self.setIcon(_ring(share, waits=waits))
+        fullest = tr("Fullest turn. {name}: {figure}", name=reading.name, figure=reading.figure())
+        self.setToolTip(state_names()[state_of(meter)] if waits else fullest)
 
 
-def _ring(share: float, *, held: bool) -> QIcon:
+def _ring(share: float, *, waits: bool) -> QIcon:
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -64,6 +66,6 @@ def _ring(share: float, *, held: bool) -> QIcon:
         for tone, part in (("edge", 1.0), (tone_of(share), min(share, 1))):
             painter.setPen(QPen(theme.color(tone), 11, c=Qt.PenCapStyle.FlatCap))
             painter.drawArc(QRectF(9, 9, 46, 46), 90 * 16, -round(part * 360 * 16))
-        for left in (24, 35) if held else ():
+        for left in (24, 35) if waits else ():
             painter.fillRect(left, 22, 5, 20, theme.color("text"))
     return QIcon(pixmap)

@@ -135,7 +135,7 @@ class MainWindow(QWidget):
         ConnectDialog(self._workspace, self.home_chosen.emit, self).open()
 
     def _watch_for_holds(self, meter: "MeterView") -> None:
-        if meter["hold"] and self.holds is None:
+        if (meter["hold"] or meter.get("asks")) and self.holds is None:
             from dsh_guard.gui.shell.holds import Holds
 
             self.holds = Holds(self._workspace, self.show_task)

@@ -504,6 +504,38 @@ def test_a_held_turn_is_answered_from_any_page_and_no_other_slides_under_the_poi
     assert user.detail().title.text() == "d"
 
 
+def ask_approval(bridge, name):
+    asked = event("approval/asked", id="x", callId="a")
+    begin(bridge, name, *request(input=1), call("a", "bash", {"command": "git push"}), asked)
+
+
+def test_a_task_that_asks_in_dsh_leads_the_list_and_has_a_banner_until_it_is_answered(user, bridge):
+    begin(bridge, "busy", *request(input=1), *request(input=1))
+    ask_approval(bridge, "push")
+    user.go("history")
+    banner = user.until(lambda: user.window.holds and user.window.holds.banners.get(("push", 1)))
+    user.sees("Waiting for your answer in dsh", banner), user.sees("bash: git push", banner)
+    assert "Stop now" not in user.words(banner)
+    assert user.workspace.turns.most_pressing()["session"] == "push"
+    user.press("Show", banner)
+    assert user.detail().title.text() == "push"
+    assert min(user.workspace.turns.tasks.values(), key=lambda task: task.rank).state == "asks"
+    emit(bridge, "push", event("approval/decided", id="x", outcome="allowed-once"))
+    user.until(lambda: not user.window.holds.banners)
+
+
+def test_questions_in_dsh_leave_room_for_a_hold_that_runs_out(user, store, bridge):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    user.window.resize(1080, 760)
+    for name in "abc":
+        ask_approval(bridge, name)
+    user.until(lambda: user.window.holds and len(user.window.holds.banners) == 3)
+    hold(bridge, "held")
+    user.until(lambda: ("held", 1) in user.window.holds.banners)
+    user.sees("1 more waiting")
+    assert user.workspace.turns.most_pressing()["session"] == "held"
+
+
 def test_a_window_opened_later_says_what_ended_meanwhile(home, store, engine, open_window):
     connection.connect(home)
     store.save({STEPS: 1})
