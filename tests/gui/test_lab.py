@@ -196,7 +196,7 @@ def test_a_draft_that_could_not_be_read_is_kept_and_comes_back(user, store):
 
 def test_the_error_of_a_label_or_draft_goes_when_it_can_be_kept(user):
     lab = user.go("lab")
-    lab.judge.cases.table.selectAll()
+    lab.judge.cases.table.selectAll(), lab.judge.cases.table.setFocus()
     for act in (
         lambda: user.qtbot.keyClick(lab.judge.cases.table, "u"),
         lambda: (lab.judge.editor.draft.setPlainText("Mine"), lab.judge.editor.settle()),
