@@ -186,9 +186,7 @@ def _open_turn(meter: MeterView) -> Report:
         "hasUnpriced": meter.get("unpriced", False),
         "used": _by_key(meter["used"]),
         "limits": _by_key(meter["limits"]),
-        "slowTool": slow
-        if (slow := meter.get("slow_tool")) not in ("", meter.get("asks"))
-        else None,
+        "slowTool": meter.get("slow_tool") or None,
         "asksInDsh": meter.get("asks") or None,
         "held": meter["hold"] is not None,
         "enforced": meter["enforced"],

@@ -18,7 +18,7 @@ from dsh_guard.engine.views.tasks import (
     with_total,
 )
 
-News = Literal["stopped", "held", "slow", "day", "near"]
+News = Literal["stopped", "held", "asks", "slow", "day", "near"]
 
 
 def fullest_limit(meter: MeterView, *, but: Scope | None = None) -> tuple[float, str]:
@@ -206,6 +206,8 @@ def news(meter: MeterView, old: MeterView | None) -> News | None:
         return None
     if meter["hold"]:
         return None if old and question_of(old) == question_of(meter) else "held"
+    if meter.get("has_asked_long") and not (old and old.get("has_asked_long")):
+        return "asks"
     if meter.get("slow_tool") and not (old and old.get("slow_tool")):
         return "slow"
     if old and meter["enforced"] and not meter["parent"]:

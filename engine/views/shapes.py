@@ -113,6 +113,7 @@ class MeterView(GaugedView):
     slow_tool: NotRequired[str]
     asks: NotRequired[str]
     """The call that waits for the user's approval or answer in dsh."""
+    has_asked_long: NotRequired[bool]
     cost: NotRequired[tuple[int, int]]
     """The turn's own: the amount, and the tokens that have no price."""
     day_warning: NotRequired[Phrase | None]

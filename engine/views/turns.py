@@ -127,6 +127,7 @@ def gauged_view(
 
 def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: Now) -> MeterView:
     budget, calls = budget_of(turn, _as_it_ran(turn, rules)), list(reversed(turn.running.values()))
+    asking = [call for call in calls if call.asks_user and not turn.held]
     is_current = turn is session.turn and session.id in family.sessions
     cost = turn.tally.cost(rules.tariff).plus(Tally.of(turn.notes.judge_charges).cost(rules.tariff))
     return {
@@ -136,8 +137,11 @@ def meter_view(family: Family, session: Session, turn: Turn, rules: Rules, now: 
         "delegated": (turn.notes.delegated or Usage()).counted(budget.settings.count_cache_reads),
         "judge_tokens": sum(charge.usage.counted() for charge in turn.notes.judge_charges),
         "tool": calls[0].label if calls else "",
-        "slow_tool": next((call.label for call in calls if call.is_slow), ""),
-        "asks": next((call.label for call in calls if call.asks_user and not turn.held), ""),
+        "slow_tool": next(
+            (call.label for call in calls if call.is_slow and not call.asks_user), ""
+        ),
+        "asks": next((call.label for call in asking), ""),
+        "has_asked_long": any(call.is_slow for call in asking),
         "repeated": turn.progress.repeated(),
         "step_started": turn.steps[-1].started if turn.steps else turn.started,
         "judging": family.is_judging(session) and turn.end is None,

@@ -44,7 +44,7 @@ def _words(kind: News, meter: MeterView) -> str:
             return say(meter["outcome"])
         case "held" if hold := meter["hold"]:
             return tr("Held at {spent}. Allow more, or stop it.", spent=hold["words"])
-        case "slow" if meter.get("asks") == meter["slow_tool"]:
+        case "asks":
             return tr("Waiting for your answer in dsh: {what}", what=meter["asks"])
         case "slow":
             return tr("Running for over five minutes: {tool}", tool=meter.get("slow_tool", ""))

@@ -302,6 +302,19 @@ def test_a_slow_tool_is_shown_and_notified_once(user, bridge, monkeypatch, home)
     assert bodies == ["Running for over five minutes: bash: npm test"]
 
 
+def test_a_long_wait_for_an_approval_is_notified_beside_a_slow_tool(
+    user, bridge, monkeypatch, home
+):
+    monkeypatch.setattr(enforcement, "SLOW_TOOL_SECONDS", 0.3)
+    bodies = notifications(user)
+    bridge.step(), bridge.emit(call("a", "bash", {"command": "make"}))
+    user.until(lambda: bodies)
+    bridge.emit(call("b", "bash", {"command": "push"}), event("approval/asked", id="x", callId="b"))
+    user.until(lambda: bodies[1:] == ["Waiting for your answer in dsh: bash: push"])
+    (turn,) = reports.status(home)["turns"]
+    assert (turn["slowTool"], turn["asksInDsh"]) == ("bash: make", "bash: push")
+
+
 def test_a_turn_that_leaps_past_a_limit_is_notified_before_any_stop(user, store, bridge):
     store.save({TOKENS: 10_000})
     bodies = notifications(user)
