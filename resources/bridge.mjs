@@ -9,7 +9,7 @@ import { Rows, askUser, openable } from './bridge/page.mjs'
 import { Resumes } from './bridge/resumes.mjs'
 import { Sessions } from './bridge/sessions.mjs'
 import { cancelTurn, isSubagent, keepForNextTurn, runQueuedMessage } from './bridge/turns.mjs'
-import { forEngine, isNews, isPrompt, requestOf, toMessage } from './bridge/turns.mjs'
+import { forEngine, isNews, isPrompt, requestOf, senderOf, toMessage } from './bridge/turns.mjs'
 import { endWorkflows, pauseGoal, pursuesGoal, resumeGoal, runningJobs } from './bridge/work.mjs'
 /** @import { Agent, Context, Decision, Message, Order } from './bridge/types.d.ts' */
 
@@ -131,11 +131,11 @@ export function apply(ctx) {
   /**
    * @param {Agent} agent
    * @param {Decision} decision
-   * @param {Message} [late]
+   * @param {(message: Message) => boolean} [wakes]
    */
-  function end(agent, { cancel, wake }, late) {
+  function end(agent, { cancel, wake }, wakes) {
     if (cancel) cancelTurn(agent, cancel)
-    if (wake) runQueuedMessage(agent, late)
+    if (wake) runQueuedMessage(agent, wakes)
   }
 
   /**
@@ -248,10 +248,13 @@ export function apply(ctx) {
       if (decision.failure || decision.action === 'reject' || signal.aborted) {
         // A prompt that its own turn's first step refuses would only be refused again.
         const prompts = step > 1 ? messages.filter(isPrompt) : []
-        const late = [...prompts, ...agent.inbox.nextStep.filter(isNews)].at(-1)
+        const late = agent.inbox.nextStep.filter(
+          one => isNews(one) && (decision.jobWakes || senderOf(one) !== 'tool-jobs'),
+        )
+        const waking = [...prompts, ...late].map(({ id }) => id)
         keepForNextTurn(agent, messages)
         if (decision.failure) throw new Error(`dsh-guard: ${decision.failure}.`)
-        end(agent, decision, late)
+        end(agent, decision, ({ id }) => waking.includes(id))
         return { kind: 'reject' }
       }
       if (decision.goalPhases) resumeGoal(ctx, agent, decision.goalPhases)

@@ -28,7 +28,7 @@ from dsh_guard.engine.guards.hooks import (
 from dsh_guard.engine.guards.notes import NOT_WOKEN, STOPPED_BY_USER
 from dsh_guard.engine.guards.session import Session
 from dsh_guard.engine.guards.turn import Breach, Turn
-from dsh_guard.engine.limits import LIMITS
+from dsh_guard.engine.limits import LIMITS, Scope
 from dsh_guard.engine.phrases import Phrase, phrase
 
 SLOW_TOOL_SECONDS = 300
@@ -55,9 +55,8 @@ def before_step(
     if breach or turn.is_stopped or 0 < notes.last_step < step:
         # A goal answers a rejected first step with another round at once, unless it is cancelled.
         ends_goal = step == 1 and "goal" in hook.sources
-        return Reject(
-            turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn), ends_goal
-        )
+        why, goes_on = _note_stop(turn, breach), _queue_goes_on(turn, breach)
+        return Reject(turn.number, why, breach, goes_on, ends_goal, _job_wakes(turn))
     turn.admitted_steps = step
     turn.admit_step()
     if (allowed := turn.task.notes.allowance) and not turn.progress.streak:
@@ -196,11 +195,19 @@ def while_calling(turn: Turn, now: Now) -> Admit | Wait:
 
 
 def cancel(turn: Turn, breach: Breach | None) -> Cancel:
-    return Cancel(turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn))
+    return Cancel(turn.number, _note_stop(turn, breach), breach, _queue_goes_on(turn, breach))
 
 
-def _queue_goes_on(turn: Turn) -> bool:
-    return turn.task.notes.stop != STOPPED_BY_USER
+def _queue_goes_on(turn: Turn, breach: Breach | None) -> bool:
+    """A limit that outlasts the task would only refuse the next message too."""
+    outlasts_task = breach is not None and breach.limit.scope > Scope.TASK
+    return turn.task.notes.stop != STOPPED_BY_USER and not outlasts_task
+
+
+def _job_wakes(turn: Turn) -> bool:
+    """dsh's cap on wake-ups in a row does not count ours, so none of ours leads to another."""
+    opening = turn.task.notes.opening
+    return turn.is_goal_round or (opening is not None and opening[0] == turn.number)
 
 
 def _note_stop(turn: Turn, breach: Breach | None) -> Phrase:

@@ -132,6 +132,8 @@ class Reject(Stop):
     """The step does not run, which ends the turn."""
 
     ends_goal: bool
+    job_wakes: bool
+    """Whether a job that ended while the step was held opens a turn, if the queue goes on."""
 
 
 @dataclass(frozen=True)

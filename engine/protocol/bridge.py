@@ -139,6 +139,7 @@ class Decided(Message):
     failure: str | None = None
     text: str | None = None
     goalPhases: tuple[str, ...] | None = None
+    jobWakes: bool | None = None
     type: Literal["decision"] = "decision"
 
     @staticmethod
@@ -149,7 +150,8 @@ class Decided(Message):
                 return Decided(number, "admit", said, goalPhases=phases or None)
             case hooks.Reject():
                 cancel = _reason(answer) if answer.ends_goal else None
-                return Decided(number, "reject", cancel=cancel, wake=answer.queue_goes_on)
+                wake, job_wakes = answer.queue_goes_on, answer.job_wakes
+                return Decided(number, "reject", cancel=cancel, wake=wake, jobWakes=job_wakes)
             case hooks.Cancel():
                 return Decided(number, "cancel", cancel=_reason(answer), wake=answer.queue_goes_on)
             case hooks.Deny():

@@ -3,16 +3,9 @@ import crypto from 'node:crypto'
 import { cut, textOf } from './trim.mjs'
 /** @import { Agent, Message, Said } from './types.d.ts' */
 
+const PROMPTS = ['user', 'user-question-reply', 'schedule']
 // These senders say a thing only once. A goal's message is not kept: it would block the next turn.
-const SAID_ONCE = [
-  'user',
-  'user-question-reply',
-  'subagent-settled',
-  'subagent-report',
-  'agent-message',
-  'tool-jobs',
-  'schedule',
-]
+const SAID_ONCE = [...PROMPTS, 'subagent-settled', 'subagent-report', 'agent-message', 'tool-jobs']
 
 /** @type {(said: Said) => Message} */
 export const toMessage = ({ text, source }) => ({
@@ -45,7 +38,7 @@ export function requestOf(messages) {
 export const isNews = message => SAID_ONCE.includes(senderOf(message))
 
 /** @param {Message} message */
-export const isPrompt = message => ['user', 'schedule'].includes(senderOf(message))
+export const isPrompt = message => PROMPTS.includes(senderOf(message))
 
 /** @param {Agent} agent */
 export const isSubagent = agent => agent.session.header.origin === 'subagent'
@@ -76,12 +69,12 @@ export function cancelTurn(agent, reason) {
  * After a turn that is blocked or cancelled, dsh leaves its queue alone until more comes.
  * Sending the last message again wakes it, and keeps the order.
  * @param {Agent} agent
- * @param {Message} [late] is in its inbox, and would have woken it had it come after the stop
+ * @param {(message: Message) => boolean} [wakes] asked of those that waited for the turn's next step
  */
-export function runQueuedMessage(agent, late) {
+export function runQueuedMessage(agent, wakes = isPrompt) {
   const wake = () => {
     const queue = agent.inbox.nextTurn
-    const last = queue.some(isPrompt) ? queue.at(-1) : late
+    const last = queue.some(isPrompt) ? queue.at(-1) : agent.inbox.nextStep.filter(wakes).at(-1)
     if (last && agent.status === 'idle' && agent.inbox.remove(last.id)) agent.followup(last)
   }
   agent

@@ -178,6 +178,7 @@ export interface Decision {
   reason?: string
   cancel?: string
   wake?: boolean
+  jobWakes?: boolean
   failure?: string
   text?: string
   goalPhases?: string[]

@@ -140,13 +140,46 @@ def test_messages_typed_into_a_step_that_is_rejected_run_next_and_in_order(rig):
     assert re.findall(f"FIRST|SECOND|{last.prompt}", said) == ["FIRST", "SECOND", last.prompt]
 
 
+def test_jobs_that_end_in_holds_do_not_wake_a_session_again_and_again(rig):
+    rig.set(maxStepsPerTurn=1, onLimit="ask", askSeconds=2)
+    onlooker = rig.onlooker()
+    job = JOB[0], JOB[1] | {"command": f"{_WAIT}; rm go"}
+    rig.start(task := rig.task(Reply(calls=[job])))
+    for turn in (1, 2):
+        onlooker.wait("meter", lambda m, turn=turn: m["hold"] and m["turn"] == turn)
+        (rig.project / "go").touch()
+        onlooker.turn_ended(turn)
+    rig.run(rig.task(DONE), "elsewhere")  # time enough for a third to start
+    assert len(task.requests) == 2 and not (rig.project / "go").exists()
+
+
+@pytest.mark.parametrize("how", ["type", "queue"])
+def test_a_message_waits_behind_a_limit_that_would_refuse_it_too(rig, how):
+    rig.set(maxProviderTokensPerSession=50)
+    rig.with_remote()
+    onlooker, gate, waiting = rig.onlooker(), Gate(), rig.task(DONE)
+    rig.start(rig.task(gate))
+    gate.reached()
+    rig.in_dsh(how, "main", waiting.prompt), gate.open()
+    onlooker.turn_ended(1)
+    rig.run(rig.task(DONE), "elsewhere")  # time enough for it to be tried
+
+    rig.set(maxProviderTokensPerSession=None)
+    rig.in_dsh("queue", "main", "Go on")
+    assert onlooker.turn_ended(2)["end"] == "completed"
+    assert waiting.prompt in "".join(waiting.requests[0].texts("user"))
+
+
 @pytest.mark.also_early
-def test_a_message_typed_into_a_turns_last_step_runs_as_the_next_turn(rig):
-    rig.set(maxStepsPerTurn=1)
+@pytest.mark.parametrize("limit", ["maxStepsPerTurn", "maxSecondsPerResponse"])
+def test_a_message_typed_into_a_turns_last_step_runs_as_the_next_turn(rig, limit):
+    rig.set(**{limit: 1 if limit == "maxStepsPerTurn" else 3})
     rig.with_remote()
     onlooker, gate, typed = rig.onlooker(), Gate(), rig.task(DONE)
     rig.start(rig.task(gate))
     gate.reached()
-    rig.in_dsh("type", "main", typed.prompt), gate.open()
-    assert [onlooker.turn_ended(turn)["end"] for turn in (1, 2)] == ["blocked", "completed"]
+    rig.in_dsh("type", "main", typed.prompt)
+    if limit == "maxStepsPerTurn":
+        gate.open()
+    assert [onlooker.turn_ended(turn)["stopped"] for turn in (1, 2)] == [True, False]
     assert "".join(typed.requests[0].texts("user")).count(typed.prompt) == 1
