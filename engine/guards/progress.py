@@ -1,6 +1,7 @@
 """Whether a session is getting anywhere in its part of a task: its streak of stalled steps."""
 
 from dsh_guard.engine.events.values import Returned
+from dsh_guard.engine.guards import edits, results
 from dsh_guard.engine.guards.calls import Call, error_line
 from dsh_guard.engine.phrases import Phrase, listed, phrase, render
 
@@ -23,6 +24,8 @@ class Progress:
         self._era = 0
         """A new one begins when there is a reason to make any earlier call once more."""
         self._has_news = False
+        self._has_waited = False
+        """The last call was a wait, so the next may look at what was waited for."""
         # The open step:
         self._repeats: list[Phrase] = []
         self._excused = False
@@ -32,14 +35,17 @@ class Progress:
         call_era = error_era = None
         if call.arguments is not None:
             whole, error = call.fingerprints(result)
-            has_edited = call.edits or (call.writes and not result.is_error)
-            self._era += has_edited and whole not in self._seen
+            if edits.has_edited(call.editing, result):
+                self._era += whole not in self._seen
+                error = None  # it has tried something new, even if it then failed as before
             call_era, error_era = self._recall(whole), error and self._recall(error)
         same_call, same_error = call_era is not None, error_era is not None
+        is_long, follows_wait = time - call.started >= WAIT_SECONDS, self._has_waited
+        self._has_waited = is_long and not results.has_failed(result)
         if not (same_call or same_error):
             self.end_streak()
             self._excused = self._has_news = True
-        elif time - call.started >= WAIT_SECONDS or self._era not in (call_era, error_era):
+        elif is_long or follows_wait or self._era not in (call_era, error_era):
             self._excused = True
         elif len(self._repeats) < NAMED_REPEATS and not (call.has_nested_calls and self._repeats):
             self._repeats.append(

@@ -35,6 +35,7 @@ def requests_made(dsh, steps, most=30):
         "real\t0m{n}.370s",
         "[9:0{n} PM] {n}m 5s elapsed",
         "耗时{n}.5秒，10:1{n}完成",
+        "用时 {n} 分 {n}2 秒，约{n}分钟",
         '"durationMs": {n}7, duration_ms {n}.25',
     ],
 )
@@ -47,7 +48,16 @@ def test_clock_times_and_durations_are_not_news(output):
 
 @pytest.mark.parametrize(
     "output",
-    ["{n} passed", "a.ts:{n}:12 failed", "{n}% of 5 MB", "v1.{n}.0", "{n} suites", "{n} messages"],
+    [
+        "{n} passed",
+        "a.ts:{n}:12 failed",
+        "{n}% of 5 MB",
+        "v1.{n}.0",
+        "{n} suites",
+        "{n} messages",
+        "已上传 {n} 分片",
+        "得分 {n} 分",
+    ],
 )
 def test_any_other_number_is_news(output):
     def steps(n):
@@ -82,8 +92,25 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("python - <<E\nPath('a').write_text('{n}')\nE\npytest", "AssertionError", None),
         ("python -c \"open('a', 'w').write('{n}')\"; pytest", "AssertionError", None),
         ("python -c \"open('a{n}', 'r').read()\"; pytest", "AssertionError", 5),
-        ("python -c \"r = get({n}); open('a', 'w').write(r)\"", "No route to host", 5),
-        ("python - <<E\nr = get({n})\nPath('a').write_text(r)\nE", "No route to host", 5),
+        ("python - <<E && ./test.sh\nPath('a').write_text('{n}')\nE", "AssertionError", None),
+        ("node -e \"fs.writeFileSync('a', '{n}');\" && npm test", "AssertionError", None),
+        ("python -c \"open('a', 'w').write(get({n}))\" && unzip a", 'File "<string>"\nOSError', 5),
+        ("python - <<E\nPath('a').write_text(get({n}))\nE", 'File "<stdin>"\nOSError', 5),
+        ("node -e \"fs.writeFileSync('a', get({n}))\"", "[eval]:1\nTypeError", 5),
+        ("echo 'a = {n}; b = 0' > a.py; pytest", "AssertionError", None),
+        ("[IO.File]::WriteAllText($p, 'x = {n}'); pytest", "AssertionError", None),
+        ("[System.IO.File]::WriteAllLines($p, @('{n}')); pytest", "AssertionError", None),
+        ("@'\nx = {n}\n'@ > a.py\npytest", "AssertionError", None),
+        ("'x = {n}' | set-content a.py; pytest", "AssertionError", None),
+        ("'x = {n}' | Out-File -Encoding utf8 a.py; pytest", "AssertionError", None),
+        ("New-Item a.py -Force -Value 'x = {n}'; pytest", "AssertionError", None),
+        ("pytest -k {n} | Out-File -FilePath run.log", "AssertionError", 5),
+        ("pytest -k {n} | tee run.log", "AssertionError", 5),
+        ("cat a{n} 2>$null; pytest -k 'a' > $null", "AssertionError", 5),
+        ("gc a -Tail {n}", "gc : No a\r\nAt line:1 char:1{n}\r\n+ gc a -Tail {n}\r\n+ ~~~\r\n", 5),
+        ("gc a -Tail {n}", "gc : 找不到\n所在位置 行:1 字符: 1{n}\n+ gc a -Tail {n}\n+ ~~~\n", 5),
+        ("gc a -Tail {n}", "gc:\nLine |\n   2 |  gc a -Tail {n}\n     |  ~~~\n     | No a", 5),
+        ("pytest", "AssertionError\n- a\n+ b{n}\n+ ~", None),
         ("git checkout v{n} && make", "AssertionError", None),
         ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
         ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
@@ -127,9 +154,19 @@ def test_one_new_call_excuses_its_step():
 
 def test_a_long_wait_and_a_step_of_text_neither_add_to_a_streak_nor_end_it():
     def steps(n):
-        return [[("read", {}, "same")], [("job_output", {}, "running", 20)], []][n % 3]
+        look = [("read", {}, "same")]
+        return [look, look, [("job_output", {}, "running", 20)], []][n % 4]
 
-    assert requests_made(roomy(), steps) == 13
+    assert requests_made(roomy(), steps) == 18
+
+
+@pytest.mark.parametrize(("waited", "requests"), [("(no output)", None), (FAILED, 10)])
+def test_a_look_after_each_wait_is_no_stall_unless_the_wait_is_a_slow_failure(waited, requests):
+    def steps(n):
+        wait = "pwsh", {"command": "Start-Sleep 30"}, waited, 30
+        return [("job_output", {"job_id": "a"}, "[status: running]") if n % 2 else wait]
+
+    assert requests_made(roomy(), steps) == requests
 
 
 def test_a_long_call_with_something_new_ends_the_streak():
@@ -218,11 +255,19 @@ def test_after_a_compaction_the_model_may_read_everything_again():
 
 
 @pytest.mark.parametrize(("text", "requests"), [(str, None), (lambda n: "same", 11)])
-def test_checks_that_pass_as_before_are_no_stall_after_a_new_edit(text, requests):
+@pytest.mark.parametrize(
+    ("argument", "edit"),
+    [
+        ("new_string", "{}"),
+        ("command", "python - <<E\nPath('a').write_text('{}')\nE"),
+        ("command", "[IO.File]::WriteAllText($p, '{}')"),
+    ],
+)
+def test_checks_that_pass_as_before_are_no_stall_after_a_new_edit(argument, edit, text, requests):
     def steps(n):
         if n % 7:
             return [("bash", {"command": f"check {n % 7}"}, "ok")]
-        return [("edit", {"file_path": "a.py", "new_string": text(n)}, "Done")]
+        return [("edit", {argument: edit.format(text(n))}, "Done")]
 
     assert requests_made(roomy(), steps) == requests
 

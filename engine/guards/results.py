@@ -1,0 +1,102 @@
+"""Reads what a tool returned: whether it failed, which line tells most, and what to compare."""
+
+import re
+
+from dsh_guard.engine.events.text import KEPT_TEXT_CHARS
+from dsh_guard.engine.events.values import Returned
+
+_FAILED = re.compile(
+    r"""(?: \[(?:(?:status:[ ]\w+,[ ])?exit[ ]code: | Command[ ]finished[ ]with[ ]exit[ ]code)
+              [ ]-?[1-9]\d*\]
+          | \[(?:status:[ ]failed|killed[ ]by[ ]signal|timed[ ]out[ ]after)[^\]]*\]
+          | The[ ]persistent[ ](?<!code[ ]0\]\nThe[ ]persistent[ ])\w+[ ]shell[ ]was[ ]reset;.*
+    )\s*\Z""",
+    re.VERBOSE,
+)
+"""How dsh's shells and jobs end the text of a failure. To dsh it is no error."""
+_FAILED_CHARS = 200
+_TIMED_OUT = "Your command timed out"
+_NO_ERROR_TEXT = re.compile(
+    r"(?:\(no (?:new )?output\)|\[(?:stderr|shell exited: code \d+)\]|[\W\d])*+"
+)
+_TELLING_CHARS = 1500
+_SAYS_NOTHING = re.compile(
+    r"\s*\Z|\(no (?:new )?output\)|\[(?:stderr\]|status: |Command finished|sandbox: escalation)"
+    r"|\[shell exited: code 0|The persistent \w+ shell was reset"
+    r"|\s+at \S|Node\.js v\d|Check the spelling of the name"
+)
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")
+_PREAMBLE = re.compile(r"\AError: code run failed \(exception\): ")
+# PowerShell quotes the command under an error. Version 5.1, which Windows has, then adds two codes.
+_QUOTED_COMMAND = r"(?:At line:|所在位置 行:)\d+ .*\n\+ .*\n\+ +~+|Line \|\r?\n.*\n +\| +~+"
+_ERROR_CODES = re.compile(
+    r"\+ CategoryInfo +: (?:.*\n){1,4} *\+ FullyQualifiedErrorId(?:.*\n?){1,2}\Z"
+)
+# What differs with each run of one failing command: ids, addresses, and the names of scratch files.
+_ACCIDENTS = re.compile(
+    r"\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]{8,}"
+    r"|(?:node:|(?i:pid)[ =:]+|pytest-)\d+|\d{4}-\d\d-\d\dT\d\d[_-][\d_-]+"
+    rf"|{_QUOTED_COMMAND})"
+)
+# 分 alone is a minute only before seconds: it also begins words such as 分片, and means points.
+_UNIT = (
+    r"[ ]?(?:[nµum]?s|(?:milli)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?"
+    r"|毫?秒|分钟|分(?=[ ]?[0-9.]+[ ]?秒)|小时)(?![a-z])"
+)
+# It begins with a plain digit, which lets the search pass over all other text quickly.
+_TIMES = re.compile(
+    rf"""[0-9](?<![0-9.A-SU-Za-z][0-9])(?:
+        (?<!:[0-9])[0-9]?(?::[0-5][0-9]){{1,2}}(?:[.,][0-9]+)?(?![0-9])  # 14:03:59.120
+      | [0-9]*+(?:[.,][0-9]+)?{_UNIT}(?:[ ]?[0-9]++(?:[.,][0-9]+)?{_UNIT})*  # 1.37s, 2m 5s
+      | (?:(?<=_ms[ =][0-9])|(?<=_ms:[ ][0-9])|(?<=[Mm]s":[ ][0-9])|(?<=[Mm]s":[0-9]))[0-9.]*
+    )""",
+    re.VERBOSE,
+)
+
+
+def has_failed(result: Returned) -> bool:
+    return result.is_error or bool(_failure_mark(result.text))
+
+
+def compared(result: Returned) -> tuple[str, str | None]:
+    """Its text without what differs from run to run, and its error text if it has one."""
+    mark = _failure_mark(result.text)
+    if not (result.is_error or mark):
+        return _without_times(result.text), None
+    words = _ACCIDENTS.sub("", _without_times(result.text.removesuffix(mark)))
+    return words + mark, None if _NO_ERROR_TEXT.fullmatch(words) else words
+
+
+def cause(result: Returned) -> str:
+    """dsh's own errors begin with their cause, and those of a command mostly end with it."""
+    text, mark = result.text, _failure_mark(result.text)
+    if (result.is_error and not mark) or text.startswith(_TIMED_OUT):
+        line = _PREAMBLE.sub("", text[:_TELLING_CHARS].lstrip().partition("\n")[0])
+    else:
+        line = last_line(text.removesuffix(mark))
+    return _FOLDERS.sub("", line)
+
+
+def last_line(output: str) -> str:
+    """The last that the command itself printed, and that is no part of a stack trace."""
+    text = _COLOURS.sub("", output[-_TELLING_CHARS:]).rstrip()
+    if codes := _ERROR_CODES.search(text):
+        text = re.sub(_QUOTED_COMMAND, "", text[: codes.start()])
+        _, named, message = text.rpartition("FullyQualifiedErrorId :")[2].rpartition(" : ")
+        if named:
+            return message.partition("\n")[0]
+    return next((one for one in reversed(text.split("\n")) if not _SAYS_NOTHING.match(one)), "")
+
+
+def _failure_mark(text: str) -> str:
+    found = _FAILED.search(text, max(0, len(text) - _FAILED_CHARS))
+    return found[0] if found else ""
+
+
+def _without_times(text: str) -> str:
+    """The middle of a very long text is compared as it is, since the bridge sends only a hash."""
+    if len(text) <= 2 * KEPT_TEXT_CHARS:
+        return _TIMES.sub("0s", text)
+    head, tail = text[:KEPT_TEXT_CHARS], text[-KEPT_TEXT_CHARS:]
+    return _without_times(head) + text[KEPT_TEXT_CHARS:-KEPT_TEXT_CHARS] + _without_times(tail)
