@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dsh_guard.engine.demo.run import Demo
 
 FIRST_PAINT_MS = 300
+GARBAGE_MS = 1000
 YOUNG_OBJECTS = 50_000
 """Each collection walks every meter that has come since the last, so they should be rare."""
 SWITCH_SECONDS = 0.0005
@@ -64,7 +65,7 @@ def run(home: Home, signalled: int, demo: "Demo | None" = None) -> int:
         desktop.finished.connect(app.exit)
         app.processEvents()  # the page is painted before the engine's thread competes for Python
         QTimer.singleShot(0, workspace.start)
-        collect_little()
+        collect_garbage_here(app)
         code = app.exec()
         desktop.window.save_edits()
         return code
@@ -83,11 +84,24 @@ def new_application() -> QApplication:
     return app
 
 
-def collect_little() -> None:
-    """What has been loaded stays for good, and a collection that walks it stalls every thread."""
-    gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
-    gc.enable()
+def collect_garbage_here(app: QApplication) -> None:
+    """Python would collect on whichever thread allocates, which can freeze window and engine.
+
+    A Qt object that dies there holds Qt's lock and waits for Python's, while this thread holds
+    Python's and waits for Qt's.
+    """
+    gc.disable()
+    gc.freeze()  # what has been loaded stays for good, and walking it would stall every thread
+    clock = QTimer(app)
+    clock.timeout.connect(collect_if_due)
+    clock.start(GARBAGE_MS)
+
+
+def collect_if_due() -> None:
+    """As in Python's own scheme, each older generation has its turn a tenth as often."""
+    young, middle, old = gc.get_count()
+    if young >= YOUNG_OBJECTS:
+        gc.collect(2 if old >= 10 else 1 if middle >= 10 else 0)
 
 
 def _paint(window: MainWindow) -> None:

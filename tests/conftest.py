@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -23,6 +24,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def garbage():
+    """As in the app, only the main thread collects it: earlier tests leave Qt objects in it."""
+    from dsh_guard.gui.app import collect_if_due
+
+    gc.disable()
+    collect_if_due()
 
 
 @pytest.fixture(autouse=True)

@@ -79,7 +79,7 @@ def _window(home):
     ):
         desktop.show()
         workspace.start()
-        app.collect_little()
+        app.collect_garbage_here(application)
         _until(lambda: workspace.turns.caught_up)
         yield desktop.window
 

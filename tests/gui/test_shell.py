@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -211,3 +213,35 @@ def test_a_commands_error_goes_when_that_command_works(user, bridge, home):
     records.PAUSE.path(home).rmdir()
     user.press("Pause limits for an hour")
     user.until(lambda: "Could not write" not in user.words())
+
+
+LITTER = """
+import gc, threading
+from PySide6.QtCore import QCoreApplication
+from dsh_guard.gui import app, cli
+from dsh_guard.gui.models.workspace import Workspace
+
+def litter():
+    for _ in range(3 * app.YOUNG_OBJECTS):
+        cycle = []
+        cycle.append(cycle)
+
+def note(phase, figures):
+    if phase == "stop" and figures["collected"] > app.YOUNG_OBJECTS // 2:
+        print(threading.current_thread().name)
+        QCoreApplication.exit()
+
+def start(*_):
+    gc.callbacks.append(note)
+    threading.Thread(target=litter).start()
+
+Workspace.start = start
+cli.main([])
+"""
+
+
+def test_the_app_collects_the_garbage_of_other_threads_on_its_own():
+    done = subprocess.run(
+        [sys.executable, "-c", LITTER], capture_output=True, text=True, timeout=60
+    )
+    assert done.stdout.split() == ["MainThread"], done.stderr
