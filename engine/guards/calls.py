@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dsh_guard.engine.events.text import one_line
-from dsh_guard.engine.events.values import Called, Returned
-from dsh_guard.engine.guards import edits, results
+from dsh_guard.engine.events.values import Called
+from dsh_guard.engine.guards.edits import Edit, edit_in
+from dsh_guard.engine.guards.results import Result
 
 LABEL_CHARS = 80
 _SUBJECTS = (
@@ -29,7 +30,7 @@ _SUBJECTS = (
 _REWORDED = ("description", "justification")
 _QUESTIONS = ("ask_user_question", "exit_plan_mode")
 _COUNTS_ROUNDS = "get_goal"
-_READS_JOB = "job_output"
+_COMMANDS = ("bash", "pwsh", "job_output")
 
 
 class Act(NamedTuple):
@@ -59,7 +60,7 @@ class Call:
     started: float
     since: float
     """On the steady clock."""
-    editing: edits.Way | None = None
+    edit: Edit | None = None
     is_command: bool = False
     place: int = 0
     """In its turn's activity."""
@@ -78,7 +79,8 @@ class Call:
     def of(called: Called, time: float, now: float) -> "Call":
         name, given = called.name, called.arguments
         if not isinstance(given, dict):
-            return Call(name, name, None if given is None else hash(repr(given)), time, now)
+            arguments = None if given is None else hash(repr(given))
+            return Call(name, name, arguments, time, now, is_command=name in _COMMANDS)
         compared = [
             pair
             for pair in given.items()
@@ -86,33 +88,39 @@ class Call:
         ]
         label = f"{name}: {subject}" if (subject := _subject(given)) else name
         # str_replace_editor has a `command` too, but what it returns is a file's contents.
-        is_command = ("command" in given and "path" not in given) or name == _READS_JOB
+        is_command = name in _COMMANDS or ("command" in given and "path" not in given)
         arguments = hash(repr(sorted(compared)))
-        return Call(name, label, arguments, time, now, edits.way_of(given), is_command)
+        return Call(name, label, arguments, time, now, edit_in(given), is_command)
 
-    def ended(self, act: Act, result: Returned, time: float, repeats: bool) -> Act:
+    def has_edited(self, result: Result) -> bool:
+        return self.edit == "sure" or (self.edit is not None and not result.has_failed)
+
+    def is_wait(self, result: Result) -> bool:
+        """Asked of one that took long. A slow test has something to say."""
+        is_silent = self.is_command and not result.last_line()
+        return not result.has_failed and (is_silent or "sleep" in self.label.lower())
+
+    def ended(self, act: Act, result: Result, time: float, repeats: bool) -> Act:
         seconds, text = round(max(0, time - (self.approved or self.started)), 2), result.text
-        if not result.ran:
-            return act._replace(state="denied")
-        if results.has_failed(result):
+        if result.has_failed:
             return Act(*act[:3], "failed", seconds, repeats, error_line(result))
         if self.is_command:
-            last = one_line(results.last_line(text), LABEL_CHARS)
+            last = one_line(result.last_line(), LABEL_CHARS)
             return Act(*act[:3], "done", seconds, repeats, last)
         return Act(*act[:3], "done", seconds, repeats, "", text.count("\n") + bool(text))
 
-    def fingerprints(self, result: Returned) -> tuple[int, int | None]:
+    def fingerprints(self, result: Result) -> tuple[int, int | None]:
         """Of the call with its result, and of its error if it failed with an error text.
 
         A Code Mode program is known by its nested calls and its result, however it is worded.
         """
-        text, error = ("", None) if self.name == _COUNTS_ROUNDS else results.compared(result)
+        text, error = ("", None) if self.name == _COUNTS_ROUNDS else result.compared()
         whole = hash((self.name, not self.has_nested_calls and self.arguments, text))
         return whole, hash((self.name, error)) if error else None
 
 
-def error_line(result: Returned) -> str:
-    return one_line(results.cause(result), LABEL_CHARS)
+def error_line(result: Result) -> str:
+    return one_line(result.cause(), LABEL_CHARS)
 
 
 def _subject(arguments: Mapping[str, object]) -> str:

@@ -1,49 +1,48 @@
-"""Whether a tool call visibly changes files, as far as its arguments and its result tell."""
+"""Whether a tool call visibly changes files, as far as its arguments tell."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
 
-from dsh_guard.engine.events.values import Returned
-
-Way = Literal["file tool", "shell", "script"]
-"""A script is one that the command itself spells out, as `python -c` does."""
+Edit = Literal["sure", "unless it fails"]
+"""A command that edits and then fails has mostly failed in the test that follows its edit."""
 
 _NEW_TEXT = ("content", "new_string", "new_str", "file_text")
 """The arguments in which dsh's file tools are given new text."""
-_IN_SHELL = re.compile(
-    r"""\b(?:(?:sed|perl)[ ]+-\w*i | patch[ ])
-    | \bgit[ ]+(?:apply|bisect|checkout|revert|stash|switch)
-    | \b(?i:(?:set|add)-content | new-item[ ][^|;]{0,200}-value | file\]::(?:write|append)all)
-    | (?: \b(?:tee[ ] | (?i:out-file))
-        | (?:\b(?:cat|echo|printf)[ ][^|;&>]{0,500}+(?<![ ][2*]) | ["'](?:@[ ]*|[ ]+)) >>?+[ ]*+
-      ) (?!&|/dev/|(?i:\$null|nul\b)|[^|;&\n]{0,200}\.log\b)  # keeping a log is no edit""",
+_IN_PLACE = re.compile(
+    r"\b(?:(?:sed|perl) +-\w*i|patch |git +(?:apply|bisect|checkout|revert|stash|switch)"
+    r"|(?i:new-item [^|;]{0,200}-value|file\]::(?:write|append)all))"
+)
+_WORDS = r"""(?:[^|;&>"']|"[^"]{0,2000}+"|'[^']{0,2000}+'){0,500}+"""
+# Sending a program's output to a file is no edit, so only text that the command gives counts.
+_TO_FILE = re.compile(
+    rf"""(?: \b(?:tee | (?i:(?:set|add)-content|out-file))[ ]
+           | (?: \b(?:cat|echo|printf|(?<=-)replace)[ ]{_WORDS} | ["']@[ ]*
+               | (?:\A|[;\n])[ ]*+(?:"[^"\n]*+"|'[^'\n]*+')[ ]*  # PowerShell prints a bare string
+             ) (?<![ ][2*]) >>?+
+    ) [ ]*+ (?:-\w+[ ]+)*+ (?! & | /dev/ | (?i:\$null|nul\b) | [^\s|;&]{{0,200}}\.log\b)""",
     re.VERBOSE,
 )
 _IN_SCRIPT = re.compile(
     r"""\b(?:write_(?:text|bytes)\(|writeFile(?:Sync)?\(|open\([^()]{0,200}, *["'][wa]b?["'])"""
 )
-_SCRIPT_THREW = re.compile(r'File "<(?:stdin|string)>"|\[(?:eval|stdin)\]:\d')
+"""Of one that the command itself spells out, as `python -c` does."""
+_AFTER_SCRIPT = re.compile(
+    r"""(?: \n[A-Z_]{1,20}\n | <<\S{1,22}[ ]*(?:;|&&)  # a here-document
+          | \n["']@[ ]*\|[^;\n]{0,100}[;\n]  # a here-string
+          | [);\n]["'][ ]*(?:;|&&|\n)
+    ) \s*+\S""",
+    re.VERBOSE,
+)
 
 
-def way_of(arguments: Mapping[str, object]) -> Way | None:
+def edit_in(arguments: Mapping[str, object]) -> Edit | None:
     if not arguments.keys().isdisjoint(_NEW_TEXT):
-        return "file tool"
+        return "unless it fails"
     if not isinstance(command := arguments.get("command"), str):
         return None
-    if _IN_SHELL.search(command):
-        return "shell"
-    return "script" if _IN_SCRIPT.search(command) else None
-
-
-def has_edited(way: Way | None, result: Returned) -> bool:
-    """A command's failure is mostly that of the test that follows its edit."""
-    match way:
-        case None:
-            return False
-        case "file tool":
-            return not result.is_error
-        case "shell":
-            return True
-        case "script":
-            return not _SCRIPT_THREW.search(result.text)
+    if _IN_PLACE.search(command) or _TO_FILE.search(command):
+        return "sure"
+    if _IN_SCRIPT.search(command):  # alone, it may have failed before it came to its write
+        return "sure" if _AFTER_SCRIPT.search(command) else "unless it fails"
+    return None

@@ -205,7 +205,7 @@ def _queue_goes_on(turn: Turn, breach: Breach | None) -> bool:
 
 
 def _job_wakes(turn: Turn) -> bool:
-    """dsh's cap on wake-ups in a row does not count ours, so none of ours leads to another."""
+    """dsh's `maxConsecutiveWakes` does not count our wake-ups, so none of ours leads to another."""
     opening = turn.task.notes.opening
     return turn.is_goal_round or (opening is not None and opening[0] == turn.number)
 

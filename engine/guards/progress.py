@@ -1,8 +1,7 @@
 """Whether a session is getting anywhere in its part of a task: its streak of stalled steps."""
 
-from dsh_guard.engine.events.values import Returned
-from dsh_guard.engine.guards import edits, results
 from dsh_guard.engine.guards.calls import Call, error_line
+from dsh_guard.engine.guards.results import Result
 from dsh_guard.engine.phrases import Phrase, listed, phrase, render
 
 WAIT_SECONDS = 20
@@ -30,18 +29,18 @@ class Progress:
         self._repeats: list[Phrase] = []
         self._excused = False
 
-    def returned(self, call: Call, result: Returned, time: float) -> bool:
+    def returned(self, call: Call, result: Result, time: float) -> bool:
         """Whether the call repeats."""
         call_era = error_era = None
         if call.arguments is not None:
             whole, error = call.fingerprints(result)
-            if edits.has_edited(call.editing, result):
+            if call.has_edited(result):
                 self._era += whole not in self._seen
                 error = None  # it has tried something new, even if it then failed as before
             call_era, error_era = self._recall(whole), error and self._recall(error)
         same_call, same_error = call_era is not None, error_era is not None
-        is_long, follows_wait = time - call.started >= WAIT_SECONDS, self._has_waited
-        self._has_waited = is_long and not results.has_failed(result)
+        is_long = time - call.started >= WAIT_SECONDS
+        follows_wait, self._has_waited = self._has_waited, is_long and call.is_wait(result)
         if not (same_call or same_error):
             self.end_streak()
             self._excused = self._has_news = True

@@ -1,6 +1,7 @@
 """Reads what a tool returned: whether it failed, which line tells most, and what to compare."""
 
 import re
+from typing import NamedTuple
 
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS
 from dsh_guard.engine.events.values import Returned
@@ -29,10 +30,8 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")
 _PREAMBLE = re.compile(r"\AError: code run failed \(exception\): ")
 # PowerShell quotes the command under an error. Version 5.1, which Windows has, then adds two codes.
-_QUOTED_COMMAND = r"(?:At line:|所在位置 行:)\d+ .*\n\+ .*\n\+ +~+|Line \|\r?\n.*\n +\| +~+"
-_ERROR_CODES = re.compile(
-    r"\+ CategoryInfo +: (?:.*\n){1,4} *\+ FullyQualifiedErrorId(?:.*\n?){1,2}\Z"
-)
+_QUOTED_COMMAND = r"(?:At line:|所在位置 行:)\d+ .{0,30}\n\+ .*\n\+ +~+|Line \|\r?\n.*\n +\| +~+"
+_ERROR_CODES = re.compile(r"\+ CategoryInfo +: (?:.*\n){1,4} *\+ FullyQualifiedErrorId.*+\n?.*+\Z")
 # What differs with each run of one failing command: ids, addresses, and the names of scratch files.
 _ACCIDENTS = re.compile(
     r"\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]{8,}"
@@ -55,43 +54,47 @@ _TIMES = re.compile(
 )
 
 
-def has_failed(result: Returned) -> bool:
-    return result.is_error or bool(_failure_mark(result.text))
+class Result(NamedTuple):
+    """`mark` ends the text of a command that failed. Any other tool's text may be a file's."""
 
+    text: str
+    is_error: bool
+    mark: str
 
-def compared(result: Returned) -> tuple[str, str | None]:
-    """Its text without what differs from run to run, and its error text if it has one."""
-    mark = _failure_mark(result.text)
-    if not (result.is_error or mark):
-        return _without_times(result.text), None
-    words = _ACCIDENTS.sub("", _without_times(result.text.removesuffix(mark)))
-    return words + mark, None if _NO_ERROR_TEXT.fullmatch(words) else words
+    @staticmethod
+    def of(returned: Returned, *, is_command: bool) -> "Result":
+        text = returned.text
+        found = is_command and _FAILED.search(text, max(0, len(text) - _FAILED_CHARS))
+        return Result(text, returned.is_error, found[0] if found else "")
 
+    @property
+    def has_failed(self) -> bool:
+        return self.is_error or bool(self.mark)
 
-def cause(result: Returned) -> str:
-    """dsh's own errors begin with their cause, and those of a command mostly end with it."""
-    text, mark = result.text, _failure_mark(result.text)
-    if (result.is_error and not mark) or text.startswith(_TIMED_OUT):
-        line = _PREAMBLE.sub("", text[:_TELLING_CHARS].lstrip().partition("\n")[0])
-    else:
-        line = last_line(text.removesuffix(mark))
-    return _FOLDERS.sub("", line)
+    def compared(self) -> tuple[str, str | None]:
+        """Its text without what differs from run to run, and its error text if it has one."""
+        if not self.has_failed:
+            return _without_times(self.text), None
+        words = _ACCIDENTS.sub("", _without_times(self.text.removesuffix(self.mark)))
+        return words + self.mark, None if _NO_ERROR_TEXT.fullmatch(words) else words
 
+    def cause(self) -> str:
+        """dsh's own errors begin with their cause, and those of a command mostly end with it."""
+        if self.mark and not self.text.startswith(_TIMED_OUT):
+            line = self.last_line()
+        else:
+            line = _PREAMBLE.sub("", self.text[:_TELLING_CHARS].lstrip().partition("\n")[0])
+        return _FOLDERS.sub("", line)
 
-def last_line(output: str) -> str:
-    """The last that the command itself printed, and that is no part of a stack trace."""
-    text = _COLOURS.sub("", output[-_TELLING_CHARS:]).rstrip()
-    if codes := _ERROR_CODES.search(text):
-        text = re.sub(_QUOTED_COMMAND, "", text[: codes.start()])
-        _, named, message = text.rpartition("FullyQualifiedErrorId :")[2].rpartition(" : ")
-        if named:
-            return message.partition("\n")[0]
-    return next((one for one in reversed(text.split("\n")) if not _SAYS_NOTHING.match(one)), "")
-
-
-def _failure_mark(text: str) -> str:
-    found = _FAILED.search(text, max(0, len(text) - _FAILED_CHARS))
-    return found[0] if found else ""
+    def last_line(self) -> str:
+        """The last that a command itself printed, and that is no part of a stack trace."""
+        text = _COLOURS.sub("", self.text.removesuffix(self.mark)[-_TELLING_CHARS:]).rstrip()
+        if codes := _ERROR_CODES.search(text):
+            text = re.sub(_QUOTED_COMMAND, "", text[: codes.start()])
+            _, named, message = text.rpartition("FullyQualifiedErrorId :")[2].rpartition(" : ")
+            if named:
+                return message.partition("\n")[0]
+        return next((one for one in reversed(text.split("\n")) if not _SAYS_NOTHING.match(one)), "")
 
 
 def _without_times(text: str) -> str:

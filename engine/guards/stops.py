@@ -1,6 +1,7 @@
 """What follows from a stop: what else ends with it, and who is told why."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from dsh_guard.engine.events.values import WRAP_UP
 from dsh_guard.engine.guards import enforcement
@@ -37,7 +38,9 @@ def follow_up(
     if limit.stops_task:
         words = phrase("dsh-guard stopped this task at {spent}.", spent=spent)
         advice = MORE if limit.scope > Scope.TASK else GO_ON
-        yield from _stop_task(sessions, turn.task, stop.why, words, advice)
+        yield from _stop_task(
+            sessions, turn.task, stop.why, words, advice, wakes=stop.queue_goes_on
+        )
         return
     words = phrase("dsh-guard stopped this turn at {spent}.", spent=spent)
     if limit.scope is Scope.RESPONSE:
@@ -127,6 +130,8 @@ def _stop_task(
     words: Phrase,
     advice: Phrase = GO_ON,
     closing: Turn | None = None,
+    *,
+    wakes: bool = True,
 ) -> Iterator[Order]:
     """A limit lets the responses that it has allowed finish, since they are paid for."""
     was_stopped, task.notes.stop = task.notes.stop, why
@@ -142,7 +147,8 @@ def _stop_task(
             yield _row(member, words, advice, names_jobs=True)
         if turn and turn is not closing and (why == STOPPED_BY_USER or not _is_spared(turn)):
             turn.notes.stop = why
-            yield Order(member.id, enforcement.cancel(turn, None))
+            cancel = enforcement.cancel(turn, None)
+            yield Order(member.id, cancel if wakes else replace(cancel, queue_goes_on=False))
 
 
 def _is_spared(turn: Turn) -> bool:

@@ -12,6 +12,7 @@ from dsh_guard.engine.guards.judge import KEPT_STEPS, Ending, tool_line, with_ev
 from dsh_guard.engine.guards.notes import TurnNotes
 from dsh_guard.engine.guards.progress import Progress
 from dsh_guard.engine.guards.repetition import Repetition
+from dsh_guard.engine.guards.results import Result
 from dsh_guard.engine.guards.task import Task
 from dsh_guard.engine.limits import METERED, Counting, Limit, Scope, Spend
 from dsh_guard.engine.money.bands import Charge
@@ -336,14 +337,18 @@ class Turn:
         if called.parent and (program := self.running.get(called.parent)):
             program.has_nested_calls = True
 
-    def take_result(self, result: Returned, time: float) -> None:
-        if call := self.running.pop(result.id, None):
-            repeats = result.ran and self.progress.returned(call, result, time)
-            self.activity[call.place] = call.ended(self.activity[call.place], result, time, repeats)
-            if self.activity[call.place].state == "failed":
-                self.steps[-1].failed += (call.name,)
-            if not result.ran:
-                self.notes.deny(self.call_numbers[result.id])
+    def take_result(self, returned: Returned, time: float) -> None:
+        if call := self.running.pop(returned.id, None):
+            act = self.activity[call.place]
+            if returned.ran:
+                result = Result.of(returned, is_command=call.is_command)
+                repeats = self.progress.returned(call, result, time)
+                self.activity[call.place] = call.ended(act, result, time, repeats)
+                if result.has_failed:
+                    self.steps[-1].failed += (call.name,)
+            else:
+                self.activity[call.place] = act._replace(state="denied")
+                self.notes.deny(self.call_numbers[returned.id])
                 self.cut_short = True
 
     def note_approval(self, approval: Approval, time: float, now: float) -> None:

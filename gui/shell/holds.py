@@ -32,7 +32,7 @@ class HoldBanner(QFrame):
         self.title, self.state = Line(bold=True), Line()
         self._others = label(tone="warning", bold=True)
         self._actions = TurnActions(workspace)
-        self._actions.hide()  # a question of dsh's is answered there
+        self._actions.hide()
         show = button(tr("Show"), lambda: on_show(self._task), "link")
         words = column(self.title, self.state, spacing=0)
         self.setLayout(row(words, self._others, show, self._actions, margins=(4, 4, 4, 4)))
@@ -46,6 +46,8 @@ class HoldBanner(QFrame):
             self.state.set_text(countdown_and_cause(meter, hold).text)
             self._actions.show_meter(meter)
             self._actions.show()
+        elif not self.underMouse():  # a question of dsh's is answered there
+            self._actions.hide()
         self._actions.setEnabled(bool(meter["hold"]))
 
 
@@ -77,7 +79,7 @@ class Holds(QWidget):
             questions.setdefault(question_of(meter), key_of(meter))
         most = MOST_BANNERS - (self.window().height() < LOW_WINDOW)
         for key in self.banners.keys() - list(questions.values())[:most]:
-            if not (self.underMouse() and key in meters):
+            if not (self.underMouse() and key in meters and key not in questions.values()):
                 (gone := self.banners.pop(key)).hide()
                 gone.deleteLater()
         waiting = [key for key in questions.values() if key not in self.banners]

@@ -11,7 +11,7 @@ from dsh_guard.engine.history import store
 from dsh_guard.engine.phrases import render
 from dsh_guard.engine.settings.schema import PRICES
 from dsh_guard.engine.views.meters import task_cost_words
-from tests.e2e.rig import DONE, WORK, Gate, guard_rows
+from tests.e2e.rig import DONE, WORK, Gate, guard_rows, rows
 from tests.waiting import until_files
 
 FLAT = {"input": 20_000, "output": 0}
@@ -226,3 +226,16 @@ def test_a_task_that_is_refused_its_first_step_is_named_after_its_own_request(ri
 def test_an_engine_that_dsh_starts_ends_the_day_in_the_users_time_zone(rig):
     rig.environment["TZ"] = "WEST+3:17"
     assert rig.onlooker().wait("day")["end"] % 86_400 == (3 * 60 + 17) * 60
+
+
+def test_a_queued_message_waits_also_when_it_is_a_subagent_that_meets_the_days_limit(rig):
+    rig.set(maxCostPerDay=3)
+    rig.with_remote()
+    onlooker, gate = rig.onlooker(), Gate()
+    rig.start(rig.task(Reply(calls=[rig.task(gate).in_workflow()]), DONE))
+    gate.reached()
+    rig.in_dsh("queue", "main", rig.task(DONE).prompt), gate.open()
+    assert onlooker.turn_ended(1)["stopped"]
+    rig.set(maxCostPerDay=None)
+    rig.let_time_pass()
+    assert len(rows(rig.log(), "turn/start")) == 1

@@ -100,8 +100,9 @@ def test_waiting_on_a_job_is_not_stalling(rig):
 
         return reply
 
-    task = rig.task(bash("sleep 100", run_in_background=True), wait(1), wait(20_100), wait(1), DONE)
-    assert (rig.run(task).finish_reason, len(task.requests)) == ("blocked", 4)
+    job, look = bash("sleep 100", run_in_background=True), wait(1)
+    task = rig.task(job, look, wait(20_100), look, look, DONE)
+    assert (rig.run(task).finish_reason, len(task.requests)) == ("blocked", 5)
 
 
 def test_wake_ups_that_are_answered_with_text_are_not_stalling(rig, line):

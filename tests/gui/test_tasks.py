@@ -530,10 +530,15 @@ def test_questions_in_dsh_leave_room_for_a_hold_that_runs_out(user, store, bridg
     for name in "abc":
         ask_approval(bridge, name)
     user.until(lambda: user.window.holds and len(user.window.holds.banners) == 3)
-    hold(bridge, "held")
-    user.until(lambda: ("held", 1) in user.window.holds.banners)
+    point_at(user.window.holds), hold(bridge, "held")
+    banner = user.until(lambda: user.window.holds.banners.get(("held", 1)))
     user.sees("1 more waiting")
     assert user.workspace.turns.most_pressing()["session"] == "held"
+
+    emit(bridge, "held", call("a", "ask_user_question", {}))
+    user.press("Allow more: +1 step", banner)
+    user.sees("Waiting for your answer in dsh", banner)
+    assert "Stop now" not in user.words(banner)
 
 
 def test_a_window_opened_later_says_what_ended_meanwhile(home, store, engine, open_window):

@@ -104,3 +104,8 @@ def test_a_file_that_an_editor_tool_views_is_named_and_not_quoted():
 )
 def test_a_call_is_named_by_what_it_is_about(name, arguments, label):
     assert act_of(name, arguments, "").label == label
+
+
+def test_a_file_that_ends_like_a_failed_command_is_neither_failed_nor_quoted():
+    act = act_of("grep", {"pattern": "key"}, "Line 1: key=secret [exit code: 1]")
+    assert (act.state, act.result) == ("done", "")

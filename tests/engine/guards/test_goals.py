@@ -176,3 +176,12 @@ def test_a_round_that_a_plugin_blocked_reads_as_history_has_it_after_you_stop_th
     dsh = in_a_round(Dsh())
     dsh.end("blocked"), dsh.stop(), dsh.emit(change("pause"))
     assert dsh.turn().task.notes.stop and outcome(dsh) == "Blocked by a guard or plugin"
+
+
+@pytest.mark.parametrize(("opener", "wakes"), [("goal", True), ("tool-jobs", False)])
+def test_a_job_that_ends_in_a_hold_wakes_after_a_round_but_not_after_a_wake_up(opener, wakes):
+    dsh = Dsh(maxStepsPerTurn=1)
+    dsh.step(sources=("user",))
+    assert dsh.step().job_wakes
+    dsh.end(), dsh.emit(event("turn/start", turn=2)), dsh.step(sources=(opener,))
+    assert dsh.step().job_wakes == wakes

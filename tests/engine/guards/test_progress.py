@@ -94,7 +94,28 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("python -c \"open('a{n}', 'r').read()\"; pytest", "AssertionError", 5),
         ("python - <<E && ./test.sh\nPath('a').write_text('{n}')\nE", "AssertionError", None),
         ("node -e \"fs.writeFileSync('a', '{n}');\" && npm test", "AssertionError", None),
-        ("python -c \"open('a', 'w').write(get({n}))\" && unzip a", 'File "<string>"\nOSError', 5),
+        ("python -c \"open('a', 'w').write(get({n}))\"", "python: command not found", 5),
+        (
+            "python - <<E\nPath('a').write_text('{n}')\nE\npython -c 'import a'",
+            'File "<string>"',
+            None,
+        ),
+        ('python -c \'open("a", "w").write("{n}")\' && pytest', "AssertionError", None),
+        ("python -c \"\nopen('a', 'w').write('{n}')\n\"\npytest", "AssertionError", None),
+        (
+            "python - <<'PY_E'\nPath('a').write_text('{n}')\nPY_E\n# run\n./t",
+            "AssertionError",
+            None,
+        ),
+        ("@'\nPath('a').write_text('{n}')\n'@ | python -\npytest", "AssertionError", None),
+        ('curl "https://a/v{n}" > out.json', "No route to host", 5),
+        ("sqlite3 a 'select {n} where \"age\" > 3'", "No such table", 5),
+        ('echo "{n} > 0"; pytest', "AssertionError", 5),
+        ("cd a; 'x = {n}' > a.py; pytest", "AssertionError", None),
+        ("(gc a.py) -replace '0', '{n}' > a.py; pytest", "AssertionError", None),
+        ("echo x={n} > a.py 2> err.log; pytest", "AssertionError", None),
+        ("tee a.js <<< 'console.log({n})'; npm test", "AssertionError", None),
+        ("pytest -k {n} | Add-Content run.log", "AssertionError", 5),
         ("python - <<E\nPath('a').write_text(get({n}))\nE", 'File "<stdin>"\nOSError', 5),
         ("node -e \"fs.writeFileSync('a', get({n}))\"", "[eval]:1\nTypeError", 5),
         ("echo 'a = {n}; b = 0' > a.py; pytest", "AssertionError", None),
@@ -154,19 +175,25 @@ def test_one_new_call_excuses_its_step():
 
 def test_a_long_wait_and_a_step_of_text_neither_add_to_a_streak_nor_end_it():
     def steps(n):
-        look = [("read", {}, "same")]
-        return [look, look, [("job_output", {}, "running", 20)], []][n % 4]
+        return [[("read", {}, "same")], [("job_output", {}, "running", 20)], []][n % 3]
 
-    assert requests_made(roomy(), steps) == 18
+    assert requests_made(roomy(), steps) == 13
 
 
-@pytest.mark.parametrize(("waited", "requests"), [("(no output)", None), (FAILED, 10)])
-def test_a_look_after_each_wait_is_no_stall_unless_the_wait_is_a_slow_failure(waited, requests):
+@pytest.mark.parametrize(
+    ("waited", "requests"), [("(no output)", None), (FAILED, 10), ("1 failed", 10)]
+)
+def test_a_look_after_each_wait_is_no_stall_unless_the_wait_is_a_slow_test(waited, requests):
     def steps(n):
-        wait = "pwsh", {"command": "Start-Sleep 30"}, waited, 30
+        wait = "pwsh", {"command": "./slow"}, waited, 30
         return [("job_output", {"job_id": "a"}, "[status: running]") if n % 2 else wait]
 
     assert requests_made(roomy(), steps) == requests
+
+
+def test_a_sleep_is_a_wait_also_if_it_says_so():
+    calls = [("pwsh", {"command": "Start-Sleep 30; 'Slept'"}, "Slept", 30), ("read", {}, "same")]
+    assert requests_made(roomy(), lambda n: [calls[n % 2]]) is None
 
 
 def test_a_long_call_with_something_new_ends_the_streak():
