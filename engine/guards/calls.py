@@ -3,6 +3,7 @@
 A fingerprint is Python's own `hash`. It is compared within one process, and never stored.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -20,6 +21,8 @@ _SUBJECTS = (
     "file_path",
     "url",
     "queries",
+    "questions",
+    "plan",
     "job_id",
     "name",
     "objective",
@@ -29,6 +32,7 @@ _SUBJECTS = (
 )
 _REWORDED = ("description", "justification")
 _QUESTIONS = ("ask_user_question", "exit_plan_mode")
+_PIPED = re.compile(r"\| *(?:tail|head|tee)\b")
 _COUNTS_ROUNDS = "get_goal"
 _COMMANDS = ("bash", "pwsh", "job_output")
 
@@ -62,6 +66,8 @@ class Call:
     """On the steady clock."""
     edit: Edit | None = None
     is_command: bool = False
+    is_piped: bool = False
+    """Its exit code is then that of `tail` or the like, and hides a failure."""
     place: int = 0
     """In its turn's activity."""
     has_nested_calls: bool = False
@@ -90,7 +96,8 @@ class Call:
         # str_replace_editor has a `command` too, but what it returns is a file's contents.
         is_command = name in _COMMANDS or ("command" in given and "path" not in given)
         arguments = hash(repr(sorted(compared)))
-        return Call(name, label, arguments, time, now, edit_in(given), is_command)
+        is_piped = is_command and bool(_PIPED.search(str(given.get("command"))))
+        return Call(name, label, arguments, time, now, edit_in(given), is_command, is_piped)
 
     def has_edited(self, result: Result) -> bool:
         return self.edit == "sure" or (self.edit is not None and not result.has_failed)
@@ -114,7 +121,9 @@ class Call:
 
         A Code Mode program is known by its nested calls and its result, however it is worded.
         """
-        text, error = ("", None) if self.name == _COUNTS_ROUNDS else result.compared()
+        if self.name == _COUNTS_ROUNDS:
+            result = result._replace(text="")
+        text, error = result.compared(may_have_failed=self.is_piped)
         whole = hash((self.name, not self.has_nested_calls and self.arguments, text))
         return whole, hash((self.name, error)) if error else None
 
@@ -127,7 +136,7 @@ def _subject(arguments: Mapping[str, object]) -> str:
     for key in _SUBJECTS:
         subject = arguments.get(key)
         if isinstance(subject, list) and subject:
-            subject = subject[0]
+            subject = subject[0].get("question") if isinstance(subject[0], dict) else subject[0]
         if isinstance(subject, str) and subject:
             if key.endswith("path") and len(subject) > LABEL_CHARS:  # its end tells most
                 subject = "…" + subject[1 - LABEL_CHARS :]

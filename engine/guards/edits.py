@@ -10,7 +10,8 @@ Edit = Literal["sure", "unless it fails"]
 _NEW_TEXT = ("content", "new_string", "new_str", "file_text")
 """The arguments in which dsh's file tools are given new text."""
 _IN_PLACE = re.compile(
-    r"\b(?:(?:sed|perl) +-\w*i|patch |git +(?:apply|bisect|checkout|revert|stash|switch)"
+    r"\b(?:(?:sed|perl) +(?:-\w+ +){0,4}(?:-\w*i|--in-place)|patch "
+    r"|git +(?:apply|bisect|checkout|revert|stash|switch)"
     r"|(?i:new-item [^|;]{0,200}-value|file\]::(?:write|append)all))"
 )
 _WORDS = r"""(?:[^|;&>"']|"[^"]{0,2000}+"|'[^']{0,2000}+'){0,500}+"""
@@ -24,7 +25,8 @@ _TO_FILE = re.compile(
     re.VERBOSE,
 )
 _IN_SCRIPT = re.compile(
-    r"""\b(?:write_(?:text|bytes)\(|writeFile(?:Sync)?\(|open\([^()]{0,200}, *["'][wa]b?["'])"""
+    r"\b(?:write_(?:text|bytes)\(|writeFile(?:Sync)?\("
+    r"""|open\((?:[^()]{0,200}, *)?(?:mode=)?["'][wa]b?["'][,)])"""
 )
 """Of one that the command itself spells out, as `python -c` does."""
 _AFTER_SCRIPT = re.compile(

@@ -1,6 +1,7 @@
 """Reads what a tool returned: whether it failed, which line tells most, and what to compare."""
 
 import re
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from dsh_guard.engine.events.text import KEPT_TEXT_CHARS
@@ -22,9 +23,13 @@ _NO_ERROR_TEXT = re.compile(
 )
 _TELLING_CHARS = 1500
 _SAYS_NOTHING = re.compile(
-    r"\s*\Z|\(no (?:new )?output\)|\[(?:stderr\]|status: |Command finished|sandbox: escalation)"
+    r"\W*\Z|\(no (?:new )?output\)|\[(?:stderr\]|status: |Command finished|sandbox: escalation)"
     r"|\[shell exited: code 0|The persistent \w+ shell was reset"
     r"|\s+at \S|Node\.js v\d|Check the spelling of the name"
+)
+_NAMES_FAULT = re.compile(
+    r"\W*(?:[\w.]*(?:Error|Exception)\b|(?:\S+: )?(?:fatal|error)[:\[]|npm error Missing"
+    r"|fail [1-9]|Found \d+ error)|.*\b[1-9]\d* failed\b"
 )
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")
@@ -36,7 +41,7 @@ _ERROR_CODES = re.compile(r"\+ CategoryInfo +: (?:.*\n){1,4} *\+ FullyQualifiedE
 _ACCIDENTS = re.compile(
     r"\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]{8,}"
     r"|(?:node:|(?i:pid)[ =:]+|pytest-)\d+|\d{4}-\d\d-\d\dT\d\d[_-][\d_-]+"
-    rf"|{_QUOTED_COMMAND})"
+    rf"|\d+\) panicked|{_QUOTED_COMMAND})"
 )
 # 分 alone is a minute only before seconds: it also begins words such as 分片, and means points.
 _UNIT = (
@@ -71,12 +76,13 @@ class Result(NamedTuple):
     def has_failed(self) -> bool:
         return self.is_error or bool(self.mark)
 
-    def compared(self) -> tuple[str, str | None]:
+    def compared(self, *, may_have_failed: bool) -> tuple[str, str | None]:
         """Its text without what differs from run to run, and its error text if it has one."""
-        if not self.has_failed:
-            return _without_times(self.text), None
-        words = _ACCIDENTS.sub("", _without_times(self.text.removesuffix(self.mark)))
-        return words + self.mark, None if _NO_ERROR_TEXT.fullmatch(words) else words
+        words = _without_times(self.text.removesuffix(self.mark))
+        if self.has_failed or may_have_failed:
+            words = _ACCIDENTS.sub("", words)
+        is_error_text = self.has_failed and not _NO_ERROR_TEXT.fullmatch(words)
+        return words + self.mark, words if is_error_text else None
 
     def cause(self) -> str:
         """dsh's own errors begin with their cause, and those of a command mostly end with it."""
@@ -87,14 +93,16 @@ class Result(NamedTuple):
         return _FOLDERS.sub("", line)
 
     def last_line(self) -> str:
-        """The last that a command itself printed, and that is no part of a stack trace."""
+        """Of those that a command itself printed. If it failed, the last that names a fault."""
         text = _COLOURS.sub("", self.text.removesuffix(self.mark)[-_TELLING_CHARS:]).rstrip()
         if codes := _ERROR_CODES.search(text):
             text = re.sub(_QUOTED_COMMAND, "", text[: codes.start()])
             _, named, message = text.rpartition("FullyQualifiedErrorId :")[2].rpartition(" : ")
             if named:
                 return message.partition("\n")[0]
-        return next((one for one in reversed(text.split("\n")) if not _SAYS_NOTHING.match(one)), "")
+        lines = text.split("\n")[::-1]
+        faults = filter(_NAMES_FAULT.match, lines if self.mark else ())
+        return next(chain(faults, filterfalse(_SAYS_NOTHING.match, lines)), "")
 
 
 def _without_times(text: str) -> str:

@@ -130,7 +130,7 @@ class TurnActions(QWidget):
         is_roomy, is_newest = not self._is_small, meter.get("is_newest", False)
         can_raise = bool(meters.raisable(meter))
         for one, fits, works in (
-            (self._allow, True, bool(offer)),
+            (self._allow, is_roomy or not meter.get("asks"), bool(offer)),  # it is no approval
             (self._other, is_roomy, can_raise),
         ):
             if not works:

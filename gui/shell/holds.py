@@ -35,7 +35,8 @@ class HoldBanner(QFrame):
         self._actions.hide()
         show = button(tr("Show"), lambda: on_show(self._task), "link")
         words = column(self.title, self.state, spacing=0)
-        self.setLayout(row(words, self._others, show, self._actions, margins=(4, 4, 4, 4)))
+        # Show stands last, or Stop now would take its place when a turn that asked is held.
+        self.setLayout(row(words, self._others, self._actions, show, margins=(4, 4, 4, 4)))
 
     def show_meter(self, meter: MeterView, others: int) -> None:
         self._task = task_of(meter)

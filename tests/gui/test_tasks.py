@@ -524,6 +524,19 @@ def test_a_task_that_asks_in_dsh_leads_the_list_and_has_a_banner_until_it_is_ans
     user.until(lambda: not user.window.holds.banners)
 
 
+def test_show_keeps_its_place_when_a_turn_that_asked_is_held(user, store, bridge):
+    store.save({STEPS: 1, ON_LIMIT: "ask"})
+    ask_approval(bridge, "push")
+    banner = user.until(lambda: user.window.holds and user.window.holds.banners.get(("push", 1)))
+    show = user.button("Show", banner)
+    user.until(lambda: show.geometry().right() > user.window.width() * 0.9)
+    place = show.x()
+    point_at(user.window.holds), emit(bridge, "push", returned("a", "ok"))
+    bridge.send({"type": "hook", "id": 1, "hook": "step", "session": "push", "sources": []})
+    stop = user.button("Stop now", banner)
+    user.until(lambda: 0 < stop.mapTo(banner, stop.rect().topRight()).x() < show.x() == place)
+
+
 def test_questions_in_dsh_leave_room_for_a_hold_that_runs_out(user, store, bridge):
     store.save({STEPS: 1, ON_LIMIT: "ask"})
     user.window.resize(1080, 760)

@@ -29,6 +29,15 @@ def act_of(name, arguments, text, **more):
             "failed",
             "Error: no",
         ),
+        ("Error: ENOENT\n    at a {\n  code: 2\n}\n[exit code: 1]", "failed", "Error: ENOENT"),
+        (
+            "Tests: 1 failed, 1 total\nRan all suites.\n[exit code: 1]",
+            "failed",
+            "Tests: 1 failed, 1 total",
+        ),
+        ("# fail 1\n# duration_ms 88\n[exit code: 1]", "failed", "# fail 1"),
+        ("fatal: No remote.\n\n  git push <name>\n[exit code: 128]", "failed", "fatal: No remote."),
+        ("Error: retrying\n0 failed\n---", "done", "0 failed"),
         ("half\n[killed by signal: SIGKILL]", "failed", "half"),
         (
             f"npmx : Not known. Check\r\nthe name.\r\n{RECORD}[exit code: 1]",
@@ -98,6 +107,8 @@ def test_a_file_that_an_editor_tool_views_is_named_and_not_quoted():
     [
         ("grep", {"path": "src", "pattern": "offset"}, "grep: offset"),
         ("web_search", {"queries": ["编码", "other"]}, "web_search: 编码"),
+        ("ask_user_question", {"questions": [{"question": "哪种？"}]}, "ask_user_question: 哪种？"),
+        ("exit_plan_mode", {"plan": "# Fix it\n1. Read"}, "exit_plan_mode: # Fix it 1. Read"),
         ("web_search", {"queries": [1]}, "web_search"),
         ("schedule_create", {"title": "Check CI", "prompt": "x"}, "schedule_create: Check CI"),
     ],

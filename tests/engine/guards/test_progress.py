@@ -132,6 +132,10 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("gc a -Tail {n}", "gc : 找不到\n所在位置 行:1 字符: 1{n}\n+ gc a -Tail {n}\n+ ~~~\n", 5),
         ("gc a -Tail {n}", "gc:\nLine |\n   2 |  gc a -Tail {n}\n     |  ~~~\n     | No a", 5),
         ("pytest", "AssertionError\n- a\n+ b{n}\n+ ~", None),
+        ("sed -E -i s/{n}/0/ a.py && pytest", "AssertionError", None),
+        ("sed -n {n}p a.py && pytest", "AssertionError", 5),
+        ("python - <<E\nPath('a').open('w').write('{n}')\nE\npytest", "AssertionError", None),
+        ("cargo test", "thread 't' (10{n}) panicked at a.rs:1:1", 5),
         ("git checkout v{n} && make", "AssertionError", None),
         ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
         ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
@@ -146,6 +150,14 @@ def test_a_failing_command_repeats_whatever_its_ids_but_not_after_a_new_edit(
 ):
     def steps(n):
         return [("bash", {"command": command.format(n=n)}, f"{output.format(n=n)}\n[exit code: 1]")]
+
+    assert requests_made(roomy(), steps) == requests
+
+
+@pytest.mark.parametrize(("command", "requests"), [("pytest 2>&1 | tail -20", 5), ("create", None)])
+def test_ids_are_no_news_behind_a_pipe_that_hides_the_exit_code(command, requests):
+    def steps(n):
+        return [("bash", {"command": command}, f"<Shop at 0x7f00aa0{n}>")]
 
     assert requests_made(roomy(), steps) == requests
 
