@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from contextlib import ExitStack, suppress
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QTimer
@@ -24,6 +25,8 @@ FIRST_PAINT_MS = 300
 GARBAGE_MS = 1000
 YOUNG_OBJECTS = 50_000
 """Each collection walks every meter that has come since the last, so they should be rare."""
+_GENERATIONS = cycle(([0] * 9 + [1]) * 9 + [0] * 9 + [2])
+"""Each older one has its turn a tenth as often."""
 SWITCH_SECONDS = 0.0005
 """How long the window's Python code may keep the embedded engine's thread waiting."""
 
@@ -98,10 +101,8 @@ def collect_garbage_here(app: QApplication) -> None:
 
 
 def collect_if_due() -> None:
-    """As in Python's own scheme, each older generation has its turn a tenth as often."""
-    young, middle, old = gc.get_count()
-    if young >= YOUNG_OBJECTS:
-        gc.collect(2 if old >= 10 else 1 if middle >= 10 else 0)
+    if gc.get_count()[0] >= YOUNG_OBJECTS:
+        gc.collect(next(_GENERATIONS))
 
 
 def _paint(window: MainWindow) -> None:

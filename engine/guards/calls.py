@@ -32,7 +32,7 @@ _SUBJECTS = (
 )
 _REWORDED = ("description", "justification")
 _QUESTIONS = ("ask_user_question", "exit_plan_mode")
-_PIPED = re.compile(r"\| *(?:tail|head|tee)\b")
+_PIPED = re.compile(r"\| *(?i:tail|head|tee|select)\b")
 _COUNTS_ROUNDS = "get_goal"
 _COMMANDS = ("bash", "pwsh", "job_output")
 
@@ -68,6 +68,7 @@ class Call:
     is_command: bool = False
     is_piped: bool = False
     """Its exit code is then that of `tail` or the like, and hides a failure."""
+    sleeps: bool = False
     place: int = 0
     """In its turn's activity."""
     has_nested_calls: bool = False
@@ -96,8 +97,10 @@ class Call:
         # str_replace_editor has a `command` too, but what it returns is a file's contents.
         is_command = name in _COMMANDS or ("command" in given and "path" not in given)
         arguments = hash(repr(sorted(compared)))
-        is_piped = is_command and bool(_PIPED.search(str(given.get("command"))))
-        return Call(name, label, arguments, time, now, edit_in(given), is_command, is_piped)
+        call = Call(name, label, arguments, time, now, edit_in(given), is_command)
+        if isinstance(command := given.get("command"), str):
+            call.is_piped, call.sleeps = bool(_PIPED.search(command)), "sleep" in command.lower()
+        return call
 
     def has_edited(self, result: Result) -> bool:
         return self.edit == "sure" or (self.edit is not None and not result.has_failed)
@@ -105,7 +108,7 @@ class Call:
     def is_wait(self, result: Result) -> bool:
         """Asked of one that took long. A slow test has something to say."""
         is_silent = self.is_command and not result.last_line()
-        return not result.has_failed and (is_silent or "sleep" in self.label.lower())
+        return not result.has_failed and (is_silent or self.sleeps)
 
     def ended(self, act: Act, result: Result, time: float, repeats: bool) -> Act:
         seconds, text = round(max(0, time - (self.approved or self.started)), 2), result.text

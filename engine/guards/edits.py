@@ -14,14 +14,14 @@ _IN_PLACE = re.compile(
     r"|git +(?:apply|bisect|checkout|revert|stash|switch)"
     r"|(?i:new-item [^|;]{0,200}-value|file\]::(?:write|append)all))"
 )
-_WORDS = r"""(?:[^|;&>"']|"[^"]{0,2000}+"|'[^']{0,2000}+'){0,500}+"""
+_WORDS = r"""(?:\\["']|[^|;&>"']|"(?:\\"|[^"]){0,2000}+"|'[^']{0,2000}+'){0,500}+"""
 # Sending a program's output to a file is no edit, so only text that the command gives counts.
 _TO_FILE = re.compile(
     rf"""(?: \b(?:tee | (?i:(?:set|add)-content|out-file))[ ]
            | (?: \b(?:cat|echo|printf|(?<=-)replace)[ ]{_WORDS} | ["']@[ ]*
                | (?:\A|[;\n])[ ]*+(?:"[^"\n]*+"|'[^'\n]*+')[ ]*  # PowerShell prints a bare string
              ) (?<![ ][2*]) >>?+
-    ) [ ]*+ (?:-\w+[ ]+)*+ (?! & | /dev/ | (?i:\$null|nul\b) | [^\s|;&]{{0,200}}\.log\b)""",
+    ) [ ]*+ (?:-\w+[ ]+)*+ (?! & | /dev/ | (?i:\$null|nul\b) | [^\s|;&]{{0,200}}\.log(?![\w.]))""",
     re.VERBOSE,
 )
 _IN_SCRIPT = re.compile(
@@ -29,13 +29,11 @@ _IN_SCRIPT = re.compile(
     r"""|open\((?:[^()]{0,200}, *)?(?:mode=)?["'][wa]b?["'][,)])"""
 )
 """Of one that the command itself spells out, as `python -c` does."""
-_AFTER_SCRIPT = re.compile(
-    r"""(?: \n[A-Z_]{1,20}\n | <<\S{1,22}[ ]*(?:;|&&)  # a here-document
-          | \n["']@[ ]*\|[^;\n]{0,100}[;\n]  # a here-string
-          | [);\n]["'][ ]*(?:;|&&|\n)
-    ) \s*+\S""",
-    re.VERBOSE,
+_HERE_TEXT = re.compile(r"""<< *["']?[A-Z]|@["']\r?\n""")
+_AFTER_HERE_TEXT = re.compile(
+    r"""(?:\n[A-Z_]{1,20}\n|<<\S{1,22} *(?:;|&&)|\n["']@ *\|[^;\n]{0,100}[;\n])\s*+\S"""
 )
+_AFTER_QUOTES = re.compile(r"""[);\n]["'] *(?:;|&&|\n)\s*+\S""")
 
 
 def edit_in(arguments: Mapping[str, object]) -> Edit | None:
@@ -46,5 +44,6 @@ def edit_in(arguments: Mapping[str, object]) -> Edit | None:
     if _IN_PLACE.search(command) or _TO_FILE.search(command):
         return "sure"
     if _IN_SCRIPT.search(command):  # alone, it may have failed before it came to its write
-        return "sure" if _AFTER_SCRIPT.search(command) else "unless it fails"
+        followed = _AFTER_HERE_TEXT if _HERE_TEXT.search(command) else _AFTER_QUOTES
+        return "sure" if followed.search(command) else "unless it fails"
     return None

@@ -28,8 +28,9 @@ _SAYS_NOTHING = re.compile(
     r"|\s+at \S|Node\.js v\d|Check the spelling of the name"
 )
 _NAMES_FAULT = re.compile(
-    r"\W*(?:[\w.]*(?:Error|Exception)\b|(?:\S+: )?(?:fatal|error)[:\[]|npm error Missing"
-    r"|fail [1-9]|Found \d+ error)|.*\b[1-9]\d* failed\b"
+    r"\W*(?:[\w.]*(?:Error|Exception)(?::| \[|\s*\Z)|(?:\S+: )?(?:fatal|error)[:\[]"
+    r"|npm error Missing|fail [1-9]|Found \d+ error)"
+    r"|.*\b(?:[1-9]\d* failed|command not found|No such file)\b"
 )
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _FOLDERS = re.compile(r"""(?<![^\s"'])(?:[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\S)""")

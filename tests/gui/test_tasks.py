@@ -516,7 +516,10 @@ def test_a_task_that_asks_in_dsh_leads_the_list_and_has_a_banner_until_it_is_ans
     banner = user.until(lambda: user.window.holds and user.window.holds.banners.get(("push", 1)))
     user.sees("Waiting for your answer in dsh", banner), user.sees("bash: git push", banner)
     assert "Stop now" not in user.words(banner)
-    assert user.workspace.turns.most_pressing()["session"] == "push"
+    user.choose(user.window.sidebar.options, "mini meter")
+    user.sees("bash: git push", mini := user.desktop.mini), user.button("Stop now", mini)
+    assert "Allow more" not in user.words(mini), "it would be taken for the approval"
+    user.desktop.show()
     user.press("Show", banner)
     assert user.detail().title.text() == "push"
     assert min(user.workspace.turns.tasks.values(), key=lambda task: task.rank).state == "asks"

@@ -38,6 +38,12 @@ def act_of(name, arguments, text, **more):
         ("# fail 1\n# duration_ms 88\n[exit code: 1]", "failed", "# fail 1"),
         ("fatal: No remote.\n\n  git push <name>\n[exit code: 128]", "failed", "fatal: No remote."),
         ("Error: retrying\n0 failed\n---", "done", "0 failed"),
+        ("    KeyError,\nNo luck\n[exit code: 1]", "failed", "No luck"),
+        (
+            "Error: retrying\nsh: a: command not found\n[exit code: 127]",
+            "failed",
+            "sh: a: command not found",
+        ),
         ("half\n[killed by signal: SIGKILL]", "failed", "half"),
         (
             f"npmx : Not known. Check\r\nthe name.\r\n{RECORD}[exit code: 1]",

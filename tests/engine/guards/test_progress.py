@@ -136,6 +136,10 @@ def test_only_an_error_with_words_makes_new_commands_repeat():
         ("sed -n {n}p a.py && pytest", "AssertionError", 5),
         ("python - <<E\nPath('a').open('w').write('{n}')\nE\npytest", "AssertionError", None),
         ("cargo test", "thread 't' (10{n}) panicked at a.rs:1:1", 5),
+        ("python - <<'E'\nold = \"f({n})\"\np.write_text(old)\nE", "Not found", 5),
+        ("echo 'it'\\''s {n}' > a.py; pytest", "AssertionError", None),
+        ('echo "a \\" {n}" > a.py; pytest', "AssertionError", None),
+        ("echo {n} > app.log.ts; npm test", "AssertionError", None),
         ("git checkout v{n} && make", "AssertionError", None),
         ("cat > a.py <<E\nx = 1\nE\npytest", "AssertionError", 5),
         ("cat a{n} 2>/dev/null; curl b 2>&1", "No route to host", 5),
@@ -154,7 +158,10 @@ def test_a_failing_command_repeats_whatever_its_ids_but_not_after_a_new_edit(
     assert requests_made(roomy(), steps) == requests
 
 
-@pytest.mark.parametrize(("command", "requests"), [("pytest 2>&1 | tail -20", 5), ("create", None)])
+@pytest.mark.parametrize(
+    ("command", "requests"),
+    [("pytest 2>&1 | tail -20", 5), ("pytest | Select-Object -Last 9", 5), ("create", None)],
+)
 def test_ids_are_no_news_behind_a_pipe_that_hides_the_exit_code(command, requests):
     def steps(n):
         return [("bash", {"command": command}, f"<Shop at 0x7f00aa0{n}>")]
@@ -204,7 +211,10 @@ def test_a_look_after_each_wait_is_no_stall_unless_the_wait_is_a_slow_test(waite
 
 
 def test_a_sleep_is_a_wait_also_if_it_says_so():
-    calls = [("pwsh", {"command": "Start-Sleep 30; 'Slept'"}, "Slept", 30), ("read", {}, "same")]
+    calls = [
+        ("pwsh", {"command": f"cd {'a' * 80}; Start-Sleep 30; 'Slept'"}, "Slept", 30),
+        ("read", {}, "same"),
+    ]
     assert requests_made(roomy(), lambda n: [calls[n % 2]]) is None
 
 
