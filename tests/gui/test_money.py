@@ -109,7 +109,9 @@ def test_a_save_that_waited_for_a_typo_is_no_longer_said_to_wait_once_that_is_go
     user, home, store, then
 ):
     store.save({TASK: 5})
-    home.settings.write_text(home.settings.read_text() + "  maxStepsPerTurn: 1O\n")
+    user.until(lambda: user.workspace.settings.value(TASK) == 5)  # or none would be the last good
+    with home.settings.open("a") as file:
+        file.write("  maxStepsPerTurn: 1O\n")
     user.sees("Settings have an error")
     user.enter(user.field(TASK).editor.box, "50")
     user.sees("applies once the file's error is corrected")
